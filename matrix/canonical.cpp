@@ -1,0 +1,48 @@
+#include "matrix/canonical.hpp"
+
+#include "matrix/values.hpp"
+
+namespace verigate::matrix {
+namespace {
+
+/// The length keeps a value from passing for further lines.
+std::string line(std::string_view key, std::string_view value) {
+  return std::string(key) + " " + std::to_string(value.size()) + " " + std::string(value) + "\n";
+}
+
+template <typename Values>
+std::string lines(std::string_view key, const Values& values) {
+  std::string text;
+  for (const std::string& value : values) text += line(key, value);
+  return text;
+}
+
+std::string canonical_form(const Check& check) {
+  std::string text = line("check", check.name) + matrix::canonical_form(check.command);
+  text += line("cwd", check.cwd) + line("timeout", std::to_string(check.timeout.count()));
+  for (const auto& [name, value] : check.env) text += line("env", name) + line("value", value);
+  text += lines("pass-env", check.pass_env);
+  if (check.limits.output != kDefaultOutputLimit) {
+    text += line("limits.output", std::to_string(check.limits.output.bytes));
+  }
+  if (check.read_only) text += line("workspace", name_of(WorkspaceMode::kReadOnly));
+  return text;
+}
+
+}  // namespace
+
+std::string canonical_form(const Command& command) {
+  if (const auto* shell = std::get_if<ShellLine>(&command)) return line("shell", shell->text);
+  return lines("argument", std::get<Argv>(command));
+}
+
+std::string canonical_form(const Matrix& matrix, std::string_view folder) {
+  std::string text = line("matrix", "1") + line("folder", folder);
+  text += line("profile", name_of(matrix.profile)) + line("workspace", name_of(matrix.workspace));
+  text += lines("ignore", matrix.ignore) + lines("redact", matrix.redact);
+  text += lines("output", matrix.outputs);
+  for (const Check& check : matrix.checks) text += canonical_form(check);
+  return text;
+}
+
+}  // namespace verigate::matrix

@@ -1,0 +1,226 @@
+#include "matrix/loader.hpp"
+
+#include <algorithm>
+
+#include "matrix/fields.hpp"
+#include "matrix/suggest.hpp"
+#include "matrix/values.hpp"
+
+namespace verigate::matrix {
+namespace {
+
+constexpr std::size_t kMaxListItems = 4096;
+constexpr std::size_t kMaxRedactPatterns = 64;
+
+void read_version(const Field& field) {
+  if (scalar_of(field).text == "1") return;
+  throw MatrixError(field.where, "unknown matrix version " + in_quotes(field.value->text),
+                    "Write 'version: 1', or use a newer verigate.");
+}
+
+ByteSize parse_output_limit(const std::string& text, const Location& where) {
+  constexpr ByteSize kLeast{1000};
+  constexpr ByteSize kMost{std::uint64_t{1} << 30U};
+  const ByteSize size = parse_size(text, where);
+  if (size >= kLeast && size <= kMost) return size;
+  throw MatrixError(where, "the output limit must be between 1KB and 1GiB", "Write it like 4MiB.");
+}
+
+void read_env(const Field& field, Check& check) {
+  for (const Field& variable : mapping_of(field).fields) {
+    check.env[parse_variable_name(variable.key, variable.where)] =
+        value_of(variable, parse_argument);
+  }
+}
+
+void read_pass_env(const Field& field, Check& check) {
+  const auto names = values_of(field, kMaxListItems, parse_variable_name);
+  check.pass_env.insert(names.begin(), names.end());
+}
+
+void read_limits(const Field& field, Limits& limits) {
+  read_fields(
+      mapping_of(field),
+      {{"output", [&](const Field& f) { limits.output = value_of(f, parse_output_limit); }}});
+}
+
+void read_cwd(const Field& field, Check& check) {
+  check.cwd = value_of(field, parse_argument);
+  check.cwd_location = field.value->where;
+}
+
+/// The settings that a check may have, and that the top level gives to every check.
+std::vector<Key> setting_keys(Check& check) {
+  return {
+      {"cwd", [&](const Field& f) { read_cwd(f, check); }},
+      {"timeout", [&](const Field& f) { check.timeout = value_of(f, parse_duration); }},
+      {"env", [&](const Field& f) { read_env(f, check); }},
+      {"pass-env", [&](const Field& f) { read_pass_env(f, check); }},
+      {"limits", [&](const Field& f) { read_limits(f, check.limits); }},
+  };
+}
+
+Command read_command(const Field& field) {
+  if (field.value->kind == Node::Kind::kScalar) return value_of(field, parse_shell_line);
+  if (field.value->kind == Node::Kind::kMapping) scalar_of(field);
+  Argv argv = values_of(field, kMaxListItems, parse_argument);
+  parse_shell_line(argv.empty() ? "" : argv.front(), field.where);
+  return argv;
+}
+
+bool parse_check_mode(const std::string& text, const Location& where) {
+  if (parse_workspace_mode(text, where) == WorkspaceMode::kReadOnly) return true;
+  throw MatrixError(where, "a single check can only ask for 'workspace: read-only'",
+                    "Set " + in_quotes(text) + " at the top level, for the whole matrix.");
+}
+
+const Field* find_field(const Node& mapping, std::string_view key) {
+  const auto field = std::ranges::find(mapping.fields, key, &Field::key);
+  return field == mapping.fields.end() ? nullptr : &*field;
+}
+
+/// `entry` is the check's name and its body, whichever spelling they came in.
+Check read_check(const Field& entry, bool named_inside, Check check) {
+  check.name = parse_check_name(entry.key, entry.where);
+  if (entry.value->kind != Node::Kind::kMapping) {
+    check.command = read_command(entry);
+    return check;
+  }
+  std::vector<Key> keys = setting_keys(check);
+  keys.insert(keys.begin(), {"run", [&](const Field& f) { check.command = read_command(f); }});
+  keys.push_back(
+      {"workspace", [&](const Field& f) { check.read_only = value_of(f, parse_check_mode); }});
+  if (named_inside) keys.push_back({"name", [](const Field&) {}});
+  read_fields(*entry.value, keys);
+  if (find_field(*entry.value, "run") == nullptr) {
+    throw MatrixError(entry.where, "check " + in_quotes(check.name) + " has no command",
+                      "Add 'run:' with the command.");
+  }
+  return check;
+}
+
+Field entry_of_item(const NodeRef& item) {
+  const Field* name = find_field(*item, "name");
+  if (name == nullptr) {
+    throw MatrixError(item->where, "a check in a list needs a name",
+                      "Write '- name: lint', with 'run: ...' on the next line.");
+  }
+  return {.key = scalar_of(*name).text, .where = name->value->where, .value = item};
+}
+
+void add_check(std::vector<Check>& checks, Check check, const Location& where) {
+  if (std::ranges::find(checks, check.name, &Check::name) != checks.end()) {
+    throw MatrixError(where, "duplicate check name " + in_quotes(check.name),
+                      "Give each check its own name.");
+  }
+  if (checks.size() == kMaxChecks) {
+    throw MatrixError(where,
+                      in_quotes(check.name) + " is the 17th check, and a matrix holds at most 16",
+                      "Combine related commands into one check, or split the matrix.");
+  }
+  checks.push_back(std::move(check));
+}
+
+std::vector<Check> read_checks(const Field& field, const Check& defaults) {
+  const Node& value = *field.value;
+  const bool listed = value.kind == Node::Kind::kList;
+  const std::size_t count = listed ? value.items.size() : mapping_of(field).fields.size();
+  std::vector<Check> checks;
+  Faults faults;
+  for (std::size_t i = 0; i < std::min(count, kMaxChecks + 1); ++i) {
+    faults.attempt([&] {
+      const Field entry = listed ? entry_of_item(value.items[i]) : value.fields[i];
+      add_check(checks, read_check(entry, listed, defaults), entry.where);
+    });
+  }
+  faults.throw_if_any();
+  return checks;
+}
+
+std::vector<Key> top_level_keys(Matrix& matrix, Check& defaults) {
+  std::vector<Key> keys = {
+      {"checks", [](const Field&) {}},  // Read last, once the defaults are known.
+      {"version", read_version},
+      {"profile", [&](const Field& f) { matrix.profile = value_of(f, parse_profile); }},
+      {"workspace", [&](const Field& f) { matrix.workspace = value_of(f, parse_workspace_mode); }},
+      {"allow-dirty", [&](const Field& f) { matrix.allow_dirty = value_of(f, parse_boolean); }},
+      {"ignore",
+       [&](const Field& f) { matrix.ignore = values_of(f, kMaxListItems, parse_ignore_pattern); }},
+      {"outputs",
+       [&](const Field& f) { matrix.outputs = values_of(f, kMaxListItems, parse_output_path); }},
+      {"redact",
+       [&](const Field& f) {
+         matrix.redact = values_of(f, kMaxRedactPatterns, parse_redact_pattern);
+       }},
+  };
+  std::ranges::move(setting_keys(defaults), std::back_inserter(keys));
+  return keys;
+}
+
+std::vector<Check> checks_from_flags(const Overrides& overrides, const Check& defaults) {
+  std::vector<Check> checks;
+  const auto add = [&](const std::string& name, const std::string& line, const Location& flag) {
+    Check check = defaults;
+    check.name = parse_check_name(name, flag);
+    check.command = parse_shell_line(line, flag);
+    add_check(checks, std::move(check), flag);
+  };
+  for (const auto& [name, line] : overrides.checks) add(name, line, {.source = "--check"});
+  if (overrides.test_command) add("tests", *overrides.test_command, {.source = "--test-command"});
+  return checks;
+}
+
+void apply(const Overrides& overrides, const Check& defaults, Matrix& matrix) {
+  if (overrides.replace_checks()) matrix.checks = checks_from_flags(overrides, defaults);
+  if (overrides.profile) matrix.profile = parse_profile(*overrides.profile, {"--profile"});
+  if (overrides.workspace) {
+    matrix.workspace = parse_workspace_mode(*overrides.workspace, {"--workspace"});
+  }
+  if (overrides.timeout) {
+    const auto timeout = parse_duration(*overrides.timeout, {"--timeout"});
+    for (Check& check : matrix.checks) check.timeout = timeout;
+  }
+}
+
+}  // namespace
+
+Matrix load(std::string_view bytes, const std::string& source, const Overrides& overrides) {
+  constexpr const char* kShape =
+      "Write 'checks:' and below it one line each, like '  unit: make test'.";
+  const NodeRef root = read_document(bytes, source);
+  if (root->kind != Node::Kind::kMapping && root->kind != Node::Kind::kNull) {
+    throw MatrixError(root->where, "a matrix must be a mapping of keys", kShape);
+  }
+  Matrix matrix;
+  Check defaults;
+  Faults faults;
+  faults.attempt([&] { read_fields(*root, top_level_keys(matrix, defaults)); });
+  const Field* checks = find_field(*root, "checks");
+  if (checks != nullptr) faults.attempt([&] { matrix.checks = read_checks(*checks, defaults); });
+  faults.throw_if_any();
+
+  apply(overrides, defaults, matrix);
+  if (matrix.checks.empty()) {
+    throw MatrixError(checks != nullptr ? checks->where : Location{source, 1, 1},
+                      "the matrix has no checks", kShape);
+  }
+  return matrix;
+}
+
+std::vector<std::string> select(const Matrix& matrix, const std::vector<std::string>& only) {
+  std::vector<std::string_view> all;
+  std::vector<std::string> selected;
+  for (const Check& check : matrix.checks) {
+    all.emplace_back(check.name);
+    if (only.empty() || std::ranges::count(only, check.name) > 0) selected.push_back(check.name);
+  }
+  for (const std::string& name : only) {
+    if (std::ranges::count(all, name) == 0) {
+      throw MatrixError({.source = "--only"}, "the matrix has no check named " + in_quotes(name),
+                        suggest(name, all));
+    }
+  }
+  return selected;
+}
+
+}  // namespace verigate::matrix

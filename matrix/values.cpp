@@ -1,0 +1,151 @@
+#include "matrix/values.hpp"
+
+#include <cmath>
+#include <map>
+
+#include <re2/re2.h>
+
+#include "matrix/suggest.hpp"
+
+namespace verigate::matrix {
+namespace {
+
+// Linux refuses a single argument or variable of 128 KiB.
+constexpr std::size_t kMaxArgumentBytes = 128'000;
+
+const std::vector<std::string_view> kProfiles = {"ci", "development"};
+const std::vector<std::string_view> kWorkspaceModes = {"in-place", "isolated", "read-only"};
+
+template <typename Enum>
+Enum parse_choice(const std::string& text, const Location& where, const std::string& what,
+                  const std::vector<std::string_view>& names) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == text) return static_cast<Enum>(i);
+  }
+  throw MatrixError(where, "unknown " + what + " " + in_quotes(text), suggest(text, names));
+}
+
+/// Milliseconds, or zero for text that is no duration.
+double sum_duration(const std::string& text) {
+  static const RE2 kSeconds(R"((\d+(?:\.\d+)?))");
+  static const RE2 kPart(R"((\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?)");
+  static const std::map<std::string, double> kUnits = {
+      {"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}, {"d", 86400e3}};
+  double number = 0;
+  if (RE2::FullMatch(text, kSeconds, &number)) return number * kUnits.at("s");
+  double total = 0;
+  std::string unit;
+  re2::StringPiece rest(text);
+  while (RE2::Consume(&rest, kPart, &number, &unit)) total += number * kUnits.at(unit);
+  return rest.empty() ? total : 0;
+}
+
+}  // namespace
+
+std::chrono::milliseconds parse_duration(const std::string& text, const Location& where) {
+  constexpr std::chrono::milliseconds kLongest = std::chrono::days(365);
+  const double total = sum_duration(text);
+  if (total < 1 || total > static_cast<double>(kLongest.count())) {
+    throw MatrixError(where, in_quotes(text) + " is not a duration between 1ms and 365d",
+                      "Write it like 90s, 10m, 1m30s or 1.5h.");
+  }
+  return std::chrono::milliseconds(std::llround(total));
+}
+
+ByteSize parse_size(const std::string& text, const Location& where) {
+  static const RE2 kSize(R"((?i)(\d{1,12}(?:\.\d+)?) ?(?:b|([kmg])(ib?|b)?)?)");
+  double number = 0;
+  std::string prefix;
+  std::string suffix;
+  if (!RE2::FullMatch(text, kSize, &number, &prefix, &suffix)) {
+    throw MatrixError(where, in_quotes(text) + " is not a size", "Write it like 512KiB or 4MiB.");
+  }
+  const double base = suffix == "b" || suffix == "B" ? 1000 : 1024;
+  const std::size_t power = prefix.empty() ? 0 : std::string_view("kKmMgG").find(prefix) / 2 + 1;
+  constexpr double kLargest = 1e18;
+  return {static_cast<std::uint64_t>(std::fmin(number * std::pow(base, power), kLargest))};
+}
+
+bool parse_boolean(const std::string& text, const Location& where) {
+  static const RE2 kTrue("(?i)true|yes|on");
+  static const RE2 kFalse("(?i)false|no|off");
+  if (RE2::FullMatch(text, kTrue)) return true;
+  if (RE2::FullMatch(text, kFalse)) return false;
+  throw MatrixError(where, in_quotes(text) + " is not a boolean", "Write true or false.");
+}
+
+Profile parse_profile(const std::string& text, const Location& where) {
+  return parse_choice<Profile>(text, where, "profile", kProfiles);
+}
+
+WorkspaceMode parse_workspace_mode(const std::string& text, const Location& where) {
+  return parse_choice<WorkspaceMode>(text, where, "workspace mode", kWorkspaceModes);
+}
+
+std::string parse_check_name(const std::string& text, const Location& where) {
+  static const RE2 kName("[A-Za-z0-9][A-Za-z0-9_.-]{0,63}");
+  if (RE2::FullMatch(text, kName)) return text;
+  throw MatrixError(
+      where, in_quotes(text) + " is not a valid check name",
+      "Use 1 to 64 letters, digits, '_', '.' or '-', starting with a letter or digit.");
+}
+
+std::string parse_variable_name(const std::string& text, const Location& where) {
+  static const RE2 kName("[A-Za-z_][A-Za-z0-9_.-]{0,255}");
+  if (text == "VERIGATE_KEY") {
+    throw MatrixError(where, "VERIGATE_KEY is the signing key, which no check may have",
+                      "Remove it; a check that holds the key could forge receipts.");
+  }
+  if (RE2::FullMatch(text, kName)) return text;
+  throw MatrixError(where, in_quotes(text) + " is not a valid variable name",
+                    "Use letters, digits and '_', starting with a letter or '_'.");
+}
+
+std::string parse_redact_pattern(const std::string& text, const Location& where) {
+  const RE2 pattern(text, RE2::Quiet);
+  if (!pattern.ok()) {
+    throw MatrixError(where, "invalid redact pattern: " + pattern.error(),
+                      "Use RE2 syntax, which has no look-around and no back-references.");
+  }
+  if (RE2::FullMatch("", pattern)) {
+    throw MatrixError(where, "redact pattern " + in_quotes(text) + " matches empty text",
+                      "Make it match at least one character, for example with '+' for '*'.");
+  }
+  return text;
+}
+
+std::string parse_ignore_pattern(const std::string& text, const Location& where) {
+  if (!text.empty() && text.find_first_of("\r\n") == std::string::npos) return text;
+  throw MatrixError(where, "an ignore pattern must be one line that is not empty",
+                    "Give each pattern its own list item.");
+}
+
+std::string parse_output_path(const std::string& text, const Location& where) {
+  static const RE2 kOutside(R"(^/|(^|/)(\.\.|\.git)(/|$)|^[./]*$)");
+  if (!RE2::PartialMatch(text, kOutside)) return text;
+  throw MatrixError(where, "output " + in_quotes(text) + " is not a path below the workspace",
+                    "Name an ignored file or folder by its relative path, such as 'dist'.");
+}
+
+std::string parse_argument(const std::string& text, const Location& where) {
+  if (text.size() <= kMaxArgumentBytes) return text;
+  throw MatrixError(where, "the text is longer than the 128,000 bytes a program can be given",
+                    "Move it into a file.");
+}
+
+ShellLine parse_shell_line(const std::string& text, const Location& where) {
+  // A shell exits 0 on blanks and comments, which would pass a check that did nothing.
+  static const RE2 kHasCommand(R"((?m)^\s*[^\s#])");
+  if (RE2::PartialMatch(text, kHasCommand)) return {parse_argument(text, where)};
+  throw MatrixError(where, "the command is empty", "Give a command to run, or remove the check.");
+}
+
+std::string_view name_of(Profile profile) {
+  return kProfiles.at(static_cast<std::size_t>(profile));
+}
+
+std::string_view name_of(WorkspaceMode mode) {
+  return kWorkspaceModes.at(static_cast<std::size_t>(mode));
+}
+
+}  // namespace verigate::matrix

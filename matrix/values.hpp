@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "matrix/matrix.hpp"
+
+// Single values, as the file and the command line both spell them. Each throws MatrixError.
+namespace verigate::matrix {
+
+/// "90" (seconds), "90s", "1m30s", "1.5h", "250ms" or "2d".
+std::chrono::milliseconds parse_duration(const std::string& text, const Location& where);
+
+/// "4096", "64K", "1.5MiB" (powers of 1024) or "2MB" (powers of 1000).
+ByteSize parse_size(const std::string& text, const Location& where);
+
+bool parse_boolean(const std::string& text, const Location& where);
+Profile parse_profile(const std::string& text, const Location& where);
+WorkspaceMode parse_workspace_mode(const std::string& text, const Location& where);
+
+std::string parse_check_name(const std::string& text, const Location& where);
+std::string parse_variable_name(const std::string& text, const Location& where);
+std::string parse_redact_pattern(const std::string& text, const Location& where);
+std::string parse_ignore_pattern(const std::string& text, const Location& where);
+std::string parse_output_path(const std::string& text, const Location& where);
+std::string parse_argument(const std::string& text, const Location& where);
+ShellLine parse_shell_line(const std::string& text, const Location& where);
+
+std::string_view name_of(Profile profile);
+std::string_view name_of(WorkspaceMode mode);
+
+}  // namespace verigate::matrix
