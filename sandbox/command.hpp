@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sandbox/environment.hpp"
+
+namespace verigate::sandbox {
+
+struct Command {
+  /// The first word is looked up on the PATH of `env`. With no words, the sandbox is only set up.
+  std::vector<std::string> argv;
+  Environment env;
+  std::filesystem::path cwd = "/";  ///< Absolute and free of symlinks.
+  std::chrono::milliseconds timeout = std::chrono::minutes(1);
+  /// From SIGTERM to SIGKILL.
+  std::chrono::milliseconds grace = std::chrono::seconds(2);
+};
+
+/// Called on the thread that runs the command. None of these may block.
+struct Observer {
+  /// Standard output and standard error, merged in the order written.
+  std::function<void(std::string_view)> on_output = [](std::string_view) {};
+  /// After about 100 ms without output.
+  std::function<void()> on_idle = [] {};
+  std::function<bool()> cancelled = [] { return false; };
+};
+
+/// How a command ended. Unless it is kLost, every process it started is dead.
+struct Outcome {
+  enum class Kind : std::uint8_t {
+    kExited,
+    kSignalled,
+    kTimedOut,  ///< Whatever status it then exited with.
+    kCancelled,
+    kNotStarted,   ///< The program or its working directory could not be used.
+    kSetupFailed,  ///< The sandbox could not be built, and the command never ran.
+    kLost,         ///< The supervising processes died or hung; nothing is known.
+  };
+
+  Kind kind = Kind::kLost;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+  std::string detail;  ///< The step that failed, and why.
+  std::chrono::milliseconds elapsed{};
+
+  [[nodiscard]] bool succeeded() const { return kind == Kind::kExited && exit_code == 0; }
+};
+
+}  // namespace verigate::sandbox

@@ -1,0 +1,99 @@
+#include "sandbox/environment.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+#include <string_view>
+
+#include "sandbox/os/paths.hpp"
+#include "sandbox/os/split.hpp"
+
+namespace verigate::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kDefaultPath = "/usr/local/bin:/usr/bin:/bin";
+
+bool is_harmless(const std::string& name) {
+  static const std::set<std::string_view> kNames = {
+      // Who and where
+      "PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TERM", "NO_COLOR",
+      "SOURCE_DATE_EPOCH", "SSL_CERT_FILE", "SSL_CERT_DIR", "XDG_CACHE_HOME",
+      // Without CI, vitest's `.only` and a missing jest snapshot turn from failure into success.
+      "CI",
+      // Without these, a build silently picks another compiler, interpreter or library.
+      "CC", "CXX", "FC", "AR", "LD", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH",
+      "LIBRARY_PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "CMAKE_GENERATOR",
+      "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "NODE_ENV",
+      "NODE_PATH", "NVM_DIR", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "RUSTFLAGS",
+      "GOROOT", "GOPATH", "GOFLAGS", "JAVA_HOME", "MAVEN_HOME"};
+  return kNames.contains(name) || name.starts_with("LC_");
+}
+
+}  // namespace
+
+Environment current_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (const std::size_t equals = text.find('='); equals != std::string_view::npos) {
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return environment;
+}
+
+std::string value_of(const Environment& environment, const std::string& name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+std::vector<std::string> assignments(const Environment& environment) {
+  std::vector<std::string> result;
+  for (const auto& [name, value] : environment) result.emplace_back(name).append("=").append(value);
+  return result;
+}
+
+Environment allowlisted(const Environment& host, const std::set<std::string>& also) {
+  Environment environment = host;
+  std::erase_if(environment, [&](const auto& variable) {
+    return !is_harmless(variable.first) && !also.contains(variable.first);
+  });
+  environment.emplace("PATH", kDefaultPath);
+  return environment;
+}
+
+std::optional<fs::path> home_of(const Environment& environment) {
+  if (fs::path home = value_of(environment, "HOME"); home.is_absolute()) return home;
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> buffer{};
+  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
+  if (found == nullptr || found->pw_dir[0] != '/') return std::nullopt;
+  return found->pw_dir;
+}
+
+std::vector<fs::path> search_path(const Environment& environment) {
+  const std::string path = environment.contains("PATH") ? environment.at("PATH") : kDefaultPath;
+  std::vector<fs::path> folders;
+  for (const std::string& entry : os::split(path, ':')) {
+    if (entry.starts_with('/')) folders.emplace_back(entry);
+  }
+  return folders;
+}
+
+std::optional<fs::path> find_program(const std::string& name, const Environment& environment,
+                                     const fs::path& untrusted) {
+  for (const fs::path& folder : search_path(environment)) {
+    const fs::path program = folder / name;
+    if (access(program.c_str(), X_OK) != 0) continue;
+    const auto real = os::real_path(program);
+    if (!real || fs::is_directory(*real) || os::is_within(*real, untrusted)) continue;
+    if (!os::is_within(os::real_path(folder).value_or(folder), untrusted)) return program;
+  }
+  return std::nullopt;
+}
+
+}  // namespace verigate::sandbox

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace verigate::sandbox {
+
+using Environment = std::map<std::string, std::string>;
+
+Environment current_environment();
+
+/// The value, or empty text if the variable is not set.
+std::string value_of(const Environment& environment, const std::string& name);
+
+/// "NAME=value" strings, as exec takes them.
+std::vector<std::string> assignments(const Environment& environment);
+
+/// The variables of `host` that are known to be harmless or are named in `also`.
+Environment allowlisted(const Environment& host, const std::set<std::string>& also);
+
+/// $HOME, else the account's home folder.
+std::optional<std::filesystem::path> home_of(const Environment& environment);
+
+/// The absolute entries of PATH, in order.
+std::vector<std::filesystem::path> search_path(const Environment& environment);
+
+/// Finds a program on PATH, passing over any that lies in `untrusted`.
+std::optional<std::filesystem::path> find_program(const std::string& name,
+                                                  const Environment& environment,
+                                                  const std::filesystem::path& untrusted);
+
+}  // namespace verigate::sandbox

@@ -1,0 +1,112 @@
+// Init: confines itself, starts the command, reaps orphans and passes on the order to terminate.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <exception>
+
+#include "sandbox/init/steps.hpp"
+
+namespace verigate::sandbox::init {
+namespace {
+
+constexpr int kCannotRun = 127;
+
+/// Ends the process, reporting as `kind` whatever `step` throws.
+template <typename Step>
+void or_report(Report::Kind kind, const Step& step) {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    report({.kind = kind, .detail = error.what()});
+    _exit(kCannotRun);
+  }
+}
+
+void confine(const LaunchPlan& plan) {
+  build_filesystem(plan.mounts);
+  if (!plan.host_network) raise_loopback();
+  name_host();
+  forbid_core_dumps();
+  drop_privileges(plan.override_permissions);
+  install_seccomp(plan.seccomp_program);
+}
+
+void execute(LaunchPlan plan) {
+  // A folder that an earlier command swapped for a symlink fails here.
+  const os::Fd cwd = os::open_exact(AT_FDCWD, plan.cwd);
+  os::check(cwd ? fchdir(cwd.get()) : -1, "cannot enter", plan.cwd);
+  if (plan.argv.empty()) _exit(0);
+  std::vector<char*> env = os::exec_array(plan.env);
+  environ = env.data();  // execvp searches the PATH found here.
+  execvp(plan.argv[0].c_str(), os::exec_array(plan.argv).data());
+  os::throw_errno("cannot run '" + plan.argv[0] + "'");
+}
+
+pid_t start_command(const LaunchPlan& plan) {
+  const pid_t command = os::check(fork(), "create a process");
+  if (command != 0) return command;
+  or_report(Report::Kind::kSetupFailed, [&] {
+    os::check(setpgid(0, 0), "create a process group");
+    reset_signals();
+    // Init stays outside the Landlock domain, and so out of the command's reach.
+    if (plan.landlock_abi > 0) apply_landlock(plan);
+  });
+  or_report(Report::Kind::kNotStarted, [&] { execute(plan); });
+  _exit(kCannotRun);
+}
+
+/// Returns when the command ends or, once told to terminate, when every process has: children get
+/// their grace period even if their shell dies at once.
+void attend(pid_t command, const os::Fd& children, const os::Fd& lifeline) {
+  std::array<pollfd, 3> events = {
+      {{children.get(), POLLIN, 0}, {kControlFd, POLLIN, 0}, {lifeline.get(), POLLIN, 0}}};
+  bool terminating = false;
+  while (true) {
+    const Reaped reaped = reap_children(children, command);
+    if (reaped.status) {
+      report({.kind = Report::Kind::kEnded, .wait_status = static_cast<unsigned>(*reaped.status)});
+      command = 0;
+    }
+    if (reaped.none_left || (command == 0 && !terminating)) return;
+    os::check(TEMP_FAILURE_RETRY(poll(events.data(), events.size(), -1)), "wait for the command");
+    if (events[2].revents != 0) return;
+    if (events[1].revents == 0) continue;
+    char order = 0;
+    if (read(kControlFd, &order, 1) != 1 || order != kTerminate) return;
+    terminating = true;
+    signal_descendants(SIGTERM);
+    signal_descendants(SIGCONT);
+  }
+}
+
+}  // namespace
+
+void report(const Report& message) {
+  const std::string bytes = encode(message);
+  send(kControlFd, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+}
+
+void run_init(const LaunchPlan& plan, const os::Fd& lifeline) {
+  or_report(Report::Kind::kSetupFailed, [&] {
+    // As PID 1 its death takes everything along. Unconfined, it must live to clean up.
+    os::check(plan.confine ? prctl(PR_SET_PDEATHSIG, SIGKILL) : prctl(PR_SET_CHILD_SUBREAPER, 1),
+              "take charge of the command's processes");
+    if (os::read_all(lifeline.get(), 1).empty()) _exit(kCannotRun);
+    os::check(setsid(), "leave the launcher's session");
+    if (plan.confine) confine(plan);
+    detach_standard_input();
+    os::check(prctl(PR_SET_DUMPABLE, 0), "make init untraceable");
+    const os::Fd children = watch_children();
+    attend(start_command(plan), children, lifeline);
+    if (!plan.confine) kill_descendants();
+  });
+  _exit(0);
+}
+
+}  // namespace verigate::sandbox::init

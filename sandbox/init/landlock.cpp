@@ -1,0 +1,60 @@
+// A second layer below the mounts. It also stops what a read-only mount allows: writing to a FIFO.
+
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "sandbox/init/steps.hpp"
+
+namespace verigate::sandbox::init {
+namespace {
+
+// Newer than the kernel headers we build with.
+constexpr std::uint64_t kRefer = 1U << 13U;
+constexpr std::uint64_t kTruncate = 1U << 14U;
+constexpr std::uint64_t kScopeAbstractSockets = 1U << 0U;
+constexpr std::uint64_t kScopeSignals = 1U << 1U;
+
+struct RulesetAttributes {
+  std::uint64_t handled_files = 0;
+  std::uint64_t handled_network = 0;
+  std::uint64_t scoped = 0;
+};
+
+constexpr std::uint64_t kFileWrites = LANDLOCK_ACCESS_FS_WRITE_FILE | kTruncate;
+constexpr std::uint64_t kAllWrites = kFileWrites | kRefer | LANDLOCK_ACCESS_FS_REMOVE_DIR |
+                                     LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_CHAR |
+                                     LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG |
+                                     LANDLOCK_ACCESS_FS_MAKE_SOCK | LANDLOCK_ACCESS_FS_MAKE_FIFO |
+                                     LANDLOCK_ACCESS_FS_MAKE_BLOCK | LANDLOCK_ACCESS_FS_MAKE_SYM;
+
+void grant(const os::Fd& ruleset, const std::string& path, std::uint64_t rights) {
+  const os::Fd target = os::open_exact(AT_FDCWD, path);
+  struct stat status{};
+  // An optional mount that was passed over leaves nothing to grant.
+  if (!target || fstat(target.get(), &status) != 0 || S_ISLNK(status.st_mode)) return;
+  const landlock_path_beneath_attr rule = {
+      .allowed_access = S_ISDIR(status.st_mode) ? rights : rights & kFileWrites,
+      .parent_fd = target.get()};
+  os::check(syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
+            "add a Landlock rule for", path);
+}
+
+}  // namespace
+
+void apply_landlock(const LaunchPlan& plan) {
+  const RulesetAttributes attributes = {
+      .handled_files = plan.landlock_abi >= 3 ? kAllWrites : kAllWrites & ~kTruncate,
+      .scoped = plan.landlock_abi >= 6 ? kScopeAbstractSockets | kScopeSignals : 0};
+  const os::Fd ruleset(static_cast<int>(
+      os::check(syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0),
+                "create a Landlock ruleset")));
+  for (const std::string& path : plan.landlock_writable) {
+    grant(ruleset, path, attributes.handled_files);
+  }
+  os::check(syscall(SYS_landlock_restrict_self, ruleset.get(), 0), "apply Landlock");
+}
+
+}  // namespace verigate::sandbox::init

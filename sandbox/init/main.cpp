@@ -1,0 +1,96 @@
+// The launcher: creates init in its namespaces, maps its ids, and outlives every process below.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <stdexcept>
+
+#include "sandbox/init/steps.hpp"
+
+namespace verigate::sandbox::init {
+namespace {
+
+pid_t create_init(const LaunchPlan& plan) {
+  if (!plan.confine) return os::check(fork(), "create a process");
+  const long flags = SIGCHLD | CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC |
+                     CLONE_NEWUTS | (plan.host_network ? 0 : CLONE_NEWNET);
+  return static_cast<pid_t>(os::check(syscall(SYS_clone, flags, 0, 0, 0, 0), "create namespaces"));
+}
+
+void map_ids(const LaunchPlan& plan, pid_t init) {
+  const auto set = [&](const std::string& file, const std::string& text) {
+    const os::Fd fd = os::open_file("/proc/" + std::to_string(init) + "/" + file, O_WRONLY);
+    os::check(write(fd.get(), text.data(), text.size()), "write", file);
+  };
+  // An ordinary user may only write gid_map after this.
+  set("setgroups", "deny");
+  set("uid_map", plan.uid_map);
+  set("gid_map", plan.gid_map);
+}
+
+/// Returns once init has ended, by itself or because the supervisor hung up.
+void outlive(pid_t init, const os::Fd& children) {
+  std::array<pollfd, 2> events = {{{children.get(), POLLIN, 0}, {kControlFd, POLLRDHUP, 0}}};
+  while (!reap_children(children, init).status) {
+    if (events[1].revents != 0) {
+      kill(init, SIGKILL);
+      events[1] = {-1, 0, 0};
+    }
+    os::check(TEMP_FAILURE_RETRY(poll(events.data(), events.size(), -1)), "wait for init");
+  }
+}
+
+/// Processes are found by number in /proc, which must therefore count as we do.
+void require_own_proc() {
+  std::array<char, 32> self{};
+  os::check(readlink("/proc/self", self.data(), self.size() - 1), "read /proc/self");
+  if (self.data() != std::to_string(getpid())) {
+    throw std::runtime_error("/proc belongs to another PID namespace");
+  }
+}
+
+void launch() {
+  prctl(PR_SET_NAME, "verigate-init");
+  reset_signals();
+  require_own_proc();
+  const LaunchPlan plan = decode_plan(os::read_all(kPlanFd));
+  close_descriptors_from(kControlFd + 1);
+  os::check(fcntl(kControlFd, F_SETFD, FD_CLOEXEC), "protect the control socket");
+  os::check(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
+  const os::Fd children = watch_children();
+
+  os::Pipe lifeline = os::make_pipe();
+  const pid_t init = create_init(plan);
+  if (init == 0) {
+    lifeline.write = {};
+    run_init(plan, lifeline.read);
+  }
+  if (plan.confine) map_ids(plan, init);
+  os::write_all(lifeline.write.get(), "+");
+  outlive(init, children);
+}
+
+}  // namespace
+}  // namespace verigate::sandbox::init
+
+int main() {
+  namespace init = verigate::sandbox::init;
+  try {
+    init::launch();
+  } catch (const std::exception& error) {
+    init::report({.kind = init::Report::Kind::kSetupFailed, .detail = error.what()});
+  }
+  try {
+    init::kill_descendants();
+  } catch (const std::exception&) {
+    return 1;
+  }
+  init::report({.kind = init::Report::Kind::kSwept});
+  return 0;
+}

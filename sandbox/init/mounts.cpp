@@ -1,0 +1,228 @@
+// Carries out the mount plan. The work happens in a tmpfs that holds the host at /old, the future
+// root at /new, and all scratch space. Every mount goes through descriptors opened without
+// following symlinks, so a swapped path cannot redirect it.
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "sandbox/init/steps.hpp"
+#include "sandbox/os/split.hpp"
+
+namespace verigate::sandbox::init {
+namespace {
+
+using Kind = MountStep::Kind;
+
+constexpr const char* kOld = "/old";
+constexpr const char* kNew = "/new";
+constexpr const char* kEmptyFile = "/empty";
+constexpr unsigned long kInert = MS_NOSUID | MS_NODEV;
+constexpr mode_t kFolderMode = 0755;
+
+struct stat status_of(const os::Fd& file) {
+  struct stat status{};
+  os::check(fstat(file.get(), &status), "inspect a mount");
+  return status;
+}
+
+bool is_folder(const os::Fd& file) { return S_ISDIR(status_of(file).st_mode); }
+
+/// Empty only if the path is `optional` and absent.
+os::Fd find(const std::string& tree, const std::string& path, bool optional = false) {
+  os::Fd file = os::open_exact(AT_FDCWD, tree + path);
+  if (!file && !(optional && (errno == ENOENT || errno == EACCES))) os::throw_errno("find " + path);
+  return file;
+}
+
+/// Creates what is missing, which can only be in scratch space or a view.
+os::Fd mount_point(const std::string& path, bool folder) {
+  const std::vector<std::string> names = os::split(path, '/');
+  os::Fd current = find(kNew, "");
+  for (const std::string& name : names) {
+    if (folder || &name != &names.back()) {
+      mkdirat(current.get(), name.c_str(), kFolderMode);
+    } else {
+      mknodat(current.get(), name.c_str(), S_IFREG, 0);
+    }
+    current = os::open_exact(current.get(), name);
+    if (!current) os::throw_errno("create a mount point for " + path);
+  }
+  return current;
+}
+
+os::Fd scratch_folder(mode_t mode) {
+  std::string path = "/scratch-XXXXXX";
+  os::check(mkdtemp(path.data()) != nullptr ? chmod(path.c_str(), mode) : -1,
+            "create scratch space");
+  return find("", path);
+}
+
+/// Returns the new mount, having checked that it shows `source`.
+os::Fd bind(const os::Fd& source, const std::string& target) {
+  const os::Fd point = mount_point(target, is_folder(source));
+  os::check(mount(source.proc_path().c_str(), point.proc_path().c_str(), nullptr, MS_BIND | MS_REC,
+                  nullptr),
+            "mount", target);
+  os::Fd mounted = find(kNew, target);
+  const struct stat wanted = status_of(source);
+  const struct stat shown = status_of(mounted);
+  if (wanted.st_dev != shown.st_dev || wanted.st_ino != shown.st_ino) {
+    throw std::runtime_error(target + " was replaced while it was being mounted");
+  }
+  return mounted;
+}
+
+void bind(const os::Fd& source, const std::string& target, unsigned long flags) {
+  restrict_mount(bind(source, target), kNew + target, flags, Scope::kWithSubmounts);
+}
+
+int mount_new(const char* type, const std::string& target, unsigned long flags,
+              const std::string& options) {
+  return mount(type, mount_point(target, true).proc_path().c_str(), type, flags, options.c_str());
+}
+
+void show(const MountStep& step) {
+  const bool rebind = step.kind == Kind::kRebind;
+  const os::Fd source =
+      find(rebind ? kNew : kOld, rebind ? step.target : step.source, step.optional);
+  if (!source) return;
+  if (step.writable && S_ISLNK(status_of(source).st_mode)) {
+    if (step.optional) return;
+    throw std::runtime_error(step.target + " is a symlink, and cannot be made writable");
+  }
+  bind(source, step.target, step.writable ? kInert : kInert | MS_RDONLY);
+  if (rebind && step.writable) try_make_writable(find(kNew, step.target));
+}
+
+int mount_overlay(const os::Fd& lower, const os::Fd& upper, const os::Fd& work,
+                  const std::string& target) {
+  // Descriptor paths need no escaping. `volatile` spares a sync of the whole disk at unmount.
+  return mount_new("overlay", target, kInert,
+                   "userxattr,volatile,lowerdir=" + lower.proc_path() +
+                       ",upperdir=" + upper.proc_path() + ",workdir=" + work.proc_path());
+}
+
+void show_throwaway(const MountStep& step) {
+  const os::Fd lower = find(kOld, step.target, step.optional);
+  if (!lower) return;
+  const os::Fd upper = scratch_folder(status_of(lower).st_mode & ALLPERMS);
+  if (is_folder(lower) && mount_overlay(lower, upper, scratch_folder(S_IRWXU), step.target) == 0) {
+    return;
+  }
+  bind(lower, step.target, kInert | MS_RDONLY);
+}
+
+void show_overlay(const MountStep& step) {
+  // A volatile overlay's work folder cannot be used twice.
+  std::string work = kOld + step.work + "/XXXXXX";
+  if (mkdtemp(work.data()) == nullptr) os::throw_errno("create a folder in " + step.work);
+  os::check(
+      mount_overlay(find(kOld, step.target), find(kOld, step.source), find("", work), step.target),
+      "mount an overlay on", step.target);
+}
+
+/// A masked folder stays writable until the mount points inside it exist.
+void mask(const std::string& target, std::vector<os::Fd>& to_seal) {
+  const os::Fd covered = find(kNew, target, true);
+  if (!covered) return;
+  to_seal.push_back(
+      bind(is_folder(covered) ? scratch_folder(kFolderMode) : find("", kEmptyFile), target));
+}
+
+void make_symlink(const MountStep& step) {
+  if (os::open_exact(AT_FDCWD, kNew + step.target)) return;
+  const std::size_t slash = step.target.rfind('/');
+  const os::Fd folder = mount_point(step.target.substr(0, slash), true);
+  os::check(symlinkat(step.source.c_str(), folder.get(), step.target.substr(slash + 1).c_str()),
+            "create the symlink", step.target);
+}
+
+void mount_proc(const std::string& target) {
+  os::check(mount_new("proc", target, kInert | MS_NOEXEC, ""), "mount a fresh", target);
+  // The kernel lets uid 0 write or chmod these host-wide entries without any capability.
+  const bool is_root = status_of(find(kNew, target + "/sys")).st_uid == geteuid();
+  const os::Fd proc = os::open_file(kNew + target, O_RDONLY | O_DIRECTORY);
+  for (const os::FolderEntry& entry : os::list_folder(proc.get())) {
+    if (entry.type == DT_LNK || entry.name == "1" || !(is_root || entry.name == "sys")) continue;
+    const std::string path = target + "/" + entry.name;
+    const os::Fd file = find(kNew, path);
+    os::check(mount(file.proc_path().c_str(), file.proc_path().c_str(), nullptr, MS_BIND, nullptr),
+              "cover", path);
+    restrict_mount(find(kNew, path), kNew + path, MS_RDONLY, Scope::kMountAlone);
+  }
+}
+
+void apply(const MountStep& step, std::vector<os::Fd>& to_seal) {
+  switch (step.kind) {
+    case Kind::kBind:
+    case Kind::kRebind: return show(step);
+    case Kind::kThrowaway: return show_throwaway(step);
+    case Kind::kOverlay: return show_overlay(step);
+    case Kind::kMask: return mask(step.target, to_seal);
+    case Kind::kProc: return mount_proc(step.target);
+    case Kind::kSymlink: return make_symlink(step);
+    case Kind::kDevice:
+      // Read-only still lets data through, but keeps root from changing the host's device file.
+      if (const os::Fd device = find(kOld, step.target, step.optional)) {
+        bind(device, step.target, MS_NOSUID | MS_RDONLY);
+      }
+      return;
+    case Kind::kScratch: {
+      const bool shared = (status_of(mount_point(step.target, true)).st_mode & S_ISVTX) != 0;
+      bind(scratch_folder(shared ? S_ISVTX | ACCESSPERMS : kFolderMode), step.target);
+      return;
+    }
+    case Kind::kPin:
+      // A folder that is a mount point anywhere in the namespace cannot be renamed.
+      if (const os::Fd folder = find(kNew, step.target, true)) bind(folder, step.target);
+      return;
+    case Kind::kTerminals:
+      os::check(mount_new("devpts", step.target, MS_NOSUID | MS_NOEXEC,
+                          "newinstance,ptmxmode=0666,mode=0620"),
+                "mount", step.target);
+      return;
+  }
+}
+
+void enter_staging() {
+  os::check(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "make mounts private");
+  // Any folder will do as a foothold: the pivot moves the tmpfs off it again.
+  os::check(mount("verigate", "/dev", "tmpfs", kInert, "mode=0755,size=50%"), "mount a tmpfs");
+  os::check(chdir("/dev"), "enter the tmpfs");
+  os::check(mkdir("old", kFolderMode) | mkdir("new", kFolderMode) | symlink("old/proc", "proc"),
+            "prepare the tmpfs");
+  os::check(syscall(SYS_pivot_root, ".", "old") | chdir("/"), "pivot_root");
+  os::open_file(kEmptyFile, O_CREAT | O_RDONLY, S_IRUSR | S_IRGRP | S_IROTH);
+}
+
+void leave_staging() {
+  // Pivoting onto itself stacks the staging root on top, from where it can be detached.
+  os::check(chdir(kNew), "enter the new root");
+  os::check(syscall(SYS_pivot_root, ".", "."), "pivot_root");
+  os::check(umount2(".", MNT_DETACH), "detach the host");
+  os::check(chdir("/"), "enter the new root");
+}
+
+}  // namespace
+
+void build_filesystem(const std::vector<MountStep>& steps) {
+  const mode_t inherited_mask = umask(0);
+  enter_staging();
+  std::vector<os::Fd> to_seal;
+  for (const MountStep& step : steps) apply(step, to_seal);
+  for (const os::Fd& masked : to_seal)
+    restrict_mount(masked, "a mask", MS_RDONLY, Scope::kMountAlone);
+  to_seal.clear();
+  leave_staging();
+  umask(inherited_mask);
+}
+
+}  // namespace verigate::sandbox::init

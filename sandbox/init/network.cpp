@@ -1,0 +1,24 @@
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "sandbox/init/steps.hpp"
+
+namespace verigate::sandbox::init {
+
+void raise_loopback() {
+  const os::Fd handle(os::check(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "open a socket"));
+  ifreq request{};
+  std::string_view("lo").copy(request.ifr_name, IFNAMSIZ);
+  request.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING;
+  os::check(ioctl(handle.get(), SIOCSIFFLAGS, &request), "raise loopback");
+}
+
+void name_host() {
+  // The host's own name may resolve to an address that the sandbox does not have.
+  constexpr std::string_view kName = "localhost";
+  os::check(sethostname(kName.data(), kName.size()), "set the host name");
+}
+
+}  // namespace verigate::sandbox::init

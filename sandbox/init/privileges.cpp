@@ -1,0 +1,43 @@
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+
+#include "sandbox/init/steps.hpp"
+
+namespace verigate::sandbox::init {
+
+void drop_privileges(bool override_permissions) {
+  const auto is_kept = [&](int capability) {
+    return override_permissions && (capability == CAP_DAC_OVERRIDE || capability == CAP_FOWNER);
+  };
+  // Root gets the bounding set back at every exec, so that has to go too.
+  std::uint32_t kept = 0;
+  for (int capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; ++capability) {
+    if (is_kept(capability)) {
+      kept |= 1U << static_cast<unsigned>(capability);
+    } else {
+      os::check(prctl(PR_CAPBSET_DROP, capability), "drop a capability");
+    }
+  }
+  // An empty inheritable set also empties the ambient one.
+  __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
+  std::array<__user_cap_data_struct, 2> sets = {{{.effective = kept, .permitted = kept}, {}}};
+  os::check(syscall(SYS_capset, &header, sets.data()), "drop capabilities");
+  os::check(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "set no_new_privs");
+}
+
+void install_seccomp(const std::string& program) {
+  std::vector<sock_filter> instructions(program.size() / sizeof(sock_filter));
+  std::memcpy(instructions.data(), program.data(), instructions.size() * sizeof(sock_filter));
+  const sock_fprog filter = {.len = static_cast<unsigned short>(instructions.size()),
+                             .filter = instructions.data()};
+  os::check(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), "install the seccomp filter");
+}
+
+}  // namespace verigate::sandbox::init

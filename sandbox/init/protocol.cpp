@@ -1,0 +1,87 @@
+#include "sandbox/init/protocol.hpp"
+
+#include <cstring>
+#include <stdexcept>
+#include <type_traits>
+
+namespace verigate::sandbox::init {
+namespace {
+
+// Each type lists its members once, and the same list drives writing and reading.
+template <typename Wire>
+void transfer(Wire& wire, MountStep& step) {
+  wire.all(step.kind, step.target, step.source, step.work, step.writable, step.optional);
+}
+
+template <typename Wire>
+void transfer(Wire& wire, LaunchPlan& plan) {
+  wire.all(plan.argv, plan.env, plan.cwd, plan.confine, plan.host_network, plan.uid_map,
+           plan.gid_map, plan.override_permissions, plan.mounts, plan.landlock_abi,
+           plan.landlock_writable, plan.seccomp_program);
+}
+
+template <typename Wire>
+void transfer(Wire& wire, Report& report) {
+  wire.all(report.kind, report.wait_status, report.detail);
+}
+
+/// `Copy` moves raw bytes in one direction or the other.
+template <typename Copy>
+struct Wire {
+  Copy copy;
+
+  template <typename... Values>
+  void all(Values&... values) {
+    (one(values), ...);
+  }
+
+  template <typename Value>
+  void one(Value& value) {
+    if constexpr (std::is_scalar_v<Value>) {
+      copy(&value, sizeof value);
+    } else if constexpr (requires { value.resize(0); }) {
+      auto size = static_cast<std::uint32_t>(value.size());
+      one(size);
+      value.resize(size);
+      for (auto& item : value) one(item);
+    } else {
+      transfer(*this, value);
+    }
+  }
+};
+
+template <typename Message>
+std::string encode_message(Message& message) {
+  std::string bytes;
+  const auto append = [&](const void* from, std::size_t size) {
+    bytes.append(static_cast<const char*>(from), size);
+  };
+  Wire<decltype(append)>{append}.one(message);
+  return bytes;
+}
+
+template <typename Message>
+Message decode_message(std::string_view bytes) {
+  const auto take = [&](void* to, std::size_t size) {
+    if (bytes.size() < size) throw std::runtime_error("truncated sandbox message");
+    std::memcpy(to, bytes.data(), size);
+    bytes.remove_prefix(size);
+  };
+  Message message;
+  Wire<decltype(take)>{take}.one(message);
+  return message;
+}
+
+}  // namespace
+
+std::string encode(LaunchPlan plan) { return encode_message(plan); }
+
+std::string encode(Report report) {
+  report.detail = report.detail.substr(0, kMaxReportBytes / 2);
+  return encode_message(report);
+}
+
+LaunchPlan decode_plan(std::string_view bytes) { return decode_message<LaunchPlan>(bytes); }
+Report decode_report(std::string_view bytes) { return decode_message<Report>(bytes); }
+
+}  // namespace verigate::sandbox::init

@@ -1,0 +1,77 @@
+#include "sandbox/native/helper.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "sandbox/os/spawn.hpp"
+
+// The helper is part of this library rather than a file beside it: there is nothing to install or
+// find, and a command that rebuilds verigate cannot replace what launches the next command.
+asm(".pushsection .rodata\n"
+    "verigate_helper_begin: .incbin \"" VERIGATE_HELPER_FILE
+    "\"\n"
+    "verigate_helper_end:\n"
+    ".popsection");
+extern "C" [[gnu::visibility("hidden")]] const char verigate_helper_begin;
+extern "C" [[gnu::visibility("hidden")]] const char verigate_helper_end;
+
+namespace verigate::sandbox {
+namespace {
+
+/// A file in memory that nobody can change.
+os::Fd sealed_file(const char* name, std::string_view bytes, unsigned extra_flags) {
+  constexpr unsigned kFlags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
+  int fd = memfd_create(name, kFlags | extra_flags);
+  if (fd < 0 && errno == EINVAL) fd = memfd_create(name, kFlags);
+  os::Fd file(os::check(fd, "create a memory file for", name));
+  os::write_all(fd, bytes);
+  os::check(fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL),
+            "seal", name);
+  os::check(lseek(fd, 0, SEEK_SET), "rewind", name);
+  return file;
+}
+
+}  // namespace
+
+Helper::Helper(const init::LaunchPlan& plan) {
+  constexpr unsigned kExecutable = 0x10;  // MFD_EXEC, since Linux 6.3
+  const os::Fd image =
+      sealed_file("verigate-init", {&verigate_helper_begin, &verigate_helper_end}, kExecutable);
+  const os::Fd plan_file = sealed_file("verigate-plan", encode(plan), 0);
+  const os::Fd input = os::open_file("/dev/null", O_RDONLY);
+
+  os::Pipe output = os::make_pipe();
+  output_ = std::move(output.read);
+  os::check(fcntl(output_.get(), F_SETFL, O_NONBLOCK), "prepare the output pipe");
+  std::array<int, 2> ends{};
+  os::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "create a socket");
+  control_ = os::Fd(ends[0]);
+  const os::Fd far_end(ends[1]);
+
+  // A fresh program with no environment holds nothing of this process, such as a signing key.
+  launcher_ = os::spawn("/proc/self/fd/" + std::to_string(init::kImageFd), {"verigate-init"}, {},
+                        {input.get(), output.write.get(), output.write.get(), far_end.get(),
+                         plan_file.get(), image.get()});
+}
+
+Helper::~Helper() {
+  kill_all();
+  // The socket hangs up as the launcher exits. One that is stuck must not hold the caller.
+  constexpr int kPatienceMs = 500;
+  pollfd hangup = {control_.get(), POLLRDHUP, 0};
+  if (TEMP_FAILURE_RETRY(poll(&hangup, 1, kPatienceMs)) <= 0) kill(launcher_, SIGKILL);
+  os::wait_for(launcher_);
+}
+
+void Helper::terminate_all() const { send(control_.get(), &init::kTerminate, 1, MSG_NOSIGNAL); }
+
+void Helper::kill_all() const { shutdown(control_.get(), SHUT_WR); }
+
+}  // namespace verigate::sandbox

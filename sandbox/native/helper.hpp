@@ -1,0 +1,30 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "sandbox/init/protocol.hpp"
+#include "sandbox/os/fd.hpp"
+
+namespace verigate::sandbox {
+
+/// A running helper program (see sandbox/init). Destroying it kills whatever it still runs.
+class Helper {
+ public:
+  explicit Helper(const init::LaunchPlan& plan);
+  Helper(const Helper&) = delete;
+  Helper& operator=(const Helper&) = delete;
+  ~Helper();
+
+  [[nodiscard]] int output() const { return output_.get(); }
+  [[nodiscard]] int control() const { return control_.get(); }
+
+  void terminate_all() const;
+  void kill_all() const;
+
+ private:
+  os::Fd output_;
+  os::Fd control_;
+  pid_t launcher_ = 0;
+};
+
+}  // namespace verigate::sandbox

@@ -1,0 +1,115 @@
+#include "sandbox/native/mount_plan.hpp"
+
+#include <array>
+#include <map>
+#include <ranges>
+
+#include "sandbox/os/paths.hpp"
+
+namespace verigate::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+using init::MountStep;
+using Kind = MountStep::Kind;
+
+/// One rule for each path. Paths sort parents first.
+using Rules = std::map<fs::path, PathRule>;
+
+const PathRule* enclosing(const Rules& rules, fs::path path) {
+  while (path.has_relative_path()) {
+    path = path.parent_path();
+    if (const auto found = rules.find(path); found != rules.end()) return &found->second;
+  }
+  return nullptr;
+}
+
+/// Renaming a folder above a protected path would leave the path unprotected for the next command.
+std::set<fs::path> folders_to_pin(const Rules& rules) {
+  std::set<fs::path> folders;
+  for (const auto& [path, rule] : rules) {
+    const PathRule* outer = enclosing(rules, path);
+    if (rule.access == Access::kWritable || outer == nullptr) continue;
+    if (outer->access != Access::kWritable) continue;
+    for (fs::path up = path.parent_path(); up != outer->path; up = up.parent_path()) {
+      folders.insert(up);
+    }
+  }
+  return folders;
+}
+
+void plan_kernel_folders(std::vector<MountStep>& steps) {
+  constexpr std::array kDevices = {"null", "zero", "full", "random", "urandom", "tty"};
+  constexpr std::array<std::array<const char*, 2>, 5> kLinks = {{{"/dev/fd", "/proc/self/fd"},
+                                                                 {"/dev/stdin", "/proc/self/fd/0"},
+                                                                 {"/dev/stdout", "/proc/self/fd/1"},
+                                                                 {"/dev/stderr", "/proc/self/fd/2"},
+                                                                 {"/dev/ptmx", "pts/ptmx"}}};
+  steps.push_back({.kind = Kind::kProc, .target = "/proc", .writable = true});
+  steps.push_back({.kind = Kind::kMask, .target = "/proc/keys"});
+  steps.push_back({.kind = Kind::kScratch, .target = "/dev", .writable = true});
+  for (const char* name : kDevices) {
+    steps.push_back(
+        {.kind = Kind::kDevice, .target = std::string("/dev/") + name, .optional = true});
+  }
+  steps.push_back({.kind = Kind::kTerminals, .target = "/dev/pts"});
+  steps.push_back({.kind = Kind::kScratch, .target = "/dev/shm", .writable = true});
+  for (const auto& [path, target] : kLinks) {
+    steps.push_back({.kind = Kind::kSymlink, .target = path, .source = target});
+  }
+}
+
+MountStep step_for(const PathRule& rule, const std::optional<View>& view) {
+  MountStep step = {.target = rule.path, .writable = true, .optional = rule.optional};
+  switch (rule.access) {
+    case Access::kThrowaway: step.kind = Kind::kThrowaway; break;
+    case Access::kPrivate: step.kind = Kind::kScratch; break;
+    case Access::kHidden: return {.kind = Kind::kMask, .target = rule.path};
+    case Access::kReadOnly: step.writable = false; [[fallthrough]];
+    case Access::kWritable:
+      if (view && os::is_within(rule.path, view->path)) {
+        step.kind = Kind::kRebind;
+      } else {
+        step.source = rule.path;
+      }
+  }
+  return step;
+}
+
+MountStep step_for(const View& view) {
+  return {.kind = view.kind == View::Kind::kOverlay ? Kind::kOverlay : Kind::kBind,
+          .target = view.path,
+          .source = view.files,
+          .work = view.work,
+          .writable = true};
+}
+
+}  // namespace
+
+std::vector<MountStep> plan_mounts(const Policy& policy) {
+  Rules rules;
+  if (policy.view) rules[policy.view->path] = {policy.view->path, Access::kWritable};
+  for (const PathRule& rule : policy.paths) rules[rule.path] = rule;
+
+  std::vector<MountStep> steps = {{.kind = Kind::kBind, .target = "/", .source = "/"}};
+  // Pinned in the read-only host, so the writable mount above has no boundary for rename to hit.
+  for (const fs::path& folder : folders_to_pin(rules)) {
+    steps.push_back({.kind = Kind::kPin, .target = folder});
+  }
+  plan_kernel_folders(steps);
+  for (const auto& [path, rule] : rules) {
+    if (policy.view && path == policy.view->path) {
+      steps.push_back(step_for(*policy.view));
+      if (rule.access == Access::kWritable) continue;
+    }
+    steps.push_back(step_for(rule, policy.view));
+  }
+  for (const Link& link : policy.links) {
+    const PathRule* outer = enclosing(rules, link.path);
+    if (outer == nullptr || outer->access != Access::kPrivate) continue;
+    steps.push_back({.kind = Kind::kSymlink, .target = link.path, .source = link.target});
+  }
+  return steps;
+}
+
+}  // namespace verigate::sandbox

@@ -1,0 +1,68 @@
+#include <linux/landlock.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "sandbox/backend.hpp"
+#include "sandbox/native/host_sockets.hpp"
+#include "sandbox/native/id_maps.hpp"
+#include "sandbox/native/mount_plan.hpp"
+#include "sandbox/native/seccomp_filter.hpp"
+#include "sandbox/native/supervisor.hpp"
+
+namespace verigate::sandbox {
+namespace {
+
+/// ABI 1 refuses every rename between folders, which breaks builds: too dear for a second layer.
+std::uint64_t usable_landlock_abi() {
+  const long abi =
+      syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+  return abi >= 2 ? static_cast<std::uint64_t>(abi) : 0;
+}
+
+class NamespacesBackend final : public Backend {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "namespaces"; }
+
+  [[nodiscard]] std::set<Guarantee> guarantees(const Policy& policy) const override {
+    std::set<Guarantee> enforced = {Guarantee::kPathRules, Guarantee::kPrivateTemp,
+                                    Guarantee::kPrivateProcesses, Guarantee::kSeccomp,
+                                    Guarantee::kNoSurvivors};
+    if (policy.network == Network::kLoopbackOnly) enforced.insert(Guarantee::kNoNetwork);
+    if (!plan_id_maps(policy.act_for).override_permissions)
+      enforced.insert(Guarantee::kNoCapabilities);
+    if (landlock_abi_ > 0) enforced.insert(Guarantee::kLandlock);
+    return enforced;
+  }
+
+  [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
+                            const Observer& observer) const override {
+    return supervise([&] { return plan(policy); }, command, observer);
+  }
+
+ private:
+  [[nodiscard]] init::LaunchPlan plan(Policy policy) const {
+    for (const auto& socket : host_sockets()) policy.paths.push_back({socket, Access::kHidden});
+    const IdMaps ids = plan_id_maps(policy.act_for);
+    init::LaunchPlan result = {.confine = true,
+                               .host_network = policy.network == Network::kHost,
+                               .uid_map = ids.users,
+                               .gid_map = ids.groups,
+                               .override_permissions = ids.override_permissions,
+                               .mounts = plan_mounts(policy),
+                               .landlock_abi = landlock_abi_,
+                               .seccomp_program = seccomp_program_};
+    for (const init::MountStep& step : result.mounts) {
+      if (step.writable) result.landlock_writable.push_back(step.target);
+    }
+    return result;
+  }
+
+  std::uint64_t landlock_abi_ = usable_landlock_abi();
+  std::string seccomp_program_ = build_seccomp_program();
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_namespaces_backend() { return std::make_unique<NamespacesBackend>(); }
+
+}  // namespace verigate::sandbox

@@ -1,0 +1,93 @@
+#include "sandbox/native/seccomp_filter.hpp"
+
+#include <linux/netlink.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <memory>
+#include <vector>
+
+#include <seccomp.h>
+
+#include "sandbox/os/fd.hpp"
+
+namespace verigate::sandbox {
+namespace {
+
+// The same number on every architecture we build for, and newer than libseccomp 2.5's table.
+constexpr int kOpenTreeAttr = 467;
+
+constexpr std::array kForbidden = {
+    // Keyrings cross namespaces.
+    SCMP_SYS(keyctl), SCMP_SYS(add_key), SCMP_SYS(request_key),
+    // Mounts, by the old calls and the new.
+    SCMP_SYS(mount), SCMP_SYS(umount2), SCMP_SYS(pivot_root), SCMP_SYS(fsopen), SCMP_SYS(fsconfig),
+    SCMP_SYS(fsmount), SCMP_SYS(fspick), SCMP_SYS(open_tree), kOpenTreeAttr, SCMP_SYS(move_mount),
+    SCMP_SYS(mount_setattr), SCMP_SYS(setns), SCMP_SYS(open_by_handle_at),
+    // Kernel surface that no build needs.
+    SCMP_SYS(bpf), SCMP_SYS(perf_event_open), SCMP_SYS(userfaultfd), SCMP_SYS(syslog),
+    SCMP_SYS(init_module), SCMP_SYS(finit_module), SCMP_SYS(delete_module), SCMP_SYS(kexec_load),
+    SCMP_SYS(reboot), SCMP_SYS(swapon), SCMP_SYS(swapoff), SCMP_SYS(acct), SCMP_SYS(quotactl)};
+
+// The filter cannot see what these do. ENOSYS makes libraries fall back to calls that it can.
+constexpr std::array kAbsent = {SCMP_SYS(clone3), SCMP_SYS(io_uring_setup),
+                                SCMP_SYS(io_uring_enter), SCMP_SYS(io_uring_register)};
+
+constexpr std::array<scmp_datum_t, 7> kNamespaceFlags = {CLONE_NEWUSER,  CLONE_NEWNS,  CLONE_NEWPID,
+                                                         CLONE_NEWNET,   CLONE_NEWIPC, CLONE_NEWUTS,
+                                                         CLONE_NEWCGROUP};
+
+void require(int result) {
+  errno = -result;
+  os::check(result, "build the seccomp filter");
+}
+
+void deny(void* filter, int call, unsigned error, const std::vector<scmp_arg_cmp>& when = {}) {
+  require(seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(error), call,
+                                 static_cast<unsigned>(when.size()), when.data()));
+}
+
+/// Vsock, for one, is not confined by a network namespace.
+void deny_other_sockets(void* filter) {
+  for (scmp_datum_t family = 0; family < AF_NETLINK; ++family) {
+    if (family == AF_UNIX || family == AF_INET || family == AF_INET6) continue;
+    deny(filter, SCMP_SYS(socket), EAFNOSUPPORT, {{0, SCMP_CMP_EQ, family}});
+  }
+  deny(filter, SCMP_SYS(socket), EAFNOSUPPORT, {{0, SCMP_CMP_GT, AF_NETLINK}});
+  deny(filter, SCMP_SYS(socket), EAFNOSUPPORT,
+       {{0, SCMP_CMP_EQ, AF_NETLINK}, {2, SCMP_CMP_NE, NETLINK_ROUTE}});
+  deny(filter, SCMP_SYS(socketpair), EAFNOSUPPORT, {{0, SCMP_CMP_NE, AF_UNIX}});
+}
+
+}  // namespace
+
+std::string build_seccomp_program() {
+  const std::unique_ptr<void, void (*)(void*)> owner(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
+  void* const filter = owner.get();
+  require(filter == nullptr ? -ENOMEM : 0);
+  // Covers i386, whose calls have other numbers, and x32, which shares x86-64's tag.
+  require(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
+  for (const int call : kForbidden) deny(filter, call, EPERM);
+  for (const int call : kAbsent) deny(filter, call, ENOSYS);
+  for (const scmp_datum_t flag : kNamespaceFlags) {
+    deny(filter, SCMP_SYS(clone), EPERM, {{0, SCMP_CMP_MASKED_EQ, flag, flag}});
+    deny(filter, SCMP_SYS(unshare), EPERM, {{0, SCMP_CMP_MASKED_EQ, flag, flag}});
+  }
+  // The kernel ignores the upper half of an ioctl request.
+  for (const scmp_datum_t request : {scmp_datum_t{TIOCSTI}, scmp_datum_t{TIOCLINUX}}) {
+    deny(filter, SCMP_SYS(ioctl), EPERM, {{1, SCMP_CMP_MASKED_EQ, UINT32_MAX, request}});
+  }
+  deny_other_sockets(filter);
+
+  const os::Fd file(os::check(memfd_create("seccomp", MFD_CLOEXEC), "create a memory file"));
+  require(seccomp_export_bpf(filter, file.get()));
+  os::check(lseek(file.get(), 0, SEEK_SET), "read the seccomp filter");
+  return os::read_all(file.get());
+}
+
+}  // namespace verigate::sandbox

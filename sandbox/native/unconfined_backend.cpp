@@ -1,0 +1,26 @@
+#include "sandbox/backend.hpp"
+#include "sandbox/native/supervisor.hpp"
+
+namespace verigate::sandbox {
+namespace {
+
+class UnconfinedBackend final : public Backend {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "none"; }
+
+  // Stray processes are killed here too, but a command can kill its supervisors first.
+  [[nodiscard]] std::set<Guarantee> guarantees(const Policy& /*policy*/) const override {
+    return {};
+  }
+
+  [[nodiscard]] Outcome run(const Policy& /*policy*/, const Command& command,
+                            const Observer& observer) const override {
+    return supervise([] { return init::LaunchPlan{}; }, command, observer);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_unconfined_backend() { return std::make_unique<UnconfinedBackend>(); }
+
+}  // namespace verigate::sandbox

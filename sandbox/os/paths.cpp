@@ -1,0 +1,50 @@
+#include "sandbox/os/paths.hpp"
+
+#include <unistd.h>
+
+#include <deque>
+
+namespace verigate::sandbox::os {
+
+namespace fs = std::filesystem;
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  const std::string& inner = path.native();
+  const std::string& outer = folder.native();
+  if (outer.empty() || !inner.starts_with(outer)) return false;
+  return inner.size() == outer.size() || outer.ends_with('/') || inner[outer.size()] == '/';
+}
+
+std::optional<fs::path> real_path(const fs::path& path) {
+  std::error_code error;
+  fs::path real = fs::canonical(path, error);
+  return error ? std::nullopt : std::optional(std::move(real));
+}
+
+std::optional<Resolved> follow(const fs::path& path) {
+  constexpr std::size_t kMaxLinks = 40;
+  Resolved resolved;
+  std::deque<fs::path> rest(path.begin(), path.end());
+  while (!rest.empty()) {
+    const fs::path name = rest.front();
+    rest.pop_front();
+    if (name.empty() || name == ".") continue;
+    const fs::path next = name == ".." ? resolved.path.parent_path() : resolved.path / name;
+    std::error_code no_link;
+    const fs::path target = fs::read_symlink(next, no_link);
+    if (no_link) {
+      resolved.path = next;
+      continue;
+    }
+    if (resolved.links.size() == kMaxLinks) return std::nullopt;
+    resolved.links.emplace_back(next, target);
+    rest.insert(rest.begin(), target.begin(), target.end());
+  }
+  return resolved;
+}
+
+std::optional<Resolved> resolve(const fs::path& path) {
+  return access(path.c_str(), F_OK) == 0 ? follow(path) : std::nullopt;
+}
+
+}  // namespace verigate::sandbox::os

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <vector>
+
+namespace verigate::sandbox {
+
+enum class Access : std::uint8_t {
+  kWritable,   ///< Writes reach the host.
+  kThrowaway,  ///< A folder whose writes are discarded; read-only where the host has no overlays.
+  kReadOnly,
+  kPrivate,  ///< An empty, writable folder in place of the host's.
+  kHidden,   ///< An empty, read-only file or folder in place of the host's.
+};
+
+struct PathRule {
+  std::filesystem::path path;  ///< Absolute, with no symlink above its last component.
+  Access access = Access::kReadOnly;
+  bool optional = false;  ///< Passed over if the host has no such path.
+};
+
+/// A host symlink to recreate, where a private folder would otherwise hide it.
+struct Link {
+  std::filesystem::path path;
+  std::filesystem::path target;
+};
+
+/// Shows other content at `path`. Writes to it last from one command to the next.
+struct View {
+  enum class Kind : std::uint8_t {
+    kOverlay,  ///< The host's files, with changes kept in `files` and scratch space in `work`.
+    kCopy,     ///< The folder `files` alone.
+  };
+
+  Kind kind = Kind::kOverlay;
+  std::filesystem::path path;
+  std::filesystem::path files;
+  std::filesystem::path work;
+};
+
+struct Owners {
+  std::set<uid_t> users;
+  std::set<gid_t> groups;
+};
+
+enum class Network : std::uint8_t { kLoopbackOnly, kHost };
+
+/// What a command may touch. The host is read-only unless a rule says otherwise. The rule for the
+/// longest path wins and, for one path, the last.
+struct Policy {
+  std::vector<PathRule> paths;
+  std::vector<Link> links;
+  std::optional<View> view;
+  Network network = Network::kLoopbackOnly;
+  /// For root alone: go on ignoring the permissions of these owners' files, as root does outside.
+  std::optional<Owners> act_for;
+};
+
+}  // namespace verigate::sandbox
