@@ -1,0 +1,55 @@
+#include "receipts/record.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace verigate::receipts {
+namespace {
+
+template <typename... Names>
+constexpr std::array<std::string_view, sizeof...(Names)> list(Names... names) {
+  return {names...};
+}
+
+constexpr auto kResults = list("passed", "failed", "invalid");
+constexpr auto kStatuses = list("passed", "failed", "timeout", "invalid", "error", "skipped");
+constexpr auto kChangeKinds = list("added", "modified", "deleted", "mode");
+constexpr auto kReasons =
+    list("CheckFailed", "TimedOut", "WorkspaceChangedDuringVerification", "CommandNotStarted",
+         "IsolationUnavailable", "GateFailed", "Interrupted", "NotSelected", "RunStopped");
+
+/// The reasons that can end a run, the one that outranks the others first.
+constexpr std::array kRanking = {Reason::kInterrupted, Reason::kWorkspaceChanged,
+                                 Reason::kGateFailed, Reason::kIsolationUnavailable};
+
+}  // namespace
+
+std::span<const std::string_view> names_of(Result /*type*/) { return kResults; }
+std::span<const std::string_view> names_of(Status /*type*/) { return kStatuses; }
+std::span<const std::string_view> names_of(ChangeKind /*type*/) { return kChangeKinds; }
+std::span<const std::string_view> names_of(Reason /*type*/) { return kReasons; }
+
+void conclude(RunRecord& record) {
+  const auto has = [&](Reason reason) {
+    return record.reason == reason ||
+           std::ranges::count(record.checks, std::optional(reason), &CheckRecord::reason) > 0;
+  };
+  const auto passed = [&](const CheckRecord& check) {
+    return check.status == Status::kPassed && check.fingerprint_before == record.fingerprint &&
+           check.fingerprint_after == record.fingerprint;
+  };
+  const auto settled = [&](const CheckRecord& check) {
+    return passed(check) || check.reason == Reason::kNotSelected;
+  };
+  const bool changed = has(Reason::kWorkspaceChanged);
+  if (const auto* worst = std::ranges::find_if(kRanking, has); worst != kRanking.end()) {
+    record.reason = *worst;
+  } else if (std::ranges::none_of(record.checks, passed) ||
+             !std::ranges::all_of(record.checks, settled)) {
+    record.reason = Reason::kCheckFailed;
+  }
+  record.result = record.reason ? Result::kFailed : Result::kPassed;
+  if (changed) record.result = Result::kInvalid;
+}
+
+}  // namespace verigate::receipts

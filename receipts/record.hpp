@@ -1,0 +1,138 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "receipts/digest.hpp"
+
+// The run record: the one account of a run, from which every report is derived. It holds no
+// command text, output or environment values.
+namespace verigate::receipts {
+
+inline constexpr std::int64_t kRecordFormat = 1;
+
+enum class Result : std::uint8_t { kPassed, kFailed, kInvalid };
+enum class Status : std::uint8_t { kPassed, kFailed, kTimeout, kInvalid, kError, kSkipped };
+enum class ChangeKind : std::uint8_t { kAdded, kModified, kDeleted, kMode };
+
+/// Why a check, or a run, is not a pass.
+enum class Reason : std::uint8_t {
+  kCheckFailed,
+  kTimedOut,
+  kWorkspaceChanged,
+  kCommandNotStarted,
+  kIsolationUnavailable,
+  kGateFailed,
+  kInterrupted,
+  kNotSelected,
+  kRunStopped,
+};
+
+/// The names that reports use, indexed by value.
+std::span<const std::string_view> names_of(Result /*type*/);
+std::span<const std::string_view> names_of(Status /*type*/);
+std::span<const std::string_view> names_of(ChangeKind /*type*/);
+std::span<const std::string_view> names_of(Reason /*type*/);
+
+template <typename Enum>
+std::string name_of(Enum value) {
+  return std::string(names_of(value)[static_cast<std::size_t>(value)]);
+}
+
+struct Change {
+  std::string path;
+  ChangeKind kind = ChangeKind::kModified;
+  std::optional<std::string> unreadable;  ///< Why the gate could not read it.
+
+  bool operator==(const Change&) const = default;
+};
+
+struct CheckRecord {
+  std::string name;
+  Status status = Status::kSkipped;
+  std::optional<Reason> reason;
+  std::optional<std::int64_t> exit_code;
+  std::optional<std::int64_t> signal;
+  std::optional<std::chrono::sys_seconds> started_at;
+  std::chrono::milliseconds duration{};
+  std::chrono::milliseconds timeout{};
+  Digest command;
+  std::vector<std::string> environment;  ///< Names only.
+  bool read_only = false;
+
+  std::optional<Digest> fingerprint_before;
+  std::optional<Digest> fingerprint_after;
+  // A long list is cut short; its count is not.
+  std::vector<Change> changes;
+  std::int64_t change_count = 0;
+  bool changed_outside = false;  ///< Known to be somebody else's doing.
+  std::vector<std::string> touched;
+  std::int64_t touched_count = 0;
+  std::vector<std::string> caches;  ///< New folders that ignore themselves.
+
+  std::optional<Digest> log;
+  std::int64_t output_bytes = 0;
+  bool output_truncated = false;
+
+  bool operator==(const CheckRecord&) const = default;
+};
+
+struct MatrixRecord {
+  Digest digest;
+  std::optional<std::string> file;
+  std::vector<std::string> flags;  ///< The names of those that changed it.
+
+  bool operator==(const MatrixRecord&) const = default;
+};
+
+struct PolicyRecord {
+  std::string profile;
+  std::string network;
+  std::string workspace;
+  std::map<std::string, std::string> paths;    ///< Path to access.
+  std::vector<std::string> ignore;             ///< The gate's own patterns and the matrix's.
+  std::map<std::string, Digest> ignore_files;  ///< Those outside the tree, such as info/exclude.
+
+  bool operator==(const PolicyRecord&) const = default;
+};
+
+struct SandboxRecord {
+  std::string backend;
+  std::map<std::string, bool> guarantees;
+
+  bool operator==(const SandboxRecord&) const = default;
+};
+
+struct RunRecord {
+  Result result = Result::kFailed;
+  std::optional<Reason> reason;
+  Digest fingerprint;                 ///< All zeros if the run was stopped before it was known.
+  std::optional<std::string> commit;  ///< Only for a clean checkout.
+  bool dirty = false;
+  std::int64_t files = 0;
+  std::string gate_version;
+  std::chrono::sys_seconds started_at{};
+  std::chrono::milliseconds duration{};
+  MatrixRecord matrix;
+  PolicyRecord policy;
+  SandboxRecord sandbox;
+  std::optional<Digest> patch;
+  std::vector<CheckRecord> checks;  ///< All of the matrix's, in order.
+
+  bool operator==(const RunRecord&) const = default;
+};
+
+/// Each check's log, by name: printable text, already bounded and redacted.
+using Logs = std::map<std::string, std::string>;
+
+/// Sets the run's result and reason from its checks. A pass needs every selected check to have
+/// passed on the run's fingerprint.
+void conclude(RunRecord& record);
+
+}  // namespace verigate::receipts

@@ -1,0 +1,203 @@
+#include "receipts/summary.hpp"
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "receipts/text.hpp"
+
+namespace verigate::receipts {
+namespace {
+
+std::string padded(std::string text, std::size_t width) {
+  text.resize(std::max(width, text.size()), ' ');
+  return text;
+}
+
+std::string how_it_ended(const CheckRecord& check) {
+  if (!check.signal) return "exit " + std::to_string(check.exit_code.value_or(0));
+  const char* name = sigabbrev_np(static_cast<int>(*check.signal));
+  const std::string text =
+      "killed by " +
+      (name != nullptr ? "SIG" + std::string(name) : "signal " + std::to_string(*check.signal));
+  return *check.signal == SIGSYS ? text + " (the sandbox refuses 32-bit system calls)" : text;
+}
+
+std::string some_of(const std::vector<std::string>& names, std::int64_t count) {
+  const std::string first = one_line(names.at(0));
+  return count == 1 ? first : first + " and " + std::to_string(count - 1) + " more";
+}
+
+std::string harmless_effects(const CheckRecord& check) {
+  std::vector<std::string> notes;
+  if (!check.touched.empty())
+    notes.push_back("touched " + some_of(check.touched, check.touched_count));
+  if (!check.caches.empty())
+    notes.push_back("new cache " + some_of(check.caches, std::ssize(check.caches)));
+  return join(notes, "; ");
+}
+
+Tone tone_of(Status status) {
+  if (status == Status::kPassed) return Tone::kGood;
+  return status == Status::kSkipped ? Tone::kFaint : Tone::kBad;
+}
+
+bool went_wrong(const CheckRecord& check) { return tone_of(check.status) == Tone::kBad; }
+
+std::string last_lines(std::string_view log) {
+  constexpr std::size_t kLines = 15;
+  constexpr std::size_t kLineBytes = 400;
+  std::string text;
+  log = log.substr(0, log.find_last_not_of('\n') + 1);
+  for (std::size_t count = 0; count < kLines && !log.empty(); ++count) {
+    const std::size_t start = log.rfind('\n') + 1;
+    const std::string_view line = log.substr(start);
+    const std::string_view shown = line.substr(0, character_start(line, kLineBytes));
+    text.insert(0, "  " + std::string(shown) + (shown.size() < line.size() ? "...\n" : "\n"));
+    log = log.substr(0, start == 0 ? 0 : start - 1);
+  }
+  return text;
+}
+
+std::string sandbox_of(const SandboxRecord& sandbox) {
+  std::vector<std::string> lacking;
+  for (const auto& [name, enforced] : sandbox.guarantees) {
+    if (!enforced) lacking.push_back(name);
+  }
+  if (lacking.size() == sandbox.guarantees.size()) return sandbox.backend + " (nothing enforced)";
+  return sandbox.backend + (lacking.empty() ? "" : " (not enforced: " + join(lacking, ", ") + ")");
+}
+
+}  // namespace
+
+std::string Style::paint(Tone tone, std::string_view text) const {
+  constexpr std::array kCodes = {"32", "31", "33", "1", "2"};
+  if (!colour) return std::string(text);
+  return std::string("\033[") + kCodes.at(static_cast<std::size_t>(tone)) + "m" +
+         std::string(text) + "\033[0m";
+}
+
+std::string abbreviated(const Digest& digest) {
+  constexpr std::size_t kDigits = 12;
+  return digest.hex().substr(0, kDigits);
+}
+
+std::string detail_of(const CheckRecord& check) {
+  if (!check.reason) return harmless_effects(check);
+  switch (*check.reason) {
+    case Reason::kCheckFailed: return how_it_ended(check);
+    case Reason::kTimedOut:
+      return "over its " + format_duration(check.timeout) +
+             " limit; raise 'timeout' if it needs longer";
+    case Reason::kWorkspaceChanged:
+      return count_of(static_cast<std::uint64_t>(check.change_count), "path") + " changed";
+    case Reason::kCommandNotStarted: return "the command could not be started";
+    case Reason::kIsolationUnavailable: return "the sandbox could not be set up";
+    case Reason::kGateFailed: return "the gate itself failed";
+    case Reason::kInterrupted: return "interrupted";
+    case Reason::kNotSelected: return "not selected";
+    case Reason::kRunStopped: return "the run had stopped";
+  }
+  return "";
+}
+
+std::string explain_change(const CheckRecord& check) {
+  constexpr std::size_t kListed = 20;
+  const std::string name = "check '" + one_line(check.name) + "'";
+  std::string text =
+      name_of(Reason::kWorkspaceChanged) + ": " +
+      (check.changed_outside ? "the workspace was changed from outside while " + name + " ran\n"
+                             : name + " left the workspace changed\n");
+  const std::size_t listed = std::min(check.changes.size(), kListed);
+  bool unreadable = false;
+  for (const Change& change : std::span(check.changes).first(listed)) {
+    text += "  " + padded(name_of(change.kind), sizeof "modified ") + one_line(change.path);
+    text += change.unreadable ? " (cannot be read: " + one_line(*change.unreadable) + ")\n" : "\n";
+    unreadable = unreadable || change.unreadable;
+  }
+  if (const auto more = check.change_count - static_cast<std::int64_t>(listed); more > 0) {
+    text += "  and " + std::to_string(more) + " more\n";
+  }
+  if (check.changed_outside) return text + "Leave the files alone during a run, and run again.\n";
+  if (unreadable) text += "The gate cannot vouch for a file that it cannot read.\n";
+  return text +
+         "Run generators and formatters first and commit what they write, or ignore the path in\n"
+         ".gitignore or under 'ignore:' in the matrix. If you or another program edited files\n"
+         "during the run, just run again.\n";
+}
+
+std::string headline(const RunRecord& record) {
+  std::vector<std::string> failed;
+  for (const CheckRecord& check : record.checks) {
+    if (went_wrong(check)) failed.push_back(one_line(check.name));
+  }
+  const auto passed = std::ranges::count(record.checks, Status::kPassed, &CheckRecord::status);
+  const std::string of_all = " of " + count_of(record.checks.size(), "check");
+  if (!record.reason) return std::to_string(passed) + of_all + " passed";
+  if (record.reason == Reason::kCheckFailed) {
+    return std::to_string(failed.size()) + of_all + " failed: " + join(failed, ", ");
+  }
+  return name_of(*record.reason) + (failed.empty() ? "" : " in " + failed.back());
+}
+
+std::string table_of(const RunRecord& record, Style style) {
+  constexpr std::size_t kTimeWidth = 7;
+  std::size_t name_width = 0;
+  for (const CheckRecord& check : record.checks)
+    name_width = std::max(name_width, check.name.size());
+  std::string text;
+  for (const CheckRecord& check : record.checks) {
+    std::string time = check.started_at ? format_duration(check.duration) : "-";
+    time.insert(0, kTimeWidth - std::min(kTimeWidth, time.size()), ' ');
+    const std::string detail = detail_of(check);
+    text +=
+        "  " + style.paint(tone_of(check.status), padded(name_of(check.status), sizeof "timeout "));
+    text += padded(one_line(check.name), name_width + 1) + time;
+    text += detail.empty() ? "\n" : "  " + detail + "\n";
+  }
+  return text;
+}
+
+std::string failure_excerpts(const RunRecord& record, const Logs& logs, Style style) {
+  std::string text;
+  for (const CheckRecord& check : record.checks) {
+    const auto log = logs.find(check.name);
+    if (!went_wrong(check) || log == logs.end() || log->second.empty()) continue;
+    if (check.status == Status::kInvalid && check.exit_code == 0) continue;
+    text += "\n" + style.paint(Tone::kStrong, "Last lines of " + check.name + ":") + "\n";
+    text += last_lines(log->second);
+  }
+  return text;
+}
+
+std::string verdict_of(const RunRecord& record, Style style) {
+  constexpr std::array kWords = {"PASSED", "FAILED", "INVALID"};
+  const Tone tone = record.result == Result::kPassed ? Tone::kGood : Tone::kBad;
+  return style.paint(tone, kWords.at(static_cast<std::size_t>(record.result))) + "  " +
+         headline(record) + " (" + format_duration(record.duration) + ")\n";
+}
+
+std::string describe(const RunRecord& record, Style style) {
+  std::vector<std::string> origin = record.matrix.flags;
+  if (record.matrix.file) origin.insert(origin.begin(), *record.matrix.file);
+  std::string text = verdict_of(record, style) + "\n" + table_of(record, style) + "\n";
+  for (const CheckRecord& check : record.checks) {
+    if (check.change_count > 0) text += explain_change(check) + "\n";
+  }
+  const auto row = [&](const char* label, const std::string& value) {
+    text += padded(label, sizeof "fingerprint ") + one_line(value) + "\n";
+  };
+  row("fingerprint", record.fingerprint.hex());
+  row("files", std::to_string(record.files) + ", " + record.policy.workspace);
+  row("commit", record.commit.value_or(record.dirty ? "none (uncommitted changes)" : "none"));
+  row("matrix", abbreviated(record.matrix.digest) + " (" + join(origin, ", ") + ")");
+  row("profile", record.policy.profile + ", network " + record.policy.network);
+  row("sandbox", sandbox_of(record.sandbox));
+  if (record.patch) row("patch", record.patch->hex());
+  row("started", format_time(record.started_at));
+  row("gate", "verigate " + record.gate_version);
+  return text;
+}
+
+}  // namespace verigate::receipts

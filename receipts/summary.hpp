@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "receipts/record.hpp"
+
+// A run in words. Everything returned is safe to print.
+namespace verigate::receipts {
+
+enum class Tone : std::uint8_t { kGood, kBad, kWarning, kStrong, kFaint };
+
+struct Style {
+  bool colour = false;
+  [[nodiscard]] std::string paint(Tone tone, std::string_view text) const;
+};
+
+std::string abbreviated(const Digest& digest);
+
+/// What a check's status leaves unsaid, such as "exit 2". Empty for a plain pass.
+std::string detail_of(const CheckRecord& check);
+
+/// The paths that a check changed, and what to do about it.
+std::string explain_change(const CheckRecord& check);
+
+/// Why the run has its result, such as "1 of 3 checks failed: lint".
+std::string headline(const RunRecord& record);
+
+/// A row for each check.
+std::string table_of(const RunRecord& record, Style style);
+
+/// The last lines of each check that failed.
+std::string failure_excerpts(const RunRecord& record, const Logs& logs, Style style);
+
+/// The result and its headline, on one line.
+std::string verdict_of(const RunRecord& record, Style style);
+
+/// The whole record, for `show`.
+std::string describe(const RunRecord& record, Style style);
+
+}  // namespace verigate::receipts

@@ -1,0 +1,116 @@
+#include "receipts/verification.hpp"
+
+#include <algorithm>
+#include <array>
+#include <variant>
+
+#include "receipts/json.hpp"
+#include "receipts/receipt.hpp"
+#include "receipts/summary.hpp"
+#include "receipts/text.hpp"
+
+namespace verigate::receipts {
+namespace {
+
+constexpr std::array<std::string_view, 8> kObjections = {
+    "missing",         "malformed",    "signature",  "failed-run",
+    "other-workspace", "other-matrix", "no-sandbox", "checks-not-covered"};
+
+const std::string kRunAgain = "Run 'verigate run' to get a new receipt.";
+
+Rejection bad_signature(const Envelope& envelope, const std::vector<Key>& keys) {
+  if (envelope.signatures.empty())
+    return {Objection::kSignature, "", "it has no signature", kRunAgain};
+  const std::string& hint = envelope.signatures.front().key_id;
+  if (std::ranges::count(keys, hint, &Key::id) > 0) {
+    return {Objection::kSignature, "", "its signature does not match: it was altered after signing",
+            kRunAgain};
+  }
+  return {Objection::kSignature, "", "its signature was not made with this key",
+          "Give the key that signed it, through --key-file or VERIGATE_KEY."};
+}
+
+std::variant<RunRecord, Rejection> authenticate(const Evidence& evidence,
+                                                const std::vector<Key>& keys) {
+  if (!evidence.bytes) {
+    return Rejection{Objection::kMissing, "", "there is no readable receipt here",
+                     "Run 'verigate run' first, or name the receipt."};
+  }
+  try {
+    const Envelope envelope = read_envelope(*evidence.bytes);
+    const auto signed_it = [&](const Key& key) { return is_signed_by(envelope, key); };
+    if (std::ranges::none_of(keys, signed_it)) return bad_signature(envelope, keys);
+    return record_of(envelope);
+  } catch (const Malformed& error) {
+    return Rejection{Objection::kMalformed, "",
+                     std::string("it is not a usable receipt: ") + error.what(), kRunAgain};
+  }
+}
+
+bool was_isolated(const SandboxRecord& sandbox, const Expectation& expected) {
+  const auto enforced = [&](const std::string& name) {
+    return sandbox.guarantees.contains(name) && sandbox.guarantees.at(name);
+  };
+  return enforced("path_rules") && (enforced("no_network") || !expected.network_blocked);
+}
+
+std::vector<Rejection> judge(const RunRecord& record, const Expectation& expected) {
+  std::vector<Rejection> found;
+  if (record.result != Result::kPassed) {
+    found.push_back({Objection::kFailedRun, "", "it records a failed run: " + headline(record),
+                     "Fix that, then run 'verigate run' again."});
+  }
+  if (record.fingerprint != expected.fingerprint) {
+    found.push_back({Objection::kOtherWorkspace, "",
+                     "it is for another workspace: its fingerprint is " +
+                         abbreviated(record.fingerprint) + ", and the files here have " +
+                         abbreviated(expected.fingerprint),
+                     "Restore the files that were checked, or run 'verigate run' on these."});
+  }
+  if (record.matrix.digest != expected.matrix) {
+    found.push_back({Objection::kOtherMatrix, "", "it is for another matrix",
+                     record.matrix.flags.empty()
+                         ? "Run 'verigate run' with the present matrix."
+                         : "That run used " + join(record.matrix.flags, ", ") +
+                               ": give 'verify' the same, or run again without."});
+  }
+  if (!was_isolated(record.sandbox, expected) && !expected.allow_unsandboxed) {
+    found.push_back({Objection::kNoSandbox, "",
+                     "its checks ran with no sandbox that meets the profile (backend '" +
+                         record.sandbox.backend + "')",
+                     "Run again in a sandbox, or accept that with --allow-unsandboxed."});
+  }
+  return found;
+}
+
+}  // namespace
+
+std::span<const std::string_view> names_of(Objection /*type*/) { return kObjections; }
+
+std::vector<Rejection> verify(const std::vector<Evidence>& evidence, const std::vector<Key>& keys,
+                              const Expectation& expected) {
+  std::vector<Rejection> rejections;
+  std::vector<std::string> uncovered = expected.checks;
+  for (const Evidence& receipt : evidence) {
+    const auto opened = authenticate(receipt, keys);
+    const auto* record = std::get_if<RunRecord>(&opened);
+    for (Rejection& rejection :
+         record != nullptr ? judge(*record, expected) : std::vector{std::get<Rejection>(opened)}) {
+      rejection.receipt = receipt.name;
+      rejections.push_back(std::move(rejection));
+    }
+    if (record == nullptr) continue;
+    for (const CheckRecord& check : record->checks) {
+      if (check.status == Status::kPassed) std::erase(uncovered, check.name);
+    }
+  }
+  if (rejections.empty() && !uncovered.empty()) {
+    rejections.push_back({Objection::kChecksNotCovered, "",
+                          "checks not covered: " + join(uncovered, ", "),
+                          "Run them with 'verigate run --only " + join(uncovered, ",") +
+                              " --out DIR' and name that receipt too, or run the whole matrix."});
+  }
+  return rejections;
+}
+
+}  // namespace verigate::receipts
