@@ -1,0 +1,186 @@
+#include "runner/cli/arguments.hpp"
+
+#include <algorithm>
+
+#include <CLI/CLI.hpp>
+
+#include "matrix/suggest.hpp"
+#include "receipts/text.hpp"
+#include "runner/version.hpp"
+#include "sandbox/os/split.hpp"
+
+namespace verigate::runner {
+namespace {
+
+constexpr const char* kOverview = R"(Examples:
+  verigate run                               run the checks in verigate.yml
+  verigate run --test-command 'make test'    run one check, with no file
+  verigate verify                            accept or reject the last receipt
+
+Exit status:
+  0 passed or accepted   1 failed or rejected   2 refused before any check ran
+  3 workspace changed    4 no isolation         5 the gate failed   128+N signal N)";
+
+constexpr const char* kRunExamples = R"(Examples:
+  verigate run --only lint,unit --fail-fast
+  verigate run --check lint 'ruff check .' --check unit 'pytest -q'
+  verigate run --allow-dirty --workspace isolated
+  verigate run --key-file ~/ci.key --json > run.json)";
+
+constexpr const char* kVerifyExamples = R"(Give it the same matrix flags as the run had.
+
+Examples:
+  verigate verify
+  verigate verify --key-file ~/ci.key lint/receipt.json unit/receipt.json)";
+
+template <typename Take>
+CLI::Option* add_value(CLI::App& app, const std::string& names, const std::string& type,
+                       const std::string& help, const Take& take) {
+  return app.add_option_function<std::string>(names, take, help)->type_name(type);
+}
+
+template <typename Target>
+void add_text(CLI::App& app, const std::string& names, const std::string& type,
+              const std::string& help, Target& target) {
+  add_value(app, names, type, help, [&target](const std::string& text) { target = text; });
+}
+
+/// Takes the words raw: CLI11's own lists would split a command such as '[ -f a,b ]'.
+CLI::Option* add_repeatable(CLI::App& app, const std::string& names, const std::string& type,
+                            const std::string& help,
+                            const std::function<void(const CLI::results_t&)>& take) {
+  const auto callback = [take](const CLI::results_t& words) {
+    take(words);
+    return true;
+  };
+  return app.add_option(names, callback, help)
+      ->type_name(type)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+void add_place(CLI::App& app, Selection& selection) {
+  add_text(app, "-C", "DIR", "Act as if started in DIR", selection.directory);
+  add_text(app, "-f,--file", "FILE", "The matrix (default: the nearest verigate.yml)",
+           selection.file);
+  add_text(app, "--out", "DIR", "The output folder (default: .verigate)", selection.out);
+}
+
+void add_matrix(CLI::App& app, Selection& selection) {
+  add_place(app, selection);
+  matrix::Overrides& overrides = selection.overrides;
+  add_repeatable(app, "--check", "NAME COMMAND", "A check, in place of the file's; repeatable",
+                 [&](const CLI::results_t& words) {
+                   if (words.size() % 2 != 0)
+                     throw CLI::ValidationError("--check needs a name and a command");
+                   for (std::size_t i = 0; i < words.size(); i += 2)
+                     overrides.checks.emplace_back(words[i], words[i + 1]);
+                 })
+      ->type_size(2);
+  add_text(app, "--test-command", "COMMAND", "The same as --check tests COMMAND",
+           overrides.test_command);
+  add_repeatable(app, "--only", "A,B", "Only the checks with these names",
+                 [&](const CLI::results_t& lists) {
+                   selection.only = os::split(receipts::join(lists, ","), ',');
+                   if (selection.only.empty())
+                     throw CLI::ValidationError("--only needs the name of a check");
+                 });
+  add_text(app, "--timeout", "DURATION", "Every check's time limit, such as 90s or 10m",
+           overrides.timeout);
+  add_text(app, "--profile", "NAME", "ci (no network) or development", overrides.profile);
+  add_text(app, "--workspace", "MODE", "in-place, isolated or read-only", overrides.workspace);
+}
+
+SandboxChoice parse_sandbox(const std::string& name) {
+  const std::vector<std::string_view> names = {"auto", "namespaces", "none"};
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return static_cast<SandboxChoice>(found - names.begin());
+  throw Failure(ExitCode::kRefused, "unknown sandbox " + named(name),
+                "Choose from: auto, namespaces, none.");
+}
+
+void add_run(CLI::App& app, Invocation& call) {
+  app.footer(kRunExamples);
+  add_matrix(app, call.selection);
+  app.add_flag("--fail-fast", call.run.fail_fast, "Stop at the first check that fails");
+  app.add_flag("--allow-dirty", call.run.allow_dirty, "Run even with uncommitted changes");
+  add_value(app, "--sandbox", "NAME", "auto, namespaces, or none for no isolation",
+            [&](const std::string& name) { call.run.sandbox = parse_sandbox(name); });
+  add_text(app, "--key-file", "FILE",
+           "The signing key (default: $VERIGATE_KEY, else this machine's)", call.run.key_file);
+  app.add_flag("--json", call.json, "Print the run record; progress goes to standard error");
+}
+
+void add_verify(CLI::App& app, Invocation& call) {
+  app.footer(kVerifyExamples);
+  app.add_option("receipt", call.receipts, "Receipts (default: .verigate/receipt.json)")
+      ->type_name("FILE");
+  add_matrix(app, call.selection);
+  add_repeatable(
+      app, "--key-file", "FILE", "A key to accept; repeatable",
+      [&](const CLI::results_t& files) { call.key_files.assign(files.begin(), files.end()); });
+  app.add_flag("--allow-unsandboxed", call.allow_unsandboxed, "Accept a run that had no sandbox");
+  app.add_flag("--json", call.json, "Print the decision as JSON");
+}
+
+void add_show(CLI::App& app, Invocation& call) {
+  add_value(app, "receipt", "FILE", "The receipt (default: .verigate/receipt.json)",
+            [&](const std::string& file) { call.receipts = {file}; });
+  add_place(app, call.selection);
+  app.add_flag("--json", call.json, "Print the run record");
+}
+
+void refuse_unknown_command(const CLI::App& app, const std::vector<std::string>& words) {
+  std::vector<std::string_view> commands;
+  for (const CLI::App* command : app.get_subcommands({}))
+    commands.emplace_back(command->get_name());
+  if (words.empty())
+    throw Failure(ExitCode::kRefused, "no command was given",
+                  "Try 'verigate run', or see 'verigate --help'.");
+  if (words[0].starts_with('-') || std::ranges::count(commands, words[0]) > 0) return;
+  throw Failure(ExitCode::kRefused, "unknown command " + named(words[0]),
+                matrix::suggest(words[0], commands));
+}
+
+}  // namespace
+
+Invocation parse_arguments(std::vector<std::string> words) {
+  Invocation call;
+  CLI::App app("Runs a repository's checks in a sandbox with no network, and signs what passed.",
+               "verigate");
+  app.set_version_flag("--version", "verigate " + std::string(version()));
+  app.require_subcommand(1);
+  const auto command = [&](Verb verb, const char* name, const char* help) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&call, verb] { call.verb = verb; });
+  };
+  add_run(
+      command(Verb::kRun, "run", "Run the matrix, and write a signed receipt and a JUnit report"),
+      call);
+  add_verify(
+      command(Verb::kVerify, "verify", "Accept or reject receipts for this workspace and matrix"),
+      call);
+  add_show(command(Verb::kShow, "show", "Print a receipt, without verifying it"), call);
+  add_matrix(command(Verb::kValidate, "validate", "Check the matrix without running it"),
+             call.selection);
+  add_place(command(Verb::kFingerprint, "fingerprint", "Print the workspace's fingerprint"),
+            call.selection);
+  command(Verb::kKeygen, "keygen", "Print a new signing key");
+  app.footer(kOverview);  // Set last, or the commands would inherit it.
+
+  refuse_unknown_command(app, words);
+  std::ranges::reverse(words);  // CLI11 takes them from the back.
+  try {
+    app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    return {.text = app.help()};
+  } catch (const CLI::CallForVersion& request) {
+    return {.text = std::string(request.what()) + "\n"};
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    throw Failure(
+        ExitCode::kRefused, receipts::one_line(error.what()),
+        "See 'verigate " + (chosen.empty() ? "" : chosen[0]->get_name() + " ") + "--help'.");
+  }
+  return call;
+}
+
+}  // namespace verigate::runner

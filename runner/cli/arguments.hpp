@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runner/gate/run.hpp"
+#include "runner/project.hpp"
+
+namespace verigate::runner {
+
+enum class Verb : std::uint8_t { kPrint, kRun, kVerify, kShow, kValidate, kFingerprint, kKeygen };
+
+/// A command line. Its paths are as typed.
+struct Invocation {
+  Verb verb = Verb::kPrint;
+  std::string text;  ///< For kPrint: the help or the version.
+  Selection selection;
+  RunOptions run;
+  std::vector<fs::path> receipts;
+  std::vector<fs::path> key_files;
+  bool allow_unsandboxed = false;
+  bool json = false;
+};
+
+/// Throws Failure for a command line that makes no sense.
+Invocation parse_arguments(std::vector<std::string> words);
+
+}  // namespace verigate::runner

@@ -1,0 +1,83 @@
+#include "runner/gate/check_command.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "receipts/text.hpp"
+#include "runner/store/files.hpp"
+
+namespace verigate::runner {
+namespace {
+
+std::vector<std::string> words_of(const matrix::Command& command, const Environment& host,
+                                  const fs::path& workspace) {
+  const auto* line = std::get_if<matrix::ShellLine>(&command);
+  if (line == nullptr) return std::get<matrix::Argv>(command);
+  // Without pipefail a failure on the left of a pipe would pass, so look beyond an unusual PATH.
+  auto bash = sandbox::find_program("bash", host, workspace);
+  if (!bash) bash = sandbox::find_program("bash", {}, workspace);
+  // The blank keeps a line that starts with '-' or '+' from being read as options.
+  const std::string text =
+      (line->text.starts_with('-') || line->text.starts_with('+') ? " " : "") + line->text;
+  if (bash) return {*bash, "-eo", "pipefail", "-c", text};
+  return {"/bin/sh", "-ec", text};
+}
+
+bool is_ours(const fs::path& path) {
+  const auto status = status_at(AT_FDCWD, path);
+  return status && status->st_uid == geteuid();
+}
+
+/// Git refuses another user's repository, and the configuration that allows it is not in the
+/// sandbox.
+void trust_repositories(const Survey& survey, Environment& env) {
+  int count = 0;
+  for (const git::Repository* repository : survey.coverage.repositories()) {
+    const git::Location& location = repository->location;
+    if (is_ours(location.root) && is_ours(location.root / ".git") && is_ours(location.git_dir))
+      continue;
+    env["GIT_CONFIG_KEY_" + std::to_string(count)] = "safe.directory";
+    env["GIT_CONFIG_VALUE_" + std::to_string(count)] = location.root;
+    env["GIT_CONFIG_COUNT"] = std::to_string(++count);
+  }
+}
+
+}  // namespace
+
+Environment requested_environment(const matrix::Check& check, const Environment& host) {
+  Environment env = check.env;
+  env.merge(sandbox::allowlisted(host, check.pass_env));
+  return env;
+}
+
+sandbox::Command command_for(const matrix::Check& check, const Project& project,
+                             const Survey& survey, const Environment& host, bool confined) {
+  sandbox::Command command = {.argv = words_of(check.command, host, project.workspace.root),
+                              .env = requested_environment(check, host),
+                              .cwd = project.working_folders.at(check.name),
+                              .timeout = check.timeout};
+  Environment& env = command.env;
+  env["PWD"] = command.cwd;
+  env.emplace("TMPDIR", confined || !host.contains("TMPDIR") ? "/tmp" : host.at("TMPDIR"));
+  // Many tools fail without a home, which a service account may not have.
+  const auto home = sandbox::home_of(host);
+  std::error_code absent;
+  const bool has_home = home && *home != "/" && fs::is_directory(*home, absent);
+  if (!check.env.contains("HOME") && (has_home || confined))
+    env["HOME"] = has_home ? *home : "/tmp";
+  if (!env.contains("GIT_CONFIG_COUNT")) trust_repositories(survey, env);
+  // Unprotected, a refreshed index in a format that we cannot read would count as a change.
+  if (!confined) env.emplace("GIT_OPTIONAL_LOCKS", "0");
+  return command;
+}
+
+std::string command_text(const matrix::Command& command) {
+  if (const auto* line = std::get_if<matrix::ShellLine>(&command)) {
+    return line->text.substr(0, line->text.find_last_not_of('\n') + 1);
+  }
+  std::vector<std::string> words = std::get<matrix::Argv>(command);
+  for (std::string& word : words) word = receipts::shell_word(word);
+  return receipts::join(words, " ");
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "runner/project.hpp"
+#include "sandbox/command.hpp"
+
+namespace verigate::runner {
+
+/// The variables that a check asks for, from the host's allowed ones and its own `env`.
+Environment requested_environment(const matrix::Check& check, const Environment& host);
+
+/// The process that a check stands for.
+sandbox::Command command_for(const matrix::Check& check, const Project& project,
+                             const Survey& survey, const Environment& host, bool confined);
+
+/// The command as a shell line. It may hold secrets.
+std::string command_text(const matrix::Command& command);
+
+}  // namespace verigate::runner

@@ -1,0 +1,176 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <Poco/String.h>
+#include <git2.h>
+#include <git2/sys/repository.h>
+
+#include "runner/git/libgit2.hpp"
+#include "runner/git/reader.hpp"
+
+namespace verigate::runner::git {
+namespace {
+
+Digest digest_of(const git_oid& id) {
+  Digest digest;
+  std::copy_n(std::begin(id.id), receipts::kSha1Bytes, digest.bytes.begin());
+  return digest;
+}
+
+git_oid oid_of(const std::string& hex) {
+  git_oid id{};
+  require(git_oid_fromstr(&id, hex.c_str()));
+  return id;
+}
+
+std::vector<Entry> entries_of(git_index* index) {
+  std::vector<Entry> entries(git_index_entrycount(index));
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const git_index_entry& entry = *git_index_get_byindex(index, i);
+    entries[i] = {.path = entry.path,
+                  .mode = mode_from(entry.mode),
+                  .id = digest_of(entry.id),
+                  .conflicted = git_index_entry_is_conflict(&entry) != 0,
+                  .skip_worktree = (entry.flags_extended & GIT_INDEX_ENTRY_SKIP_WORKTREE) != 0,
+                  .intent_to_add = (entry.flags_extended & GIT_INDEX_ENTRY_INTENT_TO_ADD) != 0,
+                  .assume_unchanged = (entry.flags & GIT_INDEX_ENTRY_VALID) != 0,
+                  .stamp = {static_cast<std::uint32_t>(entry.ctime.seconds),
+                            entry.ctime.nanoseconds, entry.ino, entry.file_size}};
+  }
+  return entries;
+}
+
+/// The configuration files that git would read, weakest first. libgit2's own search knows neither
+/// git's variables nor a worktree's own file.
+std::vector<fs::path> config_files(const Location& location, const Environment& env) {
+  const auto variable = [&](const char* name, const fs::path& otherwise) {
+    return env.contains(name) ? fs::path(env.at(name)) : otherwise;
+  };
+  const fs::path home = variable("HOME", "/nonexistent");
+  const bool no_system = !variable("GIT_CONFIG_NOSYSTEM", "").empty();
+  const bool own_global = env.contains("GIT_CONFIG_GLOBAL");
+  return {no_system ? "" : variable("GIT_CONFIG_SYSTEM", "/etc/gitconfig"),
+          own_global ? "" : variable("XDG_CONFIG_HOME", home / ".config") / "git/config",
+          variable("GIT_CONFIG_GLOBAL", home / ".gitconfig"), location.common_dir / "config",
+          location.git_dir / "config.worktree"};
+}
+
+class Libgit2Reader final : public Reader {
+ public:
+  Libgit2Reader(const Location& location, const Environment& env) : env_(env) {
+    repository_ = make(git_repository_free, git_repository_open_ext, location.git_dir.c_str(),
+                       GIT_REPOSITORY_OPEN_NO_SEARCH | GIT_REPOSITORY_OPEN_NO_DOTGIT, nullptr);
+    config_ = make(git_config_free, git_config_new);
+    int level = GIT_CONFIG_LEVEL_SYSTEM;
+    for (const fs::path& file : config_files(location, env)) {
+      const auto rank = static_cast<git_config_level_t>(level++);
+      if (access(file.c_str(), R_OK) != 0 || !fs::is_regular_file(file)) continue;
+      require(git_config_add_file_ondisk(config_.get(), file.c_str(), rank, repository_.get(), 0));
+    }
+    git_repository_set_config(repository_.get(), config_.get());
+    require(git_repository_set_workdir(repository_.get(), location.root.c_str(), 0));
+    index_ = make(git_index_free, git_index_open, location.index_file.c_str());
+    git_repository_set_index(repository_.get(), index_.get());
+  }
+
+  std::optional<std::string> config(const std::string& key) override {
+    if (auto value = config_from_variables(key)) return value;
+    git_config_entry* found = nullptr;
+    const int status = git_config_get_entry(&found, config_.get(), key.c_str());
+    if (status == GIT_ENOTFOUND) return std::nullopt;
+    require(status);
+    const Owned<git_config_entry> entry(found, git_config_entry_free);
+    return entry->value != nullptr ? entry->value : "true";
+  }
+
+  std::optional<std::string> head() override {
+    if (require(git_repository_head_unborn(repository_.get())) == 1) return std::nullopt;
+    git_oid id{};
+    require(git_reference_name_to_id(&id, repository_.get(), "HEAD"));
+    return git_oid_tostr_s(&id);
+  }
+
+  std::vector<Entry> index() override { return entries_of(index_.get()); }
+
+  std::vector<Entry> files_of(const std::string& commit) override {
+    const git_oid id = oid_of(commit);
+    const auto object = make(git_commit_free, git_commit_lookup, repository_.get(), &id);
+    const auto tree = make(git_tree_free, git_commit_tree, object.get());
+    std::vector<Entry> entries;
+    const auto collect = [](const char* folder, const git_tree_entry* entry, void* list) {
+      if (git_tree_entry_type(entry) == GIT_OBJECT_TREE) return 0;
+      static_cast<std::vector<Entry>*>(list)->push_back(
+          {.path = std::string(folder) + git_tree_entry_name(entry),
+           .mode = mode_from(git_tree_entry_filemode(entry)),
+           .id = digest_of(*git_tree_entry_id(entry))});
+      return 0;
+    };
+    require(git_tree_walk(tree.get(), GIT_TREEWALK_PRE, collect, &entries));
+    return entries;
+  }
+
+  std::vector<Attributes> attributes(const std::vector<std::string>& paths) override {
+    std::vector<Attributes> all;
+    auto names = kConversionAttributes;
+    decltype(names) values{};
+    for (const std::string& path : paths) {
+      require(git_attr_get_many(values.data(), repository_.get(), 0, path.c_str(), names.size(),
+                                names.data()));
+      Attributes& found = all.emplace_back();
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        const git_attr_value_t kind = git_attr_value(values.at(i));
+        if (kind == GIT_ATTR_VALUE_TRUE) found[names.at(i)] = "set";
+        if (kind == GIT_ATTR_VALUE_FALSE) found[names.at(i)] = "unset";
+        if (kind == GIT_ATTR_VALUE_STRING) found[names.at(i)] = values.at(i);
+      }
+    }
+    return all;
+  }
+
+  std::optional<std::string> blob(const Digest& id) override {
+    const git_oid oid = oid_of(id_text(id, receipts::Algorithm::kSha1));
+    git_blob* found = nullptr;
+    if (git_blob_lookup(&found, repository_.get(), &oid) != 0) return std::nullopt;
+    const Owned<git_blob> blob(found, git_blob_free);
+    return std::string(static_cast<const char*>(git_blob_rawcontent(found)),
+                       git_blob_rawsize(found));
+  }
+
+  [[nodiscard]] bool is_safe_after_checks() const override { return true; }
+
+ private:
+  [[nodiscard]] std::optional<std::string> config_from_variables(const std::string& key) const {
+    std::optional<std::string> value;
+    const long count =
+        std::strtol(sandbox::value_of(env_, "GIT_CONFIG_COUNT").c_str(), nullptr, 10);
+    for (long i = 0; i < std::min(count, std::ssize(env_)); ++i) {
+      const std::string number = std::to_string(i);
+      if (Poco::toLower(sandbox::value_of(env_, "GIT_CONFIG_KEY_" + number)) != key) continue;
+      value = sandbox::value_of(env_, "GIT_CONFIG_VALUE_" + number);
+    }
+    return value;
+  }
+
+  Environment env_;
+  Owned<git_repository> repository_;
+  Owned<git_config> config_;
+  Owned<git_index> index_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> read_with_libgit2(const Location& location, const Environment& env) {
+  return std::make_unique<Libgit2Reader>(location, env);
+}
+
+std::optional<std::vector<Entry>> read_index_file(const fs::path& file) {
+  try {
+    return entries_of(make(git_index_free, git_index_open, file.c_str()).get());
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace verigate::runner::git

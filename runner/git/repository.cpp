@@ -1,0 +1,106 @@
+#include "runner/git/repository.hpp"
+
+#include <algorithm>
+
+#include <Poco/String.h>
+
+#include "receipts/text.hpp"
+#include "runner/failure.hpp"
+#include "sandbox/os/paths.hpp"
+
+namespace verigate::runner::git {
+namespace {
+
+bool flag(Reader& reader, const std::string& key, bool otherwise) {
+  const auto value = reader.config(key);
+  if (!value) return otherwise;
+  const std::string word = Poco::toLower(*value);
+  return !(word.empty() || word == "false" || word == "no" || word == "off" || word == "0");
+}
+
+std::optional<fs::path> path_setting(Reader& reader, const std::string& key, const fs::path& root,
+                                     const Environment& env) {
+  const auto value = reader.config(key);
+  if (!value) return std::nullopt;
+  if (value->starts_with("~/")) return sandbox::value_of(env, "HOME") + value->substr(1);
+  return root / *value;
+}
+
+fs::path default_excludes_file(const Environment& env) {
+  const std::string config_home = sandbox::value_of(env, "XDG_CONFIG_HOME");
+  return (config_home.empty() ? sandbox::value_of(env, "HOME") + "/.config" : config_home) +
+         "/git/ignore";
+}
+
+std::optional<fs::path> hooks_folder(const std::optional<fs::path>& setting, const fs::path& root) {
+  auto real = setting ? os::real_path(*setting) : std::nullopt;
+  return real && fs::is_directory(*real) && !os::is_within(root, *real) ? real : std::nullopt;
+}
+
+Repository load(const Location& location, const Environment& env, std::unique_ptr<Reader> reader) {
+  const auto path = [&](const std::string& key) {
+    return path_setting(*reader, key, location.root, env);
+  };
+  Repository repository = {
+      .location = location,
+      .settings = {.algorithm = algorithm_of(*reader),
+                   .file_mode = flag(*reader, "core.filemode", true),
+                   .symlinks = flag(*reader, "core.symlinks", true),
+                   .ignore_case = flag(*reader, "core.ignorecase", false),
+                   .sparse = flag(*reader, "core.sparsecheckout", false),
+                   .auto_crlf = flag(*reader, "core.autocrlf", false),
+                   .excludes_file = path("core.excludesfile").value_or(default_excludes_file(env)),
+                   .hooks_path = hooks_folder(path("core.hookspath"), location.root)},
+      .head = reader->head(),
+      .index = reader->index()};
+  // libgit2 sorts without regard to case where git is told to ignore it.
+  if (!std::ranges::is_sorted(repository.index, {}, &Entry::path))
+    std::ranges::sort(repository.index, {}, &Entry::path);
+  repository.reader = std::move(reader);
+  return repository;
+}
+
+Failure unreadable(const Location& location, const std::exception& error,
+                   const std::string& remedy) {
+  return {ExitCode::kRefused,
+          "cannot read the repository at " + named(location.root) + ": " +
+              receipts::one_line(error.what()),
+          remedy};
+}
+
+}  // namespace
+
+const Entry* Repository::find(std::string_view path) const {
+  const auto entry = std::ranges::lower_bound(index, path, std::less<>(), &Entry::path);
+  return entry != index.end() && entry->path == path ? &*entry : nullptr;
+}
+
+std::span<const Entry> Repository::below(std::string_view prefix) const {
+  const auto start_of = [&](const Entry& entry) {
+    return std::string_view(entry.path).substr(0, prefix.size());
+  };
+  const auto range = std::ranges::equal_range(index, prefix, {}, start_of);
+  return {range.begin(), range.end()};
+}
+
+Repository open_repository(const Location& location, const Environment& env,
+                           const fs::path& workspace) {
+  std::optional<fs::path> program;
+  try {
+    return load(location, env, read_with_libgit2(location, env));
+  } catch (const std::runtime_error& error) {
+    program = sandbox::find_program("git", env, workspace);
+    if (!program) {
+      throw unreadable(location, error,
+                       "This libgit2 does not know its format, and there is no git on PATH to ask. "
+                       "Install git.");
+    }
+  }
+  try {
+    return load(location, env, read_with_program(*program, location, env));
+  } catch (const std::runtime_error& error) {
+    throw unreadable(location, error, "Repair it until 'git status' works, or clone it afresh.");
+  }
+}
+
+}  // namespace verigate::runner::git

@@ -1,0 +1,78 @@
+#include "runner/git/state.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <system_error>
+
+#include "runner/store/files.hpp"
+
+namespace verigate::runner::git {
+namespace {
+
+constexpr std::array kWatched = {
+    "HEAD",  "commondir", "config",  "config.worktree",        "packed-refs", "refs", "reftable",
+    "hooks", "info",      "shallow", "objects/info/alternates"};
+
+Digest digest_of(const fs::path& path, const struct stat& status) {
+  receipts::Hasher hasher;
+  hasher.add(std::to_string(status.st_mode & (S_IFMT | S_IXUSR)));
+  if (S_ISLNK(status.st_mode)) hasher.add(read_link(AT_FDCWD, path));
+  if (S_ISREG(status.st_mode)) {
+    const os::Fd file = os::open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    stream_file(file.get(), [&](std::string_view piece) { hasher.add(piece); });
+  }
+  return hasher.finish();
+}
+
+void add_tree(const fs::path& path, State& state) {
+  try {
+    const auto status = status_at(AT_FDCWD, path);
+    if (!status) return;
+    if (!S_ISDIR(status->st_mode)) {
+      state[path] = digest_of(path, *status);
+      return;
+    }
+    const auto entries = os::list_folder(os::open_file(path, O_RDONLY | O_DIRECTORY).get());
+    for (const os::FolderEntry& entry : entries) add_tree(path / entry.name, state);
+  } catch (const std::system_error& error) {
+    // Becoming unreadable is a change like any other.
+    state[path] = receipts::sha256(error.code().message());
+  }
+}
+
+/// By its entries, because `git status` rewrites the file merely to refresh timestamps.
+void add_index(const fs::path& file, State& state) {
+  std::error_code absent;
+  const auto entries = fs::is_regular_file(file, absent) ? read_index_file(file) : std::nullopt;
+  if (!entries) return add_tree(file, state);
+  receipts::Hasher hasher;
+  for (const Entry& entry : *entries) {
+    const std::array flags = {entry.conflicted, entry.skip_worktree, entry.intent_to_add,
+                              entry.assume_unchanged};
+    for (const bool flag : flags) hasher.add(flag ? "1" : "0");
+    hasher.add(entry.id.raw())
+        .add(std::to_string(static_cast<int>(entry.mode)) + " " + entry.path + '\0');
+  }
+  state[file] = hasher.finish();
+}
+
+}  // namespace
+
+State read_state(const std::vector<const Repository*>& repositories) {
+  State state;
+  for (const Repository* repository : repositories) {
+    const Location& location = repository->location;
+    for (const char* name : kWatched) {
+      add_tree(location.git_dir / name, state);
+      if (location.common_dir != location.git_dir) add_tree(location.common_dir / name, state);
+    }
+    add_index(location.git_dir / "index", state);
+    add_index(location.index_file, state);
+    if (location.git_dir != location.root / ".git") add_tree(location.root / ".git", state);
+    if (const auto& hooks = repository->settings.hooks_path) add_tree(*hooks, state);
+  }
+  return state;
+}
+
+}  // namespace verigate::runner::git

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runner/git/repository.hpp"
+
+namespace verigate::runner::git {
+
+/// Path to a digest of what it means to git.
+using State = std::map<std::string, Digest>;
+
+/// The parts of repositories that a check must not lastingly change: HEAD, refs, index entries,
+/// config, hooks and info. For backends that cannot prevent such a change. Runs no program.
+State read_state(const std::vector<const Repository*>& repositories);
+
+}  // namespace verigate::runner::git

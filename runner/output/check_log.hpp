@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "matrix/matrix.hpp"
+#include "runner/output/plain_text.hpp"
+#include "runner/output/redactor.hpp"
+
+namespace verigate::runner {
+
+/// Takes a check's raw output and keeps its head and tail, printable and redacted, within a limit.
+/// `show` gets exactly the text of the log: the head as it arrives, the tail at the end.
+class CheckLog {
+ public:
+  CheckLog(const SecretFinder& secrets, matrix::ByteSize limit,
+           std::function<void(std::string_view)> show);
+
+  void add(std::string_view bytes);
+  /// Shows what it safely can of an unfinished line.
+  void pause();
+  /// Adds a line of the gate's own.
+  void add_note(std::string_view note);
+  std::string finish();
+
+  [[nodiscard]] std::int64_t bytes_seen() const { return bytes_seen_; }
+  [[nodiscard]] bool truncated() const { return omitted_ > 0; }
+
+ private:
+  void keep(std::string_view text);
+  void append(std::string_view text);
+  void trim_tail(std::size_t size);
+
+  PlainText plain_;
+  Redactor redactor_;
+  std::size_t limit_;
+  std::function<void(std::string_view)> show_;
+  std::string log_;
+  std::string tail_;
+  bool head_full_ = false;
+  bool mid_line_ = false;
+  std::int64_t bytes_seen_ = 0;
+  std::uint64_t omitted_ = 0;
+};
+
+}  // namespace verigate::runner

@@ -1,0 +1,92 @@
+#include "runner/output/console.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "receipts/text.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::Tone;
+
+constexpr std::string_view kEraseLine = "\r\033[K";
+
+bool is_terminal(int fd, const Environment& env) {
+  return isatty(fd) == 1 && sandbox::value_of(env, "TERM") != "dumb";
+}
+
+std::size_t columns_of(int fd) {
+  constexpr std::size_t kUsual = 80;
+  winsize size{};
+  return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : kUsual;
+}
+
+}  // namespace
+
+receipts::Style style_for(int fd, const Environment& env) {
+  return {.colour = is_terminal(fd, env) && sandbox::value_of(env, "NO_COLOR").empty()};
+}
+
+Console::Console(int fd, const Environment& env)
+    : fd_(fd), live_(is_terminal(fd, env)), style_(style_for(fd, env)) {}
+
+Console::~Console() { print(""); }
+
+void Console::stream(std::string_view text) {
+  if (text.empty()) return;
+  mid_line_ = !text.ends_with('\n');
+  if (!live_) return writer_.write(fd_, text);
+  const std::size_t complete = text.rfind('\n') + 1;
+  if (complete > 0) {
+    erase_status();
+    writer_.write(fd_, std::exchange(unfinished_, {}).append(text.substr(0, complete)));
+  }
+  unfinished_ += text.substr(complete);
+}
+
+void Console::print(std::string_view lines) { print_to(fd_, lines); }
+
+void Console::print_to(int fd, std::string_view lines) {
+  if (mid_line_) stream("\n");
+  erase_status();
+  writer_.write(fd, lines);
+}
+
+void Console::warn(std::string_view text) {
+  print(style_.paint(Tone::kWarning, "warning: ") + std::string(text) + "\n");
+}
+
+void Console::show_status(const std::string& status) {
+  constexpr std::chrono::milliseconds kInterval{80};
+  if (!live_ || Clock::now() - last_status_ < kInterval || !writer_.is_idle()) return;
+  last_status_ = Clock::now();
+  // A line that wraps cannot be erased. No character takes more columns than it has bytes.
+  const std::size_t width = columns_of(fd_) - 1;
+  const std::string label = (status + "  ").substr(0, width);
+  constexpr std::size_t kLongestCharacter = 3;
+  const std::size_t room = width - label.size();
+  const std::size_t from =
+      unfinished_.size() <= room ? 0 : unfinished_.size() - room + kLongestCharacter;
+  std::string latest = unfinished_.substr(receipts::character_start(unfinished_, from));
+  std::ranges::replace(latest, '\t', ' ');
+  writer_.write(fd_, std::string(kEraseLine) + style_.paint(Tone::kFaint, label) + latest);
+  status_shown_ = true;
+}
+
+void Console::show_progress(const std::string& status) {
+  constexpr std::chrono::seconds kInterval{10};
+  if (live_) return show_status(status);
+  if (last_status_ != Clock::time_point() && Clock::now() - last_status_ < kInterval) return;
+  last_status_ = Clock::now();
+  print(status + "\n");
+}
+
+void Console::erase_status() {
+  if (std::exchange(status_shown_, false)) writer_.write(fd_, kEraseLine);
+}
+
+}  // namespace verigate::runner

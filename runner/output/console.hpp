@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "receipts/summary.hpp"
+#include "runner/names.hpp"
+#include "runner/output/writer.hpp"
+
+namespace verigate::runner {
+
+/// Colour on a terminal, unless NO_COLOR is set.
+receipts::Style style_for(int fd, const Environment& env);
+
+/// What a person sees. A terminal also gets one live status line below the text; a pipe gets plain
+/// lines. Callers pass printable text.
+class Console {
+ public:
+  Console(int fd, const Environment& env);
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console();
+
+  [[nodiscard]] receipts::Style style() const { return style_; }
+
+  /// Text that may end in the middle of a line.
+  void stream(std::string_view text);
+  /// Whole lines, starting on a fresh one.
+  void print(std::string_view lines);
+  void print_to(int fd, std::string_view lines);
+  void warn(std::string_view text);
+
+  /// Call as often as convenient.
+  void show_status(const std::string& status);
+  /// As show_status, but a pipe hears of it too, every ten seconds.
+  void show_progress(const std::string& status);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void erase_status();
+
+  Writer writer_;
+  int fd_;
+  bool live_;
+  receipts::Style style_;
+  std::string unfinished_;  ///< On a terminal, shown in the status line until it ends.
+  bool mid_line_ = false;
+  bool status_shown_ = false;
+  Clock::time_point last_status_;
+};
+
+}  // namespace verigate::runner

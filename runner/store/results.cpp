@@ -1,0 +1,95 @@
+#include "runner/store/results.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "receipts/junit.hpp"
+#include "receipts/receipt.hpp"
+#include "receipts/text.hpp"
+#include "runner/failure.hpp"
+#include "runner/store/files.hpp"
+#include "sandbox/os/paths.hpp"
+
+namespace verigate::runner {
+namespace {
+
+constexpr const char* kLogs = "logs";
+// The receipt comes first, so that a crash half-way leaves no old pass.
+constexpr std::array kReports = {kReceiptFile, kJunitFile, kPatchFile};
+
+bool holds_only_results(int folder) {
+  if (is_marked_ignored(folder)) return true;
+  const bool has_receipt = status_at(folder, kReceiptFile).has_value();
+  return std::ranges::all_of(os::list_folder(folder), [&](const os::FolderEntry& entry) {
+    return has_receipt && (entry.name == kLogs || std::ranges::count(kReports, entry.name) > 0);
+  });
+}
+
+Failure unwritable(const fs::path& path, const std::system_error& error) {
+  return {ExitCode::kGateFailed,
+          "cannot write results to " + named(path) + ": " + receipts::one_line(error.what()),
+          "Make it a real, writable folder with free space, or choose another with --out."};
+}
+
+}  // namespace
+
+os::Fd lock_folder(const fs::path& folder, const std::string& role) {
+  os::Fd lock = open_folder(AT_FDCWD, folder);
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) os::throw_errno("lock " + folder.native());
+  throw Failure(ExitCode::kRefused, "another run is using the " + role + " " + named(folder),
+                "Wait for it to finish, then run again.");
+}
+
+Results::Results(fs::path path, const fs::path& workspace, std::vector<std::string> check_names)
+    : path_(std::move(path)), check_names_(std::move(check_names)) {
+  try {
+    const os::Fd folder = make_folders(AT_FDCWD, path_.native(), kOrdinaryFolder);
+    lock_ = lock_folder(path_, "output folder");
+    ours_alone_ = path_.filename() == kDefaultResults || holds_only_results(folder.get());
+    if (!ours_alone_ && os::is_within(path_, workspace)) {
+      throw Failure(ExitCode::kRefused, "the output folder " + named(path_) + " holds other files",
+                    "Give --out a folder of its own, such as " + named(path_ / "verigate") + ".");
+    }
+    clear(folder.get());
+    make_folders(folder.get(), kLogs, kOrdinaryFolder);
+  } catch (const std::system_error& error) {
+    throw unwritable(path_, error);
+  }
+}
+
+void Results::clear(int folder) const {
+  for (const char* report : kReports) remove_tree(folder, report);
+  if (ours_alone_) {
+    mark_ignored(folder);
+    remove_tree(folder, kLogs);
+    return;
+  }
+  const os::Fd logs = make_folders(folder, kLogs, kOrdinaryFolder);
+  for (const std::string& name : check_names_) remove_tree(logs.get(), name + ".log");
+}
+
+void Results::write(const receipts::RunRecord& record, const receipts::Logs& logs,
+                    const std::optional<std::string>& patch, const receipts::Key& key) const {
+  try {
+    // With no sandbox, a check may have removed the folder or planted something in it.
+    const os::Fd folder = make_folders(AT_FDCWD, path_.native(), kOrdinaryFolder);
+    clear(folder.get());
+    const os::Fd log_folder = make_folders(folder.get(), kLogs, kOrdinaryFolder);
+    for (const auto& [name, log] : logs)
+      write_atomically(log_folder.get(), name + ".log", log, kOrdinaryFile);
+    if (patch) write_atomically(folder.get(), kPatchFile, *patch, kOrdinaryFile);
+    write_atomically(folder.get(), kJunitFile, receipts::write_junit(record, logs), kOrdinaryFile);
+    write_atomically(folder.get(), kReceiptFile, receipts::write_receipt(record, key),
+                     kOrdinaryFile);
+  } catch (const std::system_error& error) {
+    throw unwritable(path_, error);
+  }
+}
+
+}  // namespace verigate::runner

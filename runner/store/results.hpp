@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "receipts/envelope.hpp"
+#include "receipts/record.hpp"
+#include "runner/names.hpp"
+
+namespace verigate::runner {
+
+inline constexpr const char* kDefaultResults = ".verigate";
+inline constexpr const char* kReceiptFile = "receipt.json";
+inline constexpr const char* kJunitFile = "junit.xml";
+inline constexpr const char* kPatchFile = "changes.patch";
+
+/// Keeps other runs out of a folder for as long as the result lives. It leaves no file behind.
+os::Fd lock_folder(const fs::path& folder, const std::string& role);
+
+/// The folder that a run's evidence goes to.
+class Results {
+ public:
+  /// Creates and locks `path`, which must hold no symlink, and removes earlier results. In the
+  /// workspace, a folder with other files in it is refused: they would drop out of the fingerprint.
+  Results(fs::path path, const fs::path& workspace, std::vector<std::string> check_names);
+
+  /// Writes every report, the receipt last: once it is there, so is all that it binds.
+  void write(const receipts::RunRecord& record, const receipts::Logs& logs,
+             const std::optional<std::string>& patch, const receipts::Key& key) const;
+
+ private:
+  void clear(int folder) const;
+
+  fs::path path_;
+  std::vector<std::string> check_names_;
+  os::Fd lock_;
+  bool ours_alone_ = false;
+};
+
+}  // namespace verigate::runner

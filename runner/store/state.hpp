@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "runner/names.hpp"
+
+namespace verigate::runner {
+
+/// The gate's private folder, which no check can reach: $XDG_STATE_HOME/verigate, or
+/// ~/.local/state/verigate. Free of symlinks; it need not exist yet.
+std::optional<fs::path> state_folder(const Environment& env);
+
+/// Opens a folder below it, creating both. Throws std::system_error, also if there is no `state`.
+os::Fd open_state(const std::optional<fs::path>& state, const std::string& below);
+
+/// What a workspace is called in the state folder.
+std::string state_name(const fs::path& workspace);
+
+}  // namespace verigate::runner

@@ -1,0 +1,92 @@
+#include "runner/workspace/conversion.hpp"
+
+#include "runner/store/files.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::Algorithm;
+
+enum class Endings : std::uint8_t { kKeep, kConvert, kConvertIfText };
+
+std::string attribute(const git::Attributes& attributes, const std::string& name) {
+  return attributes.contains(name) ? attributes.at(name) : "";
+}
+
+Endings endings_for(const git::Attributes& attributes, const git::Settings& settings) {
+  for (const char* name : {"text", "crlf"}) {
+    const std::string value = attribute(attributes, name);
+    if (value == "unset") return Endings::kKeep;
+    if (value == "auto") return Endings::kConvertIfText;
+    if (value == "set" || value == "input") return Endings::kConvert;
+  }
+  const std::string eol = attribute(attributes, "eol");
+  if (eol == "lf" || eol == "crlf") return Endings::kConvert;
+  return settings.auto_crlf ? Endings::kConvertIfText : Endings::kKeep;
+}
+
+/// Passes on a file with each CRLF as LF.
+void stream_with_lf(int fd, const std::function<void(std::string_view)>& take) {
+  bool after_return = false;
+  stream_file(fd, [&](std::string_view piece) {
+    std::string converted;
+    for (const char byte : piece) {
+      if (after_return && byte != '\n') converted += '\r';
+      after_return = byte == '\r';
+      if (!after_return) converted += byte;
+    }
+    take(converted);
+  });
+  if (after_return) take("\r");
+}
+
+bool matches_with_lf(int fd, const Digest& id, Endings endings, Algorithm algorithm) {
+  std::uint64_t size = 0;
+  bool binary = false;
+  stream_with_lf(fd, [&](std::string_view piece) {
+    size += piece.size();
+    binary = binary || piece.find_first_of({"\r\0", 2}) != std::string_view::npos;
+  });
+  if (binary && endings == Endings::kConvertIfText) return false;
+  receipts::Hasher hasher(algorithm);
+  hasher.add(git::object_header("blob", size));
+  stream_with_lf(fd, [&](std::string_view piece) { hasher.add(piece); });
+  return hasher.finish() == id;
+}
+
+std::string lfs_pointer(int fd, std::uint64_t size) {
+  receipts::Hasher hasher;
+  stream_file(fd, [&](std::string_view piece) { hasher.add(piece); });
+  return "version https://git-lfs.github.com/spec/v1\noid sha256:" + hasher.finish().hex() +
+         "\nsize " + std::to_string(size) + "\n";
+}
+
+bool is_as_git_last_saw_it(const Stamp& stamp, const git::IndexStamp& seen) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(stamp.ctime);
+  return seen == git::IndexStamp{.ctime_seconds = static_cast<std::uint32_t>(seconds.count()),
+                                 .ctime_nanoseconds =
+                                     static_cast<std::uint32_t>((stamp.ctime - seconds).count()),
+                                 .inode = static_cast<std::uint32_t>(stamp.inode),
+                                 .size = static_cast<std::uint32_t>(stamp.size)};
+}
+
+}  // namespace
+
+bool converts_to_entry(int root, const File& file, const git::Entry& entry,
+                       const git::Attributes& attributes, const git::Settings& settings) {
+  const Algorithm algorithm = settings.algorithm;
+  const auto is_on = [&](const char* name) {
+    return attributes.contains(name) && attributes.at(name) != "unset";
+  };
+  const os::Fd fd = open_regular(root, file.path);
+  if (attribute(attributes, "filter") == "lfs") {
+    return git::blob_id(lfs_pointer(fd.get(), file.content.stamp.size), algorithm) == entry.id;
+  }
+  // A filter is a program that we will not run. Git did, and noted the file that it found clean.
+  const bool filtered = is_on("filter") || is_on("ident") || is_on("working-tree-encoding");
+  if (filtered && is_as_git_last_saw_it(file.content.stamp, entry.stamp)) return true;
+  const Endings endings = endings_for(attributes, settings);
+  return endings != Endings::kKeep && matches_with_lf(fd.get(), entry.id, endings, algorithm);
+}
+
+}  // namespace verigate::runner

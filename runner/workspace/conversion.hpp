@@ -1,0 +1,13 @@
+#pragma once
+
+#include "runner/git/repository.hpp"
+#include "runner/workspace/snapshot.hpp"
+
+namespace verigate::runner {
+
+/// For a regular file whose raw bytes are not its index entry's: whether git would turn them into
+/// that, through line-ending conversion, LFS or another filter.
+bool converts_to_entry(int root, const File& file, const git::Entry& entry,
+                       const git::Attributes& attributes, const git::Settings& settings);
+
+}  // namespace verigate::runner

@@ -1,0 +1,170 @@
+#include "runner/workspace/hashing.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <atomic>
+#include <system_error>
+
+#include "runner/signals.hpp"
+#include "runner/store/files.hpp"
+#include "runner/workspace/parallel.hpp"
+#include "runner/workspace/timestamps.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::Algorithm;
+using receipts::Hasher;
+
+enum class Fate : std::uint8_t { kUnread, kKnown, kGone };
+
+struct stat status_of(const os::Fd& file) {
+  struct stat status{};
+  os::check(fstat(file.get(), &status), "inspect");
+  return status;
+}
+
+class Hashing {
+ public:
+  Hashing(const Tree& tree, Snapshot& snapshot, const HashOptions& options)
+      : tree_(tree),
+        snapshot_(snapshot),
+        options_(options),
+        trust_(tree.lower),
+        fates_(snapshot.files.size()) {}
+
+  void recognise(const Snapshot& known) {
+    constexpr std::size_t kWorthThreads = 2000;
+    const auto step = [&](std::size_t i) {
+      attempt(i, [&](File& file) { return look_up(file, known); });
+    };
+    for_each_index(fates_.size(), fates_.size() > kWorthThreads, step, [] {});
+  }
+
+  void read_the_rest() {
+    constexpr std::uint64_t kWorthThreads = std::uint64_t{2} << 20U;
+    constexpr std::uint64_t kCostOfOpening = 8192;
+    std::vector<std::size_t> unread;
+    std::uint64_t cost = 0;
+    for (std::size_t i = 0; i < fates_.size(); ++i) {
+      if (fates_[i] != Fate::kUnread) continue;
+      unread.push_back(i);
+      cost += kCostOfOpening + snapshot_.files[i].content.stamp.size;
+    }
+    std::atomic<std::size_t> done = 0;
+    const auto step = [&](std::size_t i) {
+      attempt(unread[i], [&](File& file) { return read(file); });
+      ++done;
+    };
+    for_each_index(unread.size(), cost > kWorthThreads, step, [&] {
+      if (std::chrono::steady_clock::now() - start_ < std::chrono::seconds(1)) return;
+      options_.progress("hashing the workspace: " + std::to_string(done) + " of " +
+                        std::to_string(unread.size()) + " files");
+    });
+  }
+
+  void drop_the_gone() {
+    const File* const first = snapshot_.files.data();
+    std::erase_if(snapshot_.files, [&](const File& file) {
+      return fates_[static_cast<std::size_t>(&file - first)] == Fate::kGone;
+    });
+  }
+
+ private:
+  template <typename Step>
+  void attempt(std::size_t index, const Step& step) {
+    throw_if_interrupted();
+    File& file = snapshot_.files[index];
+    try {
+      fates_[index] = step(file);
+    } catch (const std::system_error& error) {
+      fates_[index] = Fate::kGone;
+      if (error.code() == std::errc::no_such_file_or_directory) return;
+      const std::scoped_lock lock(mutex_);
+      const bool unstable = error.code() == std::errc::device_or_resource_busy;
+      snapshot_.unreadable[file.path] = unstable ? "it keeps changing" : error.code().message();
+    }
+  }
+
+  static void describe(File& file, const struct stat& status) {
+    if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+      throw std::system_error(EBUSY, std::generic_category());
+    file.mode = git::mode_from(status.st_mode);
+    file.owner = status.st_uid;
+    file.group = status.st_gid;
+    file.content.stamp = Stamp::of(status);
+  }
+
+  [[nodiscard]] bool needs_sha1(const File& file) const {
+    return options_.with_sha1 && file.tracked;
+  }
+
+  Fate look_up(File& file, const Snapshot& known) const {
+    const auto status = status_at(tree_.layer(file.in_upper_layer), file.path);
+    if (!status) return Fate::kGone;
+    describe(file, *status);
+    const File* earlier = known.find(file.path);
+    if (earlier == nullptr || !earlier->settled || earlier->content.stamp != file.content.stamp)
+      return Fate::kUnread;
+    if (needs_sha1(file) && earlier->content.sha1_id == Digest{}) return Fate::kUnread;
+    file.content = earlier->content;
+    file.settled = true;
+    return Fate::kKnown;
+  }
+
+  Fate read(File& file) {
+    const int layer = tree_.layer(file.in_upper_layer);
+    if (file.mode == git::Mode::kSymlink) {
+      const std::string target = read_link(layer, file.path);
+      file.content.id = git::blob_id(target, Algorithm::kSha256);
+      if (needs_sha1(file)) file.content.sha1_id = git::blob_id(target, Algorithm::kSha1);
+      return Fate::kKnown;
+    }
+    const os::Fd fd = os::open_at(layer, file.path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    constexpr int kAttempts = 3;
+    for (int i = 0; i < kAttempts; ++i) {
+      if (read_steadily(fd, file)) return Fate::kKnown;
+    }
+    throw std::system_error(EBUSY, std::generic_category());
+  }
+
+  /// False if the file changed while it was read.
+  bool read_steadily(const os::Fd& fd, File& file) {
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    describe(file, status_of(fd));
+    Content& content = file.content;
+    std::vector<Hasher> hashers;
+    hashers.emplace_back(Algorithm::kSha256);
+    if (needs_sha1(file)) hashers.emplace_back(Algorithm::kSha1);
+    const auto add = [&](std::string_view piece) {
+      for (Hasher& hasher : hashers) hasher.add(piece);
+    };
+    add(git::object_header("blob", content.stamp.size));
+    stream_file(fd.get(), add);
+    content.id = hashers.front().finish();
+    if (needs_sha1(file)) content.sha1_id = hashers.back().finish();
+    file.settled = is_old_enough(content.stamp, now) && trust_.covers(fd.get());
+    return Stamp::of(status_of(fd)) == content.stamp;
+  }
+
+  const Tree& tree_;
+  Snapshot& snapshot_;
+  const HashOptions& options_;
+  StampTrust trust_;
+  std::vector<Fate> fates_;
+  std::mutex mutex_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
+void hash_files(const Tree& tree, Snapshot& snapshot, const Snapshot& known,
+                const HashOptions& options) {
+  Hashing hashing(tree, snapshot, options);
+  hashing.recognise(known);
+  hashing.read_the_rest();
+  hashing.drop_the_gone();
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "runner/workspace/snapshot.hpp"
+#include "runner/workspace/tree.hpp"
+
+namespace verigate::runner {
+
+using Progress = std::function<void(const std::string&)>;
+
+struct HashOptions {
+  bool with_sha1 = false;  ///< For tracked files, to compare with a SHA-1 index.
+  Progress progress = [](const std::string&) {};  ///< Called once hashing has taken a second.
+};
+
+/// Fills in the files that a walk listed. One whose stamp equals that of a settled file in `known`
+/// is not read. One that cannot be read moves to `unreadable`.
+void hash_files(const Tree& tree, Snapshot& snapshot, const Snapshot& known,
+                const HashOptions& options);
+
+}  // namespace verigate::runner

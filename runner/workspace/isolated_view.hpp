@@ -1,0 +1,42 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "runner/workspace/survey.hpp"
+#include "sandbox/policy.hpp"
+
+namespace verigate::runner {
+
+/// The tree that an isolated run works on, stored in the state folder for as long as this lives.
+/// The caller holds the workspace's lock. It starts as an overlay on the real tree.
+class IsolatedView {
+ public:
+  IsolatedView(const Workspace& workspace, const Survey& survey);
+  IsolatedView(const IsolatedView&) = delete;
+  IsolatedView& operator=(const IsolatedView&) = delete;
+  ~IsolatedView();
+
+  /// Whether an overlay could take writes to every covered file. It must copy a file's owner along
+  /// with the file, and an ordinary user's sandbox knows one user and one group.
+  [[nodiscard]] bool suits_overlay() const;
+
+  /// Turns it into a full copy, ignored files included, less the paths in `left_out`.
+  void become_copy(const std::set<std::string>& left_out, const Progress& progress);
+
+  [[nodiscard]] sandbox::View view() const;
+  [[nodiscard]] Tree tree() const;
+
+ private:
+  const Workspace& workspace_;
+  const Survey& survey_;
+  os::Fd views_;
+  fs::path path_;
+  os::Fd files_;
+  sandbox::View::Kind kind_ = sandbox::View::Kind::kOverlay;
+};
+
+/// Removes the view that a killed run left behind.
+void remove_stale_view(const Workspace& workspace);
+
+}  // namespace verigate::runner

@@ -1,0 +1,100 @@
+#include "runner/workspace/outputs.hpp"
+
+#include <dirent.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "receipts/text.hpp"
+#include "runner/failure.hpp"
+#include "runner/store/files.hpp"
+#include "sandbox/os/split.hpp"
+
+namespace verigate::runner {
+namespace {
+
+/// Judged by spelling, since what the target names may itself be a symlink by the time it is used:
+/// it may climb only at its start, and only within the workspace.
+bool stays_inside(const std::string& path, const std::string& target) {
+  std::vector<std::string> steps = os::split(target, '/');
+  std::erase(steps, ".");
+  const auto descent =
+      std::ranges::find_if(steps, [](const std::string& step) { return step != ".."; });
+  const bool wanders = std::any_of(
+      descent, steps.end(), [](const std::string& step) { return step == ".." || step == ".git"; });
+  return !target.starts_with('/') && !wanders &&
+         descent - steps.begin() <= std::ranges::count(path, '/');
+}
+
+class CopyBack {
+ public:
+  CopyBack(const Survey& survey, const Tree& view, const std::set<std::string>& left_out)
+      : survey_(survey), view_(view), left_out_(left_out) {}
+
+  void copy_output(const std::string& output) {
+    std::string folder;
+    std::optional<TreeEntry> entry = TreeEntry{.type = DT_DIR, .layers = view_.top()};
+    for (const std::string& name : os::split(output, '/')) {
+      if (name == ".") continue;
+      if (!entry->name.empty()) folder += entry->name + "/";
+      const bool can_enter = entry->type == DT_DIR && !is_barred(folder, name);
+      entry = can_enter ? view_.find(folder, entry->layers, name) : std::nullopt;
+      if (!entry) {
+        warnings_.push_back("the output " + named(output) + " was not produced");
+        return;
+      }
+    }
+    copy(folder, *entry);
+  }
+
+  std::vector<std::string> take_warnings() { return std::move(warnings_); }
+
+ private:
+  [[nodiscard]] bool is_barred(const std::string& folder, const std::string& name) const {
+    return name == ".git" || left_out_.contains(folder + name) ||
+           survey_.baseline.find(folder + name) != nullptr;
+  }
+
+  void copy(const std::string& folder, const TreeEntry& entry) {
+    const std::string path = folder + entry.name;
+    const bool untouched = view_.upper >= 0 && !entry.layers.upper;
+    if (untouched || is_barred(folder, entry.name)) return;
+    const int layer = view_.layer(entry.layers.upper);
+    if (entry.type == DT_DIR) {
+      make_folders(survey_.root.get(), path, kOrdinaryFolder);
+      for (const TreeEntry& child : view_.list(path + "/", entry.layers)) copy(path + "/", child);
+    } else if (entry.type == DT_LNK && !stays_inside(path, read_link(layer, path))) {
+      warnings_.push_back(named(path) +
+                          " is a symlink that may leave the workspace, and was not copied back");
+    } else if (entry.type == DT_REG || entry.type == DT_LNK) {
+      copy_entry(layer, survey_.root.get(), path);
+    }
+  }
+
+  const Survey& survey_;
+  const Tree& view_;
+  const std::set<std::string>& left_out_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+std::vector<std::string> copy_outputs_back(const Workspace& workspace, const Survey& survey,
+                                           const Tree& view,
+                                           const std::vector<std::string>& outputs,
+                                           const std::set<std::string>& left_out) {
+  CopyBack copy_back(survey, view, left_out);
+  for (const std::string& output : outputs) {
+    try {
+      copy_back.copy_output(workspace.matrix_folder + output);
+    } catch (const std::system_error& error) {
+      throw Failure(
+          ExitCode::kGateFailed,
+          "cannot copy the output " + named(output) + " back: " + receipts::one_line(error.what()),
+          "Remove what is in its way in the workspace, and run again.");
+    }
+  }
+  return copy_back.take_warnings();
+}
+
+}  // namespace verigate::runner

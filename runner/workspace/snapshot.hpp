@@ -1,0 +1,77 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "receipts/record.hpp"
+#include "runner/git/objects.hpp"
+
+namespace verigate::runner {
+
+/// What stat says of a file. Programs can restore its size and mtime, but not its ctime.
+struct Stamp {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  std::uint64_t size = 0;
+  std::chrono::nanoseconds mtime{};
+  std::chrono::nanoseconds ctime{};
+
+  static Stamp of(const struct stat& status);
+  bool operator==(const Stamp&) const = default;
+};
+
+/// What is known of a file's bytes.
+struct Content {
+  Stamp stamp;
+  Digest id;       ///< Its git blob id in SHA-256 form.
+  Digest sha1_id;  ///< All zeros unless it was asked for.
+
+  [[nodiscard]] const Digest& id_in(receipts::Algorithm algorithm) const {
+    return algorithm == receipts::Algorithm::kSha1 ? sha1_id : id;
+  }
+};
+
+/// A regular file or symlink that the fingerprint covers.
+struct File {
+  std::string path;
+  bool tracked = false;
+  bool in_upper_layer = false;
+  /// Whether any later write must change the stamp, so that an equal stamp proves equal bytes.
+  bool settled = false;
+  git::Mode mode = git::Mode::kFile;
+  uid_t owner = 0;
+  gid_t group = 0;
+  Content content;
+};
+
+/// The covered part of a tree at one moment. Paths are relative; those of folders end in '/'.
+struct Snapshot {
+  std::vector<File> files;                        ///< Sorted by path.
+  std::map<std::string, std::string> unreadable;  ///< Path to cause.
+  std::set<std::string> git_entries;              ///< Everything named `.git`.
+  std::set<std::string> ignored_folders;          ///< The outermost ones.
+  std::set<std::string> caches;                   ///< New folders that ignore themselves.
+
+  [[nodiscard]] const File* find(std::string_view path) const;
+  [[nodiscard]] std::span<const File> below(std::string_view folder) const;
+};
+
+/// The id of the git tree, in SHA-256 object format, that holds the files.
+Digest tree_id(std::span<const File> files);
+
+struct Difference {
+  std::vector<receipts::Change> changes;  ///< Sorted by path.
+  std::vector<std::string> touched;       ///< Written, but the same as before.
+};
+
+Difference compare(const Snapshot& before, const Snapshot& after);
+
+}  // namespace verigate::runner

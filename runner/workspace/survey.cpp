@@ -1,0 +1,66 @@
+#include "runner/workspace/survey.hpp"
+
+#include <fcntl.h>
+
+#include "runner/failure.hpp"
+#include "runner/store/files.hpp"
+#include "runner/workspace/glob.hpp"
+#include "runner/workspace/hash_cache.hpp"
+#include "runner/workspace/walk.hpp"
+#include "sandbox/os/paths.hpp"
+
+namespace verigate::runner {
+namespace {
+
+std::vector<IgnoreList> overrides_for(const Workspace& workspace) {
+  std::vector<std::string> own;
+  for (const fs::path& path : workspace.own_paths) {
+    if (const auto inside = workspace.relative(path)) own.push_back(literal_pattern(*inside));
+  }
+  return {{"", own}, {workspace.matrix_folder, workspace.matrix_ignore}, {"", built_in_ignores()}};
+}
+
+void require_readable(const Snapshot& snapshot) {
+  if (snapshot.unreadable.empty()) return;
+  const auto& [path, cause] = *snapshot.unreadable.begin();
+  const std::size_t others = snapshot.unreadable.size() - 1;
+  throw Failure(ExitCode::kRefused,
+                "cannot read " + named(path.empty() ? "." : path) + ": " + cause +
+                    (others > 0 ? " (and " + std::to_string(others) + " more)" : ""),
+                "The gate cannot vouch for what it cannot read. Make it readable, or ignore it.");
+}
+
+}  // namespace
+
+std::optional<std::string> Workspace::relative(const fs::path& path) const {
+  if (path == root || !os::is_within(path, root)) return std::nullopt;
+  return path.lexically_relative(root);
+}
+
+const std::vector<std::string>& built_in_ignores() {
+  static const std::vector<std::string> kPatterns = {"__pycache__/", ".mypy_cache/",
+                                                     ".pytest_cache/", ".ruff_cache/"};
+  return kPatterns;
+}
+
+Snapshot Survey::look_again(const Tree& view, const Snapshot& previous,
+                            const Progress& progress) const {
+  Snapshot snapshot = walk_again(view, coverage, baseline);
+  hash_files(view, snapshot, previous, {.progress = progress});
+  return snapshot;
+}
+
+Survey take_survey(const Workspace& workspace, const Environment& env, const HashOptions& options) {
+  Survey survey = {.root = open_folder(AT_FDCWD, workspace.root),
+                   .coverage = {.overrides = overrides_for(workspace)}};
+  survey.coverage.add_scope("", workspace.repository, env, workspace.root);
+  survey.baseline = walk_and_learn(survey.tree(), survey.coverage, workspace.root, env);
+  HashCache cache(workspace.state, workspace.root);
+  hash_files(survey.tree(), survey.baseline, cache.load(), options);
+  cache.save(survey.baseline);
+  require_readable(survey.baseline);
+  survey.fingerprint = tree_id(survey.baseline.files);
+  return survey;
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,58 @@
+#include "runner/workspace/timestamps.hpp"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "runner/store/files.hpp"
+
+namespace verigate::runner {
+namespace {
+
+/// Tries the hardest case on a nameless file: a write to a mapped page that was read first.
+bool stamps_mapped_writes(int folder) {
+  const os::Fd file(openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, kPrivateFile));
+  const std::array<timespec, 2> epoch{};
+  if (!file || ftruncate(file.get(), 1) != 0 || pwrite(file.get(), "x", 1, 0) != 1 ||
+      futimens(file.get(), epoch.data()) != 0) {
+    return false;
+  }
+  void* const page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (page == MAP_FAILED) return false;
+  auto* const byte = static_cast<volatile char*>(page);
+  *byte = static_cast<char>(*byte + 1);
+  munmap(page, 1);
+  struct stat status{};
+  return fstat(file.get(), &status) == 0 && status.st_mtim.tv_sec != 0;
+}
+
+}  // namespace
+
+bool is_old_enough(const Stamp& stamp, std::chrono::nanoseconds now) {
+  using namespace std::chrono_literals;
+  // The kernel's tick is at most 10 ms. Some filesystems keep whole seconds only.
+  const bool whole_seconds = stamp.ctime % 1s == 0ns;
+  return stamp.ctime + (whole_seconds ? 3000ms : 50ms) < now;
+}
+
+bool StampTrust::covers(int file) {
+  struct statfs filesystem{};
+  if (fstatfs(file, &filesystem) != 0) return false;
+  switch (filesystem.f_type) {
+    case EXT4_SUPER_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case BTRFS_SUPER_MAGIC:
+    case F2FS_SUPER_MAGIC: return true;
+    case OVERLAYFS_SUPER_MAGIC:
+      // It behaves as its upper layer does, and does not say what that is.
+      std::call_once(tried_, [&] { overlay_stamps_ = stamps_mapped_writes(workspace_); });
+      return overlay_stamps_;
+    default: return false;
+  }
+}
+
+}  // namespace verigate::runner

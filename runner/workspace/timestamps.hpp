@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+
+#include "runner/workspace/snapshot.hpp"
+
+namespace verigate::runner {
+
+/// Whether a write made from `now` on is sure to get a later ctime than the stamp's. Clocks tick
+/// coarsely, so two writes in the same instant can share one.
+bool is_old_enough(const Stamp& stamp, std::chrono::nanoseconds now);
+
+/// Knows which filesystems stamp every write. tmpfs, for one, misses some made through mmap.
+class StampTrust {
+ public:
+  explicit StampTrust(int workspace) : workspace_(workspace) {}
+
+  /// Safe to call from several threads.
+  bool covers(int file);
+
+ private:
+  int workspace_;
+  std::once_flag tried_;
+  bool overlay_stamps_ = false;
+};
+
+}  // namespace verigate::runner

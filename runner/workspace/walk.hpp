@@ -1,0 +1,17 @@
+#pragma once
+
+#include "runner/workspace/coverage.hpp"
+#include "runner/workspace/snapshot.hpp"
+#include "runner/workspace/tree.hpp"
+
+// Lists the files that count, without reading them. An ignored folder is never listed.
+namespace verigate::runner {
+
+/// The first walk, which adds to `coverage` the ignore files and repositories that it meets.
+Snapshot walk_and_learn(const Tree& tree, Coverage& coverage, const fs::path& root,
+                        const Environment& env);
+
+/// A later walk, by the frozen rules.
+Snapshot walk_again(const Tree& tree, const Coverage& coverage, const Snapshot& baseline);
+
+}  // namespace verigate::runner
