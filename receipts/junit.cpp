@@ -57,6 +57,7 @@ Case case_of(const CheckRecord& check, const Logs& logs) {
 
 std::vector<Case> cases_of(const RunRecord& record, const Logs& logs) {
   std::vector<Case> cases;
+  cases.reserve(record.checks.size());
   for (const CheckRecord& check : record.checks) cases.push_back(case_of(check, logs));
   const auto looks_fine = [](const Case& item) {
     return item.element.empty() || item.element == "skipped";

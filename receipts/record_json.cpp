@@ -99,7 +99,7 @@ Json write(std::chrono::milliseconds duration) { return std::int64_t{duration.co
 Json write(std::chrono::sys_seconds time) { return format_time(time); }
 
 template <typename T>
-Json write(T value) {
+Json write(const T& value) {
   if constexpr (Scalar<T>) {
     return value;
   } else if constexpr (std::is_enum_v<T>) {
@@ -118,7 +118,8 @@ Json write(T value) {
     if constexpr (Map<T>) {
       for (const auto& [key, item] : value) add(key, item);
     } else {
-      fields(value, add);
+      T writable = value;  // One list of fields serves reading too.
+      fields(writable, add);
     }
     return object;
   }

@@ -36,7 +36,7 @@ bool is_harmless(const std::string& name) {
 
 Environment current_environment() {
   Environment environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (const char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     if (const std::size_t equals = text.find('='); equals != std::string_view::npos) {
       environment.emplace(text.substr(0, equals), text.substr(equals + 1));
@@ -87,7 +87,7 @@ std::vector<fs::path> search_path(const Environment& environment) {
 std::optional<fs::path> find_program(const std::string& name, const Environment& environment,
                                      const fs::path& untrusted) {
   for (const fs::path& folder : search_path(environment)) {
-    const fs::path program = folder / name;
+    fs::path program = folder / name;
     if (access(program.c_str(), X_OK) != 0) continue;
     const auto real = os::real_path(program);
     if (!real || fs::is_directory(*real) || os::is_within(*real, untrusted)) continue;

@@ -60,8 +60,9 @@ std::vector<fs::path> config_files(const Location& location, const Environment& 
 class Libgit2Reader final : public Reader {
  public:
   Libgit2Reader(const Location& location, const Environment& env) : env_(env) {
-    repository_ = make(git_repository_free, git_repository_open_ext, location.git_dir.c_str(),
-                       GIT_REPOSITORY_OPEN_NO_SEARCH | GIT_REPOSITORY_OPEN_NO_DOTGIT, nullptr);
+    repository_ =
+        make(git_repository_free, git_repository_open_ext, location.git_dir.c_str(),
+             unsigned{GIT_REPOSITORY_OPEN_NO_SEARCH | GIT_REPOSITORY_OPEN_NO_DOTGIT}, nullptr);
     config_ = make(git_config_free, git_config_new);
     int level = GIT_CONFIG_LEVEL_SYSTEM;
     for (const fs::path& file : config_files(location, env)) {

@@ -40,14 +40,39 @@ void stream_with_lf(int fd, const std::function<void(std::string_view)>& take) {
   if (after_return) take("\r");
 }
 
+/// Git's guess at whether a file is text, given its bytes with LF endings.
+class TextGuess {
+ public:
+  void add(std::string_view piece) {
+    constexpr std::string_view kTextControls = "\b\t\n\f\033";
+    for (const char byte : piece) {
+      const bool is_control = static_cast<unsigned char>(byte) < ' ' || byte == '\177';
+      ruled_out_ = ruled_out_ || byte == '\r' || byte == '\0';
+      if (byte == '\n') continue;
+      ++(is_control && kTextControls.find(byte) == std::string_view::npos ? controls_ : others_);
+    }
+    if (!piece.empty()) has_dos_end_mark_ = piece.back() == '\032';
+  }
+
+  [[nodiscard]] bool is_text() const {
+    return !ruled_out_ && controls_ - (has_dos_end_mark_ ? 1 : 0) <= others_ / 128;
+  }
+
+ private:
+  std::uint64_t controls_ = 0;
+  std::uint64_t others_ = 0;
+  bool ruled_out_ = false;
+  bool has_dos_end_mark_ = false;
+};
+
 bool matches_with_lf(int fd, const Digest& id, Endings endings, Algorithm algorithm) {
   std::uint64_t size = 0;
-  bool binary = false;
+  TextGuess guess;
   stream_with_lf(fd, [&](std::string_view piece) {
     size += piece.size();
-    binary = binary || piece.find_first_of({"\r\0", 2}) != std::string_view::npos;
+    guess.add(piece);
   });
-  if (binary && endings == Endings::kConvertIfText) return false;
+  if (endings == Endings::kConvertIfText && !guess.is_text()) return false;
   receipts::Hasher hasher(algorithm);
   hasher.add(git::object_header("blob", size));
   stream_with_lf(fd, [&](std::string_view piece) { hasher.add(piece); });

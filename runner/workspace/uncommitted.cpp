@@ -29,7 +29,8 @@ class Comparison {
     }
     for (const Entry& entry : repository_.index) {
       if (entry.conflicted) note(entry, "conflicted");
-      if (!std::ranges::binary_search(committed, entry.path, {}, &Entry::path))
+      if (entry.intent_to_add ||
+          !std::ranges::binary_search(committed, entry.path, {}, &Entry::path))
         note(entry, "staged");
     }
   }

@@ -18,7 +18,7 @@ struct Folder {
   std::string path;
   Layers layers;
   const Scope* scope = nullptr;
-  std::vector<const IgnoreList*> lists;  ///< Of its own repository, outermost first.
+  std::vector<const IgnoreList*> lists;  ///< Of its own repository, innermost first.
   bool ignored = false;                  ///< Entered only for the tracked files in it.
   bool is_submodule = false;
 };
@@ -82,7 +82,7 @@ class Walk {
     }
     if (const auto list = coverage_.gitignores.find(folder.path);
         list != coverage_.gitignores.end()) {
-      folder.lists.push_back(&list->second);
+      folder.lists.insert(folder.lists.begin(), &list->second);
       if (list->second.ignores_everything() && !folder.path.empty())
         snapshot_.ignored_folders.insert(folder.path);
     }
@@ -122,8 +122,8 @@ class Walk {
     for (const IgnoreList& list : coverage_.overrides) {
       if (const auto verdict = list.verdict(path, is_folder)) return *verdict;
     }
-    for (auto list = parent.lists.rbegin(); list != parent.lists.rend(); ++list) {
-      if (const auto verdict = (*list)->verdict(path, is_folder)) return *verdict;
+    for (const IgnoreList* list : parent.lists) {
+      if (const auto verdict = list->verdict(path, is_folder)) return *verdict;
     }
     for (const IgnoreList& list : parent.scope->outside_lists) {
       if (const auto verdict = list.verdict(path, is_folder)) return *verdict;

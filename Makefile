@@ -1,0 +1,55 @@
+# A thin front for CMake. SETUP=no installs nothing; WERROR=ON makes warnings errors.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING \
+            $(if $(WERROR),-DVERIGATE_WERROR=$(WERROR))
+COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
+CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+setup = $(if $(filter no,$(SETUP)),,@ci/setup.sh $(1))
+
+.PHONY: all demo test unit-test build-tests configure-tests verify format check-format lint clean
+.NOTPARALLEL:
+
+all:
+	$(call setup,build)
+	$(CONFIGURE)
+	$(COMPILE) --target verigate
+
+demo:
+	$(call setup,build demo)
+	@$(MAKE) --no-print-directory all
+	@examples/demo.sh $(BUILD)/verigate
+
+configure-tests:
+	$(call setup,build demo test)
+	$(CONFIGURE) -DVERIGATE_TESTS=ON
+
+build-tests: configure-tests
+	$(COMPILE)
+
+test: build-tests
+	$(CTEST)
+
+# The tests that start no sandbox, and so can run inside one.
+unit-test: build-tests
+	$(CTEST) --label-regex unit
+
+verify:
+	$(call setup,build demo test format)
+	@$(MAKE) --no-print-directory all
+	$(BUILD)/verigate run $(ARGS)
+
+format:
+	$(call setup,format)
+	ci/format.sh -i
+
+check-format:
+	$(call setup,format)
+	ci/format.sh --dry-run --Werror
+
+lint: check-format configure-tests
+	$(call setup,lint)
+	ci/lint.sh $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

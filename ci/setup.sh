@@ -1,0 +1,46 @@
+#!/bin/sh
+# Installs the missing Debian packages of each group named. Elsewhere it lists them.
+set -eu
+
+packages_of() {
+  case $1 in
+    build) echo g++ make cmake ninja-build pkg-config libcli11-dev libgit2-dev libpoco-dev \
+      libre2-dev libseccomp-dev libssl-dev libyaml-cpp-dev ;;
+    demo) echo git ;;
+    test) echo libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils openssl bubblewrap ;;
+    format) echo clang-format-19 ;;
+    # Earlier versions also analyse the standard library's headers, at six times the cost.
+    lint) echo clang-tidy-22 shellcheck ;;
+    *) echo "setup: there is no group '$1'" >&2 && exit 2 ;;
+  esac
+}
+
+wanted=
+for group in "$@"; do wanted="$wanted $(packages_of "$group")"; done
+
+if ! command -v apt-get >/dev/null; then
+  echo "This system has no apt-get. It needs its equivalents of these Debian packages:$wanted"
+  exit 0
+fi
+
+set --
+for package in $wanted; do
+  dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+    set -- "$@" "$package"
+done
+[ $# -gt 0 ] || exit 0
+
+as_root=
+if [ "$(id -u)" != 0 ]; then
+  if ! command -v sudo >/dev/null; then
+    echo "Packages are missing. As root, run: apt-get install $*" >&2
+    exit 1
+  fi
+  as_root=sudo
+fi
+
+echo "Installing: $*"
+# One broken third-party source should not stop an installation that does not need it.
+$as_root apt-get update -qq || echo "setup: some package lists could not be updated" >&2
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+  -o DPkg::Lock::Timeout=300 "$@" >/dev/null

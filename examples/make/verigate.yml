@@ -1,0 +1,3 @@
+checks:
+  build: make
+  test: make test

@@ -1,0 +1,114 @@
+#include <csignal>
+
+#include "tests/support/workbench.hpp"
+
+namespace verigate::testing {
+namespace {
+
+class GitState : public Workbench {
+ protected:
+  static constexpr const char* kMeddle = R"(
+    git config user.name T; git config user.email t@example.org
+    echo x >> a.txt; git add a.txt; git stash -q; git checkout -qb other; git tag t
+    git commit -q --allow-empty -m planted; git config core.fsmonitor ./planted
+    hooks=$(git rev-parse --git-path hooks); mkdir -p $hooks; touch $hooks/pre-push)";
+
+  [[nodiscard]] std::string digest_of(const std::string& folder) const {
+    return ok("find " + folder + " -type f -exec sha256sum {} + | sort");
+  }
+
+  /// Runs the last command that the gate printed for getting files back.
+  void restore(const Ran& ran) const {
+    const std::string text = ran.out.substr(ran.out.rfind("cp -RP"));
+    ok(text.substr(0, text.find('\n')));
+  }
+};
+FOR_BOTH_USERS(GitState);
+
+TEST_P(GitState, GitWorksInsideAndNothingLasts) {
+  const std::string before = digest_of(".git");
+  EXPECT_THAT(gate(kMeddle), exits(0));
+  EXPECT_EQ(digest_of(".git"), before);
+  ok(kMeddle);
+  EXPECT_NE(digest_of(".git"), before);
+}
+
+TEST_P(GitState, WorktreesAndSubmodulesAreProtectedToo) {
+  commit("git clone -q . ../library; git submodule -q add ../library lib");
+  ok("git worktree add -q ../linked");
+  const std::string before = digest_of(".git lib/.git ../linked/.git");
+  EXPECT_THAT(gate(std::string("cd lib; attempt write .git | grep EROFS") + kMeddle), exits(0));
+  EXPECT_THAT(gate(std::string("attempt write .git | grep EROFS") + kMeddle, "-C ../linked"),
+              exits(0));
+  EXPECT_EQ(digest_of(".git lib/.git ../linked/.git"), before);
+}
+
+TEST_P(GitState, TheGitFolderCannotBeSwapped) {
+  commit("git clone -q . ../library; git submodule -q add ../library deep/lib");
+  EXPECT_EQ(inside("for d in .git deep deep/lib; do mv $d moved 2>/dev/null || echo kept; done"),
+            "kept\nkept\nkept");
+}
+
+TEST_P(GitState, IgnoredHooksAreProtected) {
+  ok("mkdir -p build/hooks; git config core.hooksPath build/hooks");
+  EXPECT_THAT(gate("touch build/hooks/pre-commit"), exits(0));
+  EXPECT_FALSE(fs::exists(repo / "build/hooks/pre-commit"));
+}
+
+TEST_P(GitState, WithNoSandboxAChangeIsDetected) {
+  EXPECT_THAT(gate("touch a.txt; GIT_OPTIONAL_LOCKS=1 git status", "--sandbox none"), exits(0));
+  const std::map<std::string, std::string> cases = {
+      {"git tag t", "added .git/refs/tags/t"},
+      {"git config a.b c", "modified .git/config"},
+      {"touch .git/hooks/pre-push", "added .git/hooks/pre-push"},
+      {"git update-index --assume-unchanged a.txt", "modified .git/index"},
+      {"git checkout -q --detach", "modified .git/HEAD"}};
+  for (const auto& [command, change] : cases) {
+    EXPECT_THAT(gate(command, "--sandbox none"), exits(3));
+    EXPECT_THAT(changes(), ElementsAre(change));
+  }
+}
+
+TEST_P(GitState, TheGateRunsNothingThatTheRepositoryNames) {
+  commit("echo '* filter=f diff=f' > .gitattributes");
+  write("../planted", "#!/bin/sh\ntouch $0.ran\ncat\n");
+  ok(R"(chmod +x ../planted; git update-index --split-index
+        for key in core.fsmonitor filter.f.clean diff.f.textconv; do git config $key $BENCH/planted; done; touch a.txt)");
+  EXPECT_THAT(gate("echo x >> a.txt"), exits(3));
+  EXPECT_THAT(gate("true"), exits(2));
+  EXPECT_FALSE(fs::exists(bench.path() / "planted.ran"));
+  ok("git status; test -e ../planted.ran");
+}
+
+TEST_P(GitState, StashedWorkCanBeRestored) {
+  ok("echo work >> a.txt; mkdir new; echo more > new/file; ln -s a.txt link");
+  const std::string before = ok("verigate fingerprint");
+  const Ran ran = gate("git -c user.name=T -c user.email=t@example.org stash -u", "--allow-dirty");
+  EXPECT_THAT(ran, exits(3, "To get them back"));
+  EXPECT_EQ(ok("git stash list; git status --porcelain"), "");
+  restore(ran);
+  EXPECT_EQ(ok("verigate fingerprint"), before);
+}
+
+TEST_P(GitState, WorkSurvivesAKilledRun) {
+  ok("echo work >> a.txt");
+  Process process(
+      "exec verigate run --allow-dirty --check c 'git reset -q --hard; echo done; sleep 200'",
+      launch);
+  ASSERT_TRUE(eventually([&] { return process.output_so_far().ends_with("\ndone\n"); }));
+  process.signal(SIGKILL);
+  EXPECT_THAT(process.wait().out, HasSubstr("If it is killed: cp"));
+  const Ran next = gate("true");
+  EXPECT_THAT(next, exits(0, "an earlier run that was killed"));
+  restore(next);
+  EXPECT_EQ(ok("cat a.txt"), "one\nwork");
+}
+
+TEST_P(GitState, AnUnneededCopyIsRemovedAndAnOversizedOneIsAnnounced) {
+  ok("echo work >> a.txt; truncate -s 257M huge");
+  EXPECT_THAT(gate("true", "--allow-dirty"), exits(0, "no safety copy of 1 file, such as 'huge'"));
+  EXPECT_EQ(ok("ls ~/.local/state/verigate/rescue"), "");
+}
+
+}  // namespace
+}  // namespace verigate::testing

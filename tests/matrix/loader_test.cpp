@@ -1,0 +1,160 @@
+#include "matrix/loader.hpp"
+
+#include <gmock/gmock.h>
+
+#include "matrix/canonical.hpp"
+
+namespace verigate::matrix {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Pair;
+
+std::string meaning(const std::string& text, const Overrides& overrides = {}) {
+  return canonical_form(load(text, "m.yml", overrides), "");
+}
+
+std::string faults(const std::string& text, const Overrides& overrides = {}) {
+  try {
+    load(text, "m.yml", overrides);
+  } catch (const MatrixError& error) {
+    std::string all;
+    for (const Diagnostic& fault : error.diagnostics()) {
+      EXPECT_NE(fault.remedy, "");
+      all += describe(fault) + " | " + fault.remedy + "\n";
+    }
+    return all;
+  }
+  return "accepted";
+}
+
+std::string with_checks(int count) {
+  std::string text = "checks:\n";
+  for (int i = count; i > 0; --i) text += "  c" + std::to_string(i) + ": make\n";
+  return text;
+}
+
+TEST(Loader, BothSpellingsMeanTheSame) {
+  EXPECT_EQ(meaning("checks:\n  b: make\n  a: {run: [x, y]}\n"),
+            meaning("version: 1\nchecks:\n- name: b\n  run: make\n- {name: a, run: [x, y]}\n"));
+}
+
+TEST(Loader, KeepsSixteenChecksInOrderAndRefusesMore) {
+  const Matrix matrix = load(with_checks(16), "m.yml");
+  EXPECT_EQ(matrix.checks.front().name + matrix.checks.back().name, "c16c1");
+  EXPECT_THAT(faults(with_checks(17)), HasSubstr("m.yml:18:3: 'c1' is the 17th check"));
+}
+
+TEST(Loader, TopLevelSettingsAreDefaultsWhereverTheyStand) {
+  const Matrix matrix = load(R"(checks:
+  a: make
+  b: {run: true, timeout: 90, env: {B: no}, pass-env: Y}
+timeout: 10m
+env: {A: 1.10, B: 2}
+pass-env: [X]
+)",
+                             "m.yml");
+  EXPECT_EQ(matrix.checks[0].timeout, 10min);
+  EXPECT_EQ(matrix.checks[1].timeout, 90s);
+  EXPECT_EQ(matrix.checks[1].command, Command(ShellLine{"true"}));
+  EXPECT_THAT(matrix.checks[1].env, ElementsAre(Pair("A", "1.10"), Pair("B", "no")));
+  EXPECT_THAT(matrix.checks[1].pass_env, ElementsAre("X", "Y"));
+}
+
+TEST(Loader, FlagsReplaceChecksAndKeepDefaults) {
+  const Overrides flags = {.checks = {{"x", "one"}}, .test_command = "two", .timeout = "5s"};
+  EXPECT_EQ(meaning("cwd: sub\nchecks: {a: make}", flags),
+            meaning("cwd: sub\ntimeout: 5s\nchecks: {x: one, tests: two}"));
+  EXPECT_THAT(faults("", {.checks = {{"x", "a"}, {"x", "b"}}}),
+              HasSubstr("--check: duplicate check name"));
+}
+
+TEST(Loader, EachFaultHasItsPlaceAndRemedy) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"", "m.yml:1:1: the matrix has no checks"},
+      {"- a", "must be a mapping"},
+      {"Checks: {a: b}", "m.yml:1:1: unknown key 'Checks' | Did you mean 'checks'?"},
+      {"checks:\n  a:\n    run: b\n    pass_env: [X]",
+       "m.yml:4:5: unknown key 'pass_env' | Did you mean 'pass-env'?"},
+      {"checks:\n  a: x\n  a: y", "m.yml:3:3: duplicate key 'a', first used on line 2"},
+      {"checks:\n- {name: a, run: x}\n- {name: a, run: y}", "m.yml:3:10: duplicate check name"},
+      {"checks:\n- run: x", "needs a name"},
+      {"checks:\n  a:", "m.yml:2:3: the command is empty"},
+      {"checks: {a: '  '}", "the command is empty"},
+      {"checks: {a: '# only a comment'}", "the command is empty"},
+      {"checks: {a: []}", "the command is empty"},
+      {"checks: {a: {cwd: x}}", "has no command"},
+      {"checks: {-a: x}", "not a valid check name"},
+      {"checks: {a/b: x}", "not a valid check name"},
+      {"checks: {" + std::string(65, 'a') + ": x}", "not a valid check name"},
+      {"checks:\n  a: ! grep TODO", "as a tag"},
+      {"checks:\n  a: 'open\n  b: x\n", "never closed"},
+      {"checks:\n\ta: x", "m.yml:2:1: YAML does not allow tabs"},
+      {"checks: {a: x}\n---\nchecks: {b: x}", "m.yml:2:1: a second YAML document"},
+      {"checks: {a: \"x\\0\"}", "NUL"},
+      {"checks: {a: x\xff}", "not valid UTF-8"},
+      {"version: 2\nchecks: {a: x}", "unknown matrix version"},
+      {"pass-env: [VERIGATE_KEY]\nchecks: {a: x}", "signing key"},
+      {"redact: ['(']\nchecks: {a: x}", "invalid redact pattern"},
+      {"redact: ['a*']\nchecks: {a: x}", "matches empty text"},
+      {"outputs: [../x]\nchecks: {a: x}", "not a path below the workspace"},
+      {"checks: {a: {run: x, workspace: isolated}}", "at the top level"},
+      {", x", "invalid YAML"}};
+  for (const auto& [text, message] : cases) EXPECT_THAT(faults(text), HasSubstr(message)) << text;
+}
+
+TEST(Loader, ReportsAllFaultsAtOnce) {
+  EXPECT_THAT(faults("timeout: soon\nchecks:\n  a: ''\n"),
+              ::testing::ContainsRegex("m.yml:1:10: .*\nm.yml:3:6: "));
+}
+
+TEST(Loader, ReadsFilesAsEditorsSaveThem) {
+  const std::string clean = "checks:\n  a: |\n    one\n    two\n";
+  std::string utf16 = "\xFF\xFE";
+  for (const char letter : clean) utf16 += {letter, '\0'};
+  for (const std::string& text : {"\xEF\xBB\xBF" + clean, utf16, "--- # é\n" + clean + "...\n",
+                                  std::string("checks:\r\n  a: |\r\n    one\r\n    two\r\n")}) {
+    EXPECT_EQ(meaning(text), meaning(clean));
+  }
+}
+
+TEST(Loader, ResolvesAnchorsAndMergeKeys) {
+  EXPECT_EQ(meaning("checks:\n  a: &base {run: x, cwd: d}\n  b: {<<: *base, run: z}"),
+            meaning("checks:\n  a: {run: x, cwd: d}\n  b: {run: z, cwd: d}"));
+}
+
+TEST(Loader, BoundsSizeDepthAndAliases) {
+  EXPECT_THAT(faults(std::string(kMaxFileBytes + 1, '#')), HasSubstr("larger than 1 MiB"));
+  EXPECT_THAT(faults("a: " + std::string(100, '[') + std::string(100, ']')),
+              HasSubstr("deeper than 16"));
+  std::string bomb = "a0: &a0 [x, x]\n";
+  for (int i = 1; i < 60; ++i) {
+    const std::string before = "*a" + std::to_string(i - 1);
+    bomb += "a" + std::to_string(i) + ": &a" + std::to_string(i) + " [" + before + ", " + before +
+            "]\n";
+  }
+  EXPECT_THAT(faults(bomb), HasSubstr("aliases"));
+}
+
+// Stored receipts hold a digest of this text.
+TEST(CanonicalForm, IsStable) {
+  EXPECT_EQ(meaning("checks: {a: make}"),
+            "matrix 1 1\nfolder 0 \nprofile 2 ci\nworkspace 8 in-place\ncheck 1 a\nshell 4 "
+            "make\ncwd 1 .\ntimeout 7 1800000\n");
+}
+
+TEST(CanonicalForm, DiffersForEverySetting) {
+  std::set<std::string> seen = {meaning("checks: {a: x}"), meaning("checks: {a: [x]}"),
+                                meaning("checks: {a: {run: x, workspace: read-only}}")};
+  EXPECT_EQ(seen.size(), 3U);
+  for (const std::string setting :
+       {"profile: development", "workspace: isolated", "ignore: [x]", "redact: [x]", "outputs: [x]",
+        "cwd: x", "timeout: 1s", "env: {x: y}", "pass-env: [x]", "limits: {output: 2MB}"}) {
+    EXPECT_TRUE(seen.insert(meaning(setting + "\nchecks: {a: x}")).second) << setting;
+  }
+}
+
+}  // namespace
+}  // namespace verigate::matrix
