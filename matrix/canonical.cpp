@@ -17,14 +17,34 @@ std::string lines(std::string_view key, const Values& values) {
   return text;
 }
 
+std::string lines(std::string_view key, const std::vector<PathSetting>& paths) {
+  std::string text;
+  for (const PathSetting& path : paths) text += line(key, path.text);
+  return text;
+}
+
+std::string canonical_form(const Limits& limits) {
+  std::string text;
+  const auto add = [&](std::string_view key, auto number) {
+    text += line(key, std::to_string(number));
+  };
+  if (limits.output != kDefaultOutputLimit) add("limits.output", limits.output.bytes);
+  if (limits.memory) add("limits.memory", limits.memory->bytes);
+  if (limits.processes) add("limits.processes", *limits.processes);
+  if (limits.open_files) add("limits.open-files", *limits.open_files);
+  if (limits.cpu) add("limits.cpu", limits.cpu->count());
+  return text;
+}
+
 std::string canonical_form(const Check& check) {
   std::string text = line("check", check.name) + matrix::canonical_form(check.command);
   text += line("cwd", check.cwd) + line("timeout", std::to_string(check.timeout.count()));
   for (const auto& [name, value] : check.env) text += line("env", name) + line("value", value);
   text += lines("pass-env", check.pass_env);
-  if (check.limits.output != kDefaultOutputLimit) {
-    text += line("limits.output", std::to_string(check.limits.output.bytes));
-  }
+  text += canonical_form(check.limits);
+  text += lines("readable", check.paths.readable) + lines("writable", check.paths.writable);
+  text += lines("deny-write", check.paths.deny_write) + lines("deny-read", check.paths.deny_read);
+  if (check.allow_user_namespaces) text += line("allow-user-namespaces", "true");
   if (check.read_only) text += line("workspace", name_of(WorkspaceMode::kReadOnly));
   return text;
 }

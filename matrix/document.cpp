@@ -236,6 +236,21 @@ std::optional<Location> tab_indent(const std::string& text, const std::string& s
   return std::nullopt;
 }
 
+/// YAML would take these for parts of keys, and the error would show nothing amiss.
+void refuse_paste_damage(const std::string& text, const std::string& source) {
+  static const RE2 kHardSpace(R"((?m)^[ -]*(?:[\w.-]+:)?\x{A0})");
+  static const RE2 kFence("(?m)^```");
+  const auto refuse = [&](const RE2& damage, const char* problem, const char* remedy) {
+    re2::StringPiece found;
+    if (!damage.Match(text, 0, text.size(), RE2::UNANCHORED, &found, 1)) return;
+    const auto line = static_cast<int>(std::count(text.data(), found.data(), '\n')) + 1;
+    throw MatrixError({.source = source, .line = line, .column = 1}, problem, remedy);
+  };
+  refuse(kHardSpace, "this line has a no-break space where YAML needs a plain one",
+         "Retype its spaces.");
+  refuse(kFence, "this is a Markdown fence, not YAML", "Remove the line.");
+}
+
 [[noreturn]] void explain(const YAML::Exception& error, const std::string& text,
                           const std::string& source) {
   const Location where = locate(error.mark, source);
@@ -255,6 +270,7 @@ NodeRef read_document(std::string_view bytes, const std::string& source) {
                       "Move long commands into scripts.");
   }
   const std::string text = decode_text(bytes, source);
+  refuse_paste_damage(text, source);
   std::istringstream stream(text);
   TreeBuilder builder(text, source);
   try {

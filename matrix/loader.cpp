@@ -3,61 +3,19 @@
 #include <algorithm>
 
 #include "matrix/fields.hpp"
+#include "matrix/settings.hpp"
 #include "matrix/suggest.hpp"
 #include "matrix/values.hpp"
 
 namespace verigate::matrix {
 namespace {
 
-constexpr std::size_t kMaxListItems = 4096;
 constexpr std::size_t kMaxRedactPatterns = 64;
 
 void read_version(const Field& field) {
   if (scalar_of(field).text == "1") return;
   throw MatrixError(field.where, "unknown matrix version " + in_quotes(field.value->text),
                     "Write 'version: 1', or use a newer verigate.");
-}
-
-ByteSize parse_output_limit(const std::string& text, const Location& where) {
-  constexpr ByteSize kLeast{1000};
-  constexpr ByteSize kMost{std::uint64_t{1} << 30U};
-  const ByteSize size = parse_size(text, where);
-  if (size >= kLeast && size <= kMost) return size;
-  throw MatrixError(where, "the output limit must be between 1KB and 1GiB", "Write it like 4MiB.");
-}
-
-void read_env(const Field& field, Check& check) {
-  for (const Field& variable : mapping_of(field).fields) {
-    check.env[parse_variable_name(variable.key, variable.where)] =
-        value_of(variable, parse_argument);
-  }
-}
-
-void read_pass_env(const Field& field, Check& check) {
-  const auto names = values_of(field, kMaxListItems, parse_variable_name);
-  check.pass_env.insert(names.begin(), names.end());
-}
-
-void read_limits(const Field& field, Limits& limits) {
-  read_fields(
-      mapping_of(field),
-      {{"output", [&](const Field& f) { limits.output = value_of(f, parse_output_limit); }}});
-}
-
-void read_cwd(const Field& field, Check& check) {
-  check.cwd = value_of(field, parse_argument);
-  check.cwd_location = field.value->where;
-}
-
-/// The settings that a check may have, and that the top level gives to every check.
-std::vector<Key> setting_keys(Check& check) {
-  return {
-      {"cwd", [&](const Field& f) { read_cwd(f, check); }},
-      {"timeout", [&](const Field& f) { check.timeout = value_of(f, parse_duration); }},
-      {"env", [&](const Field& f) { read_env(f, check); }},
-      {"pass-env", [&](const Field& f) { read_pass_env(f, check); }},
-      {"limits", [&](const Field& f) { read_limits(f, check.limits); }},
-  };
 }
 
 Command read_command(const Field& field) {
@@ -192,7 +150,7 @@ Matrix load(std::string_view bytes, const std::string& source, const Overrides& 
     throw MatrixError(root->where, "a matrix must be a mapping of keys", kShape);
   }
   Matrix matrix;
-  Check defaults;
+  Check& defaults = matrix.defaults;
   Faults faults;
   faults.attempt([&] { read_fields(*root, top_level_keys(matrix, defaults)); });
   const Field* checks = find_field(*root, "checks");

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <variant>
@@ -36,6 +37,23 @@ using Command = std::variant<ShellLine, Argv>;
 
 struct Limits {
   ByteSize output = kDefaultOutputLimit;
+  std::optional<ByteSize> memory;
+  std::optional<std::uint64_t> processes;
+  std::optional<std::uint64_t> open_files;
+  std::optional<std::chrono::milliseconds> cpu;
+};
+
+/// Absolute, below `~/`, or relative to the matrix's folder.
+struct PathSetting {
+  std::string text;
+  Location where;
+};
+
+struct Paths {
+  std::vector<PathSetting> readable;
+  std::vector<PathSetting> writable;
+  std::vector<PathSetting> deny_write;
+  std::vector<PathSetting> deny_read;
 };
 
 /// One check, with the matrix's defaults already applied.
@@ -48,6 +66,8 @@ struct Check {
   std::map<std::string, std::string> env;
   std::set<std::string> pass_env;
   Limits limits;
+  Paths paths;
+  bool allow_user_namespaces = false;
   bool read_only = false;
 };
 
@@ -58,6 +78,7 @@ struct Matrix {
   std::vector<std::string> ignore;
   std::vector<std::string> redact;
   std::vector<std::string> outputs;
+  Check defaults;  ///< The top level's settings, with no name or command.
   std::vector<Check> checks;
 };
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include <climits>
 #include <re2/re2.h>
 
 #include "matrix/suggest.hpp"
@@ -120,11 +121,21 @@ std::string parse_ignore_pattern(const std::string& text, const Location& where)
                     "Give each pattern its own list item.");
 }
 
+std::string parse_path(const std::string& text, const Location& where) {
+  // Taken literally, each of these would match nothing, and so protect nothing.
+  static const RE2 kUnexpanded(R"(^~[^/]|\$[{A-Za-z_]|\*\*)");
+  if (!text.empty() && text.size() < PATH_MAX && !RE2::PartialMatch(text, kUnexpanded)) return text;
+  throw MatrixError(
+      where, in_quotes(text) + " is not a usable path",
+      "Write it like /opt/data, ~/.cache/tool or secrets/*.json, with no variable and no '**'.");
+}
+
 std::string parse_output_path(const std::string& text, const Location& where) {
-  static const RE2 kOutside(R"(^/|(^|/)(\.\.|\.git)(/|$)|^[./]*$)");
+  static const RE2 kOutside(R"(^/|(^|/)(\.\.|\.git)(/|$)|^[./]*$|\*\*)");
   if (!RE2::PartialMatch(text, kOutside)) return text;
-  throw MatrixError(where, "output " + in_quotes(text) + " is not a path below the workspace",
-                    "Name an ignored file or folder by its relative path, such as 'dist'.");
+  throw MatrixError(
+      where, "output " + in_quotes(text) + " is not a path below the workspace",
+      "Name an ignored file or folder by its relative path, such as 'dist' or 'build/*.xml'.");
 }
 
 std::string parse_argument(const std::string& text, const Location& where) {

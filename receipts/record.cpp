@@ -16,7 +16,9 @@ constexpr auto kStatuses = list("passed", "failed", "timeout", "invalid", "error
 constexpr auto kChangeKinds = list("added", "modified", "deleted", "mode");
 constexpr auto kReasons =
     list("CheckFailed", "TimedOut", "WorkspaceChangedDuringVerification", "CommandNotStarted",
-         "IsolationUnavailable", "GateFailed", "Interrupted", "NotSelected", "RunStopped");
+         "IsolationUnavailable", "GateFailed", "Interrupted", "NotSelected", "RunStopped",
+         "LimitExceeded", "ProtectedPathCreated");
+constexpr auto kDenials = list("file-read", "file-write", "network", "process", "other");
 
 /// The reasons that can end a run, the one that outranks the others first.
 constexpr std::array kRanking = {Reason::kInterrupted, Reason::kWorkspaceChanged,
@@ -28,6 +30,7 @@ std::span<const std::string_view> names_of(Result /*type*/) { return kResults; }
 std::span<const std::string_view> names_of(Status /*type*/) { return kStatuses; }
 std::span<const std::string_view> names_of(ChangeKind /*type*/) { return kChangeKinds; }
 std::span<const std::string_view> names_of(Reason /*type*/) { return kReasons; }
+std::span<const std::string_view> names_of(Denial /*type*/) { return kDenials; }
 
 void conclude(RunRecord& record) {
   const auto has = [&](Reason reason) {

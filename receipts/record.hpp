@@ -32,13 +32,19 @@ enum class Reason : std::uint8_t {
   kInterrupted,
   kNotSelected,
   kRunStopped,
+  kLimitExceeded,
+  kProtectedPathCreated,
 };
+
+/// What a check that failed seems to have met in the sandbox.
+enum class Denial : std::uint8_t { kFileRead, kFileWrite, kNetwork, kProcess, kOther };
 
 /// The names that reports use, indexed by value.
 std::span<const std::string_view> names_of(Result /*type*/);
 std::span<const std::string_view> names_of(Status /*type*/);
 std::span<const std::string_view> names_of(ChangeKind /*type*/);
 std::span<const std::string_view> names_of(Reason /*type*/);
+std::span<const std::string_view> names_of(Denial /*type*/);
 
 template <typename Enum>
 std::string name_of(Enum value) {
@@ -57,13 +63,16 @@ struct CheckRecord {
   std::string name;
   Status status = Status::kSkipped;
   std::optional<Reason> reason;
+  std::optional<std::string> limit;  ///< The one that was exceeded, by its key in the matrix.
+  std::optional<Denial> denial;
   std::optional<std::int64_t> exit_code;
   std::optional<std::int64_t> signal;
   std::optional<std::chrono::sys_seconds> started_at;
   std::chrono::milliseconds duration{};
   std::chrono::milliseconds timeout{};
   Digest command;
-  std::vector<std::string> environment;  ///< Names only.
+  std::vector<std::string> environment;      ///< Names only.
+  std::map<std::string, std::string> paths;  ///< Where its access differs from the run's.
   bool read_only = false;
 
   std::optional<Digest> fingerprint_before;

@@ -22,6 +22,8 @@ void fields(CheckRecord& check, const Field& field) {
   field("name", check.name);
   field("status", check.status);
   field("reason", check.reason);
+  field("limit", check.limit);
+  field("denial", check.denial);
   field("exit_code", check.exit_code);
   field("signal", check.signal);
   field("started_at", check.started_at);
@@ -29,6 +31,7 @@ void fields(CheckRecord& check, const Field& field) {
   field("timeout_ms", check.timeout);
   field("command_sha256", check.command);
   field("environment", check.environment);
+  field("paths", check.paths);
   field("read_only", check.read_only);
   field("fingerprint_before", check.fingerprint_before);
   field("fingerprint_after", check.fingerprint_after);

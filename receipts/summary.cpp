@@ -98,6 +98,10 @@ std::string detail_of(const CheckRecord& check) {
     case Reason::kInterrupted: return "interrupted";
     case Reason::kNotSelected: return "not selected";
     case Reason::kRunStopped: return "the run had stopped";
+    case Reason::kLimitExceeded:
+      return "over its '" + one_line(check.limit.value_or("")) +
+             "' limit; raise that under 'limits' if it needs more";
+    case Reason::kProtectedPathCreated: return "it created a path that 'deny-write' names";
   }
   return "";
 }

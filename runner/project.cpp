@@ -18,22 +18,6 @@ namespace {
 constexpr std::array kMatrixNames = {"verigate.yml", "verigate.yaml", ".verigate.yml",
                                      ".verigate.yaml"};
 
-std::optional<fs::path> matrix_in(const fs::path& folder) {
-  std::optional<fs::path> found;
-  for (const char* name : kMatrixNames) {
-    std::error_code absent;
-    if (!fs::exists(fs::symlink_status(folder / name, absent))) continue;
-    if (found) {
-      throw Failure(ExitCode::kRefused,
-                    "there are two matrices, " + named(for_display(*found)) + " and " +
-                        named(for_display(folder / name)),
-                    "Remove one, or choose with -f.");
-    }
-    found = folder / name;
-  }
-  return found;
-}
-
 std::optional<fs::path> nearest_matrix(const fs::path& start, const fs::path& root) {
   for (fs::path folder = start;; folder = folder.parent_path()) {
     if (auto found = matrix_in(folder); found || folder == root) return found;
@@ -61,8 +45,7 @@ std::string read_matrix(const Site& site, const matrix::Overrides& overrides) {
   if (!site.matrix_file) {
     if (overrides.replace_checks()) return "";
     throw Failure(ExitCode::kRefused, "there is no verigate.yml here",
-                  "Write one with the lines 'checks:' and '  test: make test', or pass "
-                  "--test-command 'make test'.");
+                  "Run 'verigate init' to write one, or pass --test-command 'make test'.");
   }
   try {
     return read_named_file(*site.matrix_file, matrix::kMaxFileBytes + 1);
@@ -111,24 +94,43 @@ std::vector<std::string> flags_of(const Selection& selection) {
 
 fs::path Selection::resolve(const fs::path& path) const { return fs::absolute(directory / path); }
 
-Site find_site(const Selection& selection, const Environment& env) {
-  const auto start = os::real_path(selection.directory);
-  if (!start || !fs::is_directory(*start)) {
-    throw Failure(ExitCode::kRefused, named(selection.directory) + " is not a folder",
-                  "Give -C an existing folder.");
+std::optional<fs::path> matrix_in(const fs::path& folder) {
+  std::optional<fs::path> found;
+  for (const char* name : kMatrixNames) {
+    std::error_code absent;
+    if (!fs::exists(fs::symlink_status(folder / name, absent))) continue;
+    if (found) {
+      throw Failure(ExitCode::kRefused,
+                    "there are two matrices, " + named(for_display(*found)) + " and " +
+                        named(for_display(folder / name)),
+                    "Remove one, or choose with -f.");
+    }
+    found = folder / name;
   }
+  return found;
+}
+
+fs::path start_folder(const Selection& selection) {
+  const auto start = os::real_path(selection.directory);
+  if (start && fs::is_directory(*start)) return *start;
+  throw Failure(ExitCode::kRefused, named(selection.directory) + " is not a folder",
+                "Give -C an existing folder.");
+}
+
+Site find_site(const Selection& selection, const Environment& env) {
+  const fs::path start = start_folder(selection);
   Site site;
   Workspace& workspace = site.workspace;
-  workspace.repository = git::discover(*start, env);
-  workspace.root = workspace.repository ? workspace.repository->root : *start;
+  workspace.repository = git::discover(start, env);
+  workspace.root = workspace.repository ? workspace.repository->root : start;
   if (workspace.root == "/") {
     throw Failure(ExitCode::kRefused, "the workspace cannot be the whole filesystem",
                   "Run in a project's folder, or name one with -C.");
   }
   site.matrix_file =
-      selection.file ? selection.resolve(*selection.file) : nearest_matrix(*start, workspace.root);
+      selection.file ? selection.resolve(*selection.file) : nearest_matrix(start, workspace.root);
   const fs::path base =
-      site.matrix_file && !selection.file ? site.matrix_file->parent_path() : *start;
+      site.matrix_file && !selection.file ? site.matrix_file->parent_path() : start;
   if (const auto folder = workspace.relative(base)) workspace.matrix_folder = *folder + "/";
   site.results = results_folder(
       selection.out ? selection.resolve(*selection.out) : base / kDefaultResults, workspace.root);
@@ -147,8 +149,15 @@ Project load_project(const Selection& selection, const Environment& env) {
   project.selected = matrix::select(project.matrix, selection.only);
   matrix::Faults faults;
   for (const matrix::Check& check : project.matrix.checks) {
-    faults.attempt([&] { project.working_folders[check.name] = working_folder(check, workspace); });
+    faults.attempt([&] {
+      project.placements[check.name] = {working_folder(check, workspace),
+                                        resolve_paths(check.paths, workspace, env)};
+    });
   }
+  faults.attempt([&] {
+    project.placements[""] = {start_folder(selection),
+                              resolve_paths(project.matrix.defaults.paths, workspace, env)};
+  });
   faults.throw_if_any();
 
   workspace.matrix_ignore = project.matrix.ignore;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "matrix/loader.hpp"
+#include "runner/path_settings.hpp"
 #include "runner/workspace/survey.hpp"
 
 namespace verigate::runner {
@@ -29,13 +30,25 @@ struct Site {
   fs::path results;
 };
 
+/// A check's paths on this host.
+struct Placement {
+  fs::path cwd;  ///< A real path.
+  CheckPaths paths;
+};
+
 /// A validated matrix in its workspace.
 struct Project : Site {
   matrix::Matrix matrix;
   receipts::MatrixRecord identity;
   std::vector<std::string> selected;
-  std::map<std::string, fs::path> working_folders;  ///< By check; real paths.
+  std::map<std::string, Placement> placements;  ///< By check; the defaults' has no name.
 };
+
+/// The real path of -C.
+fs::path start_folder(const Selection& selection);
+
+/// Throws Failure if the folder has two.
+std::optional<fs::path> matrix_in(const fs::path& folder);
 
 /// The workspace is the repository that holds the directory, or else the directory. The matrix is
 /// the nearest one from the directory up to the workspace's root.

@@ -10,8 +10,15 @@
 #include <vector>
 
 #include "sandbox/environment.hpp"
+#include "sandbox/limits.hpp"
 
 namespace verigate::sandbox {
+
+enum class Output : std::uint8_t {
+  kMerged,  ///< Standard error joins standard output, in the order written.
+  kSeparate,
+  kTerminal,  ///< All three streams are a new terminal, kept at the size of the one at `input`.
+};
 
 struct Command {
   /// The first word is looked up on the PATH of `env`. With no words, the sandbox is only set up.
@@ -21,12 +28,16 @@ struct Command {
   std::chrono::milliseconds timeout = std::chrono::minutes(1);
   /// From SIGTERM to SIGKILL.
   std::chrono::milliseconds grace = std::chrono::seconds(2);
+  Output output = Output::kMerged;
+  /// What can be read here is relayed to the command, which never gets the descriptor itself.
+  std::optional<int> input;
 };
 
-/// Called on the thread that runs the command. None of these may block.
+/// Called on the thread that runs the command. While one blocks, no timeout is enforced.
 struct Observer {
-  /// Standard output and standard error, merged in the order written.
   std::function<void(std::string_view)> on_output = [](std::string_view) {};
+  /// Standard error, if it is separate.
+  std::function<void(std::string_view)> on_errors = [](std::string_view) {};
   /// After about 100 ms without output.
   std::function<void()> on_idle = [] {};
   std::function<bool()> cancelled = [] { return false; };
@@ -37,7 +48,8 @@ struct Outcome {
   enum class Kind : std::uint8_t {
     kExited,
     kSignalled,
-    kTimedOut,  ///< Whatever status it then exited with.
+    kTimedOut,   ///< Whatever status it then exited with.
+    kOverLimit,  ///< Likewise.
     kCancelled,
     kNotStarted,   ///< The program or its working directory could not be used.
     kSetupFailed,  ///< The sandbox could not be built, and the command never ran.
@@ -47,6 +59,7 @@ struct Outcome {
   Kind kind = Kind::kLost;
   std::optional<int> exit_code;
   std::optional<int> signal;
+  std::optional<Limit> limit;
   std::string detail;  ///< The step that failed, and why.
   std::chrono::milliseconds elapsed{};
 

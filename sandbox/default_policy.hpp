@@ -12,11 +12,4 @@ namespace verigate::sandbox {
 Policy default_policy(const std::filesystem::path& workspace, const Environment& host,
                       Network network);
 
-/// Adds a rule for what `path` leads to, and keeps the symlinks on the way usable. Does nothing if
-/// there is no such path.
-void add_rule(Policy& policy, const std::filesystem::path& path, Access access);
-
-/// The access that the policy gives to a real path.
-Access access_of(const Policy& policy, const std::filesystem::path& path);
-
 }  // namespace verigate::sandbox

@@ -10,29 +10,8 @@
 #include "sandbox/os/split.hpp"
 
 namespace verigate::sandbox {
-namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kDefaultPath = "/usr/local/bin:/usr/bin:/bin";
-
-bool is_harmless(const std::string& name) {
-  static const std::set<std::string_view> kNames = {
-      // Who and where
-      "PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TERM", "NO_COLOR",
-      "SOURCE_DATE_EPOCH", "SSL_CERT_FILE", "SSL_CERT_DIR", "XDG_CACHE_HOME",
-      // Without CI, vitest's `.only` and a missing jest snapshot turn from failure into success.
-      "CI",
-      // Without these, a build silently picks another compiler, interpreter or library.
-      "CC", "CXX", "FC", "AR", "LD", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH",
-      "LIBRARY_PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "CMAKE_GENERATOR",
-      "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH", "NODE_ENV",
-      "NODE_PATH", "NVM_DIR", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "RUSTFLAGS",
-      "GOROOT", "GOPATH", "GOFLAGS", "JAVA_HOME", "MAVEN_HOME"};
-  return kNames.contains(name) || name.starts_with("LC_");
-}
-
-}  // namespace
 
 Environment current_environment() {
   Environment environment;
@@ -54,15 +33,6 @@ std::vector<std::string> assignments(const Environment& environment) {
   std::vector<std::string> result;
   for (const auto& [name, value] : environment) result.emplace_back(name).append("=").append(value);
   return result;
-}
-
-Environment allowlisted(const Environment& host, const std::set<std::string>& also) {
-  Environment environment = host;
-  std::erase_if(environment, [&](const auto& variable) {
-    return !is_harmless(variable.first) && !also.contains(variable.first);
-  });
-  environment.emplace("PATH", kDefaultPath);
-  return environment;
 }
 
 std::optional<fs::path> home_of(const Environment& environment) {

@@ -3,13 +3,14 @@
 #include <filesystem>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 namespace verigate::sandbox {
 
 using Environment = std::map<std::string, std::string>;
+
+inline constexpr const char* kDefaultPath = "/usr/local/bin:/usr/bin:/bin";
 
 Environment current_environment();
 
@@ -18,9 +19,6 @@ std::string value_of(const Environment& environment, const std::string& name);
 
 /// "NAME=value" strings, as exec takes them.
 std::vector<std::string> assignments(const Environment& environment);
-
-/// The variables of `host` that are known to be harmless or are named in `also`.
-Environment allowlisted(const Environment& host, const std::set<std::string>& also);
 
 /// $HOME, else the account's home folder.
 std::optional<std::filesystem::path> home_of(const Environment& environment);

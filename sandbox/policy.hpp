@@ -6,7 +6,10 @@
 #include <filesystem>
 #include <optional>
 #include <set>
+#include <string>
 #include <vector>
+
+#include "sandbox/limits.hpp"
 
 namespace verigate::sandbox {
 
@@ -14,14 +17,17 @@ enum class Access : std::uint8_t {
   kWritable,   ///< Writes reach the host.
   kThrowaway,  ///< A folder whose writes are discarded; read-only where the host has no overlays.
   kReadOnly,
-  kPrivate,  ///< An empty, writable folder in place of the host's.
-  kHidden,   ///< An empty, read-only file or folder in place of the host's.
+  kPrivate,   ///< An empty, writable folder in place of the host's.
+  kHidden,    ///< An empty, read-only file or folder in place of the host's.
+  kDenied,    ///< As kHidden, but reading it is an error.
+  kReplaced,  ///< A file with the rule's `content`. Writes to it never reach the host.
 };
 
 struct PathRule {
   std::filesystem::path path;  ///< Absolute, with no symlink above its last component.
   Access access = Access::kReadOnly;
   bool optional = false;  ///< Passed over if the host has no such path.
+  std::string content;
 };
 
 /// A host symlink to recreate, where a private folder would otherwise hide it.
@@ -59,6 +65,9 @@ struct Policy {
   Network network = Network::kLoopbackOnly;
   /// For root alone: go on ignoring the permissions of these owners' files, as root does outside.
   std::optional<Owners> act_for;
+  /// Lets the command build sandboxes of its own, at the price of more of the kernel in its reach.
+  bool user_namespaces = false;
+  Limits limits;
 };
 
 }  // namespace verigate::sandbox

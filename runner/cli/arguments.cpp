@@ -13,6 +13,7 @@ namespace verigate::runner {
 namespace {
 
 constexpr const char* kOverview = R"(Examples:
+  verigate init                              write a first verigate.yml
   verigate run                               run the checks in verigate.yml
   verigate run --test-command 'make test'    run one check, with no file
   verigate verify                            accept or reject the last receipt
@@ -32,6 +33,10 @@ constexpr const char* kVerifyExamples = R"(Give it the same matrix flags as the 
 Examples:
   verigate verify
   verigate verify --key-file ~/ci.key lint/receipt.json unit/receipt.json)";
+
+constexpr const char* kExecExamples = R"(Examples:
+  verigate exec -- make test
+  verigate exec --as unit -- bash      a shell with the settings of the check 'unit')";
 
 template <typename Take>
 CLI::Option* add_value(CLI::App& app, const std::string& names, const std::string& type,
@@ -65,6 +70,13 @@ void add_place(CLI::App& app, Selection& selection) {
   add_text(app, "--out", "DIR", "The output folder (default: .verigate)", selection.out);
 }
 
+void add_settings(CLI::App& app, matrix::Overrides& overrides) {
+  add_text(app, "--timeout", "DURATION", "Every check's time limit, such as 90s or 10m",
+           overrides.timeout);
+  add_text(app, "--profile", "NAME", "ci (no network) or development", overrides.profile);
+  add_text(app, "--workspace", "MODE", "in-place, isolated or read-only", overrides.workspace);
+}
+
 void add_matrix(CLI::App& app, Selection& selection) {
   add_place(app, selection);
   matrix::Overrides& overrides = selection.overrides;
@@ -84,10 +96,7 @@ void add_matrix(CLI::App& app, Selection& selection) {
                    if (selection.only.empty())
                      throw CLI::ValidationError("--only needs the name of a check");
                  });
-  add_text(app, "--timeout", "DURATION", "Every check's time limit, such as 90s or 10m",
-           overrides.timeout);
-  add_text(app, "--profile", "NAME", "ci (no network) or development", overrides.profile);
-  add_text(app, "--workspace", "MODE", "in-place, isolated or read-only", overrides.workspace);
+  add_settings(app, overrides);
 }
 
 SandboxChoice parse_sandbox(const std::string& name) {
@@ -98,15 +107,37 @@ SandboxChoice parse_sandbox(const std::string& name) {
                 "Choose from: auto, namespaces, none.");
 }
 
+void add_confinement(CLI::App& app, Invocation& call) {
+  add_value(app, "--sandbox", "NAME", "auto, namespaces, or none for no isolation",
+            [&](const std::string& name) { call.run.sandbox = parse_sandbox(name); });
+  add_text(app, "--key-file", "FILE",
+           "The signing key (default: $VERIGATE_KEY, else this machine's)", call.run.key_file);
+  app.add_flag("-v,--verbose", call.run.verbose, "List the variables that are not passed");
+}
+
+void add_exec(CLI::App& app, Invocation& call) {
+  app.footer(kExecExamples);
+  add_place(app, call.selection);
+  add_text(app, "--as", "CHECK", "Use this check's settings", call.exec.as);
+  add_settings(app, call.selection.overrides);
+  add_confinement(app, call);
+}
+
+/// Takes the command of `exec` off the line, so that none of its words is read as a flag.
+std::vector<std::string> take_command(std::vector<std::string>& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (words.front() != "exec" || dashes == words.end()) return {};
+  std::vector<std::string> command(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return command;
+}
+
 void add_run(CLI::App& app, Invocation& call) {
   app.footer(kRunExamples);
   add_matrix(app, call.selection);
   app.add_flag("--fail-fast", call.run.fail_fast, "Stop at the first check that fails");
   app.add_flag("--allow-dirty", call.run.allow_dirty, "Run even with uncommitted changes");
-  add_value(app, "--sandbox", "NAME", "auto, namespaces, or none for no isolation",
-            [&](const std::string& name) { call.run.sandbox = parse_sandbox(name); });
-  add_text(app, "--key-file", "FILE",
-           "The signing key (default: $VERIGATE_KEY, else this machine's)", call.run.key_file);
+  add_confinement(app, call);
   app.add_flag("--json", call.json, "Print the run record; progress goes to standard error");
 }
 
@@ -163,10 +194,16 @@ Invocation parse_arguments(std::vector<std::string> words) {
              call.selection);
   add_place(command(Verb::kFingerprint, "fingerprint", "Print the workspace's fingerprint"),
             call.selection);
+  add_exec(
+      command(Verb::kExec, "exec", "Run one command in the sandbox: exec [OPTIONS] -- COMMAND..."),
+      call);
+  add_text(command(Verb::kInit, "init", "Write a first matrix for the project here"), "-C", "DIR",
+           "Act as if started in DIR", call.selection.directory);
   command(Verb::kKeygen, "keygen", "Print a new signing key");
   app.footer(kOverview);  // Set last, or the commands would inherit it.
 
   refuse_unknown_command(app, words);
+  call.exec.argv = take_command(words);
   std::ranges::reverse(words);  // CLI11 takes them from the back.
   try {
     app.parse(words);
@@ -180,6 +217,9 @@ Invocation parse_arguments(std::vector<std::string> words) {
         ExitCode::kRefused, receipts::one_line(error.what()),
         "See 'verigate " + (chosen.empty() ? "" : chosen[0]->get_name() + " ") + "--help'.");
   }
+  if (call.verb == Verb::kExec && call.exec.argv.empty())
+    throw Failure(ExitCode::kRefused, "exec needs a command",
+                  "Write it like: verigate exec -- make test");
   return call;
 }
 

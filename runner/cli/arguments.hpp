@@ -4,12 +4,23 @@
 #include <string>
 #include <vector>
 
+#include "runner/gate/exec.hpp"
 #include "runner/gate/run.hpp"
 #include "runner/project.hpp"
 
 namespace verigate::runner {
 
-enum class Verb : std::uint8_t { kPrint, kRun, kVerify, kShow, kValidate, kFingerprint, kKeygen };
+enum class Verb : std::uint8_t {
+  kPrint,
+  kRun,
+  kVerify,
+  kShow,
+  kValidate,
+  kFingerprint,
+  kKeygen,
+  kExec,
+  kInit
+};
 
 /// A command line. Its paths are as typed.
 struct Invocation {
@@ -17,6 +28,7 @@ struct Invocation {
   std::string text;  ///< For kPrint: the help or the version.
   Selection selection;
   RunOptions run;
+  ExecRequest exec;
   std::vector<fs::path> receipts;
   std::vector<fs::path> key_files;
   bool allow_unsandboxed = false;

@@ -14,6 +14,7 @@
 #include "runner/gate/gate.hpp"
 #include "runner/output/redactor.hpp"
 #include "runner/output/secrets.hpp"
+#include "runner/setup/init.hpp"
 #include "runner/signals.hpp"
 #include "runner/store/files.hpp"
 #include "runner/store/keys.hpp"
@@ -48,10 +49,15 @@ ExitCode exit_code_of(const receipts::RunRecord& record) {
   return record.result == receipts::Result::kPassed ? ExitCode::kPassed : ExitCode::kFailed;
 }
 
-ExitCode run(const Invocation& call, const Environment& env) {
-  const Project project = load_project(call.selection, env);
+RunOptions options_of(const Invocation& call) {
   RunOptions options = call.run;
   if (options.key_file) options.key_file = call.selection.resolve(*options.key_file);
+  return options;
+}
+
+ExitCode run(const Invocation& call, const Environment& env) {
+  const Project project = load_project(call.selection, env);
+  const RunOptions options = options_of(call);
   Console console(call.json ? STDERR_FILENO : STDOUT_FILENO, env);
   const receipts::RunRecord record = run_gate(project, options, env, console);
   if (call.json) console.print_to(STDOUT_FILENO, to_json(record).dump());
@@ -197,6 +203,8 @@ ExitCode dispatch(const Invocation& call, const Environment& env) {
     case Verb::kValidate: return validate(call, env);
     case Verb::kFingerprint: return fingerprint(call, env);
     case Verb::kKeygen: return keygen();
+    case Verb::kInit: return answer(write_first_matrix(start_folder(call.selection), env));
+    case Verb::kExec:
     case Verb::kPrint: break;
   }
   return answer(call.text);
@@ -205,6 +213,8 @@ ExitCode dispatch(const Invocation& call, const Environment& env) {
 }  // namespace
 
 int carry_out(const Invocation& call, const Environment& env) {
+  if (call.verb == Verb::kExec)
+    return exec_command(call.exec, call.selection, options_of(call), env);
   const ExitCode code = dispatch(call, env);
   return static_cast<int>(code) + (code == ExitCode::kSignalled ? stop_signal() : 0);
 }

@@ -44,9 +44,10 @@ Failure no_isolation(const std::string& detail) {
           "  To run with no isolation at all, pass --sandbox none; the receipt will say so."};
 }
 
-receipts::SandboxRecord record_of(const sandbox::Backend& backend, const sandbox::Policy& policy) {
+receipts::SandboxRecord record_of(const sandbox::Backend& backend,
+                                  const std::set<sandbox::Guarantee>& enforced) {
   receipts::SandboxRecord record = {.backend = std::string(backend.name())};
-  const auto enforced = backend.guarantees(policy);
+
   const auto& names = sandbox::guarantee_names();
   for (std::size_t i = 0; i < names.size(); ++i) {
     record.guarantees.emplace(names[i], enforced.contains(static_cast<sandbox::Guarantee>(i)));

@@ -21,6 +21,7 @@ std::unique_ptr<sandbox::Backend> choose_backend(SandboxChoice choice, const mat
 /// Explains a set-up that failed with `detail`.
 Failure no_isolation(const std::string& detail);
 
-receipts::SandboxRecord record_of(const sandbox::Backend& backend, const sandbox::Policy& policy);
+receipts::SandboxRecord record_of(const sandbox::Backend& backend,
+                                  const std::set<sandbox::Guarantee>& enforced);
 
 }  // namespace verigate::runner

@@ -3,8 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "receipts/text.hpp"
+#include "runner/output/secrets.hpp"
 #include "runner/store/files.hpp"
+#include "sandbox/variables.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -28,8 +32,16 @@ bool is_ours(const fs::path& path) {
   return status && status->st_uid == geteuid();
 }
 
-/// Git refuses another user's repository, and the configuration that allows it is not in the
-/// sandbox.
+/// Tells git what it cannot find by itself, such as the index of the commit that a hook is for.
+void point_to_repository(const git::Location& location, Environment& env) {
+  if (location.index_file != location.git_dir / "index")
+    env.emplace("GIT_INDEX_FILE", location.index_file);
+  const auto found = git::locate_at(location.root);
+  if (!found || found->git_dir != location.git_dir)
+    env.insert({{"GIT_DIR", location.git_dir}, {"GIT_WORK_TREE", location.root}});
+}
+
+/// Git refuses another user's repository, which whoever runs its checks has chosen to trust.
 void trust_repositories(const Survey& survey, Environment& env) {
   int count = 0;
   for (const git::Repository* repository : survey.coverage.repositories()) {
@@ -54,7 +66,7 @@ sandbox::Command command_for(const matrix::Check& check, const Project& project,
                              const Survey& survey, const Environment& host, bool confined) {
   sandbox::Command command = {.argv = words_of(check.command, host, project.workspace.root),
                               .env = requested_environment(check, host),
-                              .cwd = project.working_folders.at(check.name),
+                              .cwd = project.placements.at(check.name).cwd,
                               .timeout = check.timeout};
   Environment& env = command.env;
   env["PWD"] = command.cwd;
@@ -65,6 +77,9 @@ sandbox::Command command_for(const matrix::Check& check, const Project& project,
   const bool has_home = home && *home != "/" && fs::is_directory(*home, absent);
   if (!check.env.contains("HOME") && (has_home || confined))
     env["HOME"] = has_home ? *home : "/tmp";
+  if (project.workspace.repository) point_to_repository(*project.workspace.repository, env);
+  // As root, tar restores owners, which takes a capability.
+  if (confined && geteuid() == 0) env.emplace("TAR_OPTIONS", "--no-same-owner");
   if (!env.contains("GIT_CONFIG_COUNT")) trust_repositories(survey, env);
   // Unprotected, a refreshed index in a format that we cannot read would count as a change.
   if (!confined) env.emplace("GIT_OPTIONAL_LOCKS", "0");
@@ -78,6 +93,16 @@ std::string command_text(const matrix::Command& command) {
   std::vector<std::string> words = std::get<matrix::Argv>(command);
   for (std::string& word : words) word = receipts::shell_word(word);
   return receipts::join(words, " ");
+}
+
+std::vector<std::string> secrets_of(const matrix::Matrix& matrix, const std::string& key,
+                                    const Environment& host) {
+  std::vector<std::string> secrets = secret_values(host);
+  secrets.push_back(key);
+  std::ranges::copy(secret_values(matrix.defaults.env), std::back_inserter(secrets));
+  for (const matrix::Check& check : matrix.checks)
+    std::ranges::copy(secret_values(check.env), std::back_inserter(secrets));
+  return secrets;
 }
 
 }  // namespace verigate::runner

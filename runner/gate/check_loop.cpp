@@ -3,9 +3,9 @@
 #include "receipts/text.hpp"
 #include "runner/gate/check_command.hpp"
 #include "runner/gate/check_record.hpp"
+#include "runner/gate/denials.hpp"
 #include "runner/output/check_log.hpp"
 #include "runner/signals.hpp"
-#include "runner/workspace/read_only.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -45,37 +45,70 @@ sandbox::Observer observer_for(const matrix::Check& check, CheckLog& log, Consol
           .cancelled = [] { return stop_signal() != 0; }};
 }
 
-sandbox::Outcome execute(const RunContext& context, const Stage& stage, const matrix::Check& check,
-                         CheckRecord& record, receipts::Logs& logs) {
+void record_explanation(CheckRecord& record, const Explanation& explanation, CheckLog& log) {
+  log.add_note(explanation.text);
+  record.denial = explanation.kind;
+  if (!explanation.out_of_files || record.reason != Reason::kCheckFailed) return;
+  record.reason = Reason::kLimitExceeded;
+  record.limit = "open-files";
+}
+
+/// No mount can cover a path that is not there yet.
+void notice_created_paths(const Loop& loop, const std::vector<PathPattern>& deny_write,
+                          const std::set<fs::path>& before, CheckRecord& record, CheckLog& log) {
+  for (const fs::path& path : loop.stage.confinement().matches(deny_write)) {
+    if (before.contains(path)) continue;
+    log.add_note("the check created " + named(for_display(path)) +
+                 ", which 'deny-write' names. Remove it.");
+    record.denial = receipts::Denial::kFileWrite;
+    if (record.status == receipts::Status::kPassed)
+      record_failure(record, Reason::kProtectedPathCreated);
+    return;
+  }
+}
+
+sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckRecord& record,
+                         receipts::Logs& logs) {
+  const auto& [context, stage, guard, rescued] = loop;
   const Project& project = context.project;
   const sandbox::Command command =
-      command_for(check, project, stage.survey, context.env, stage.confined);
+      command_for(check, project, stage.survey(), context.env, stage.confined());
+  const sandbox::Policy policy = stage.confinement().policy_for(check, guard.latest());
   for (const auto& [name, value] : command.env) record.environment.push_back(name);
-  record.read_only =
-      check.read_only || project.matrix.workspace == matrix::WorkspaceMode::kReadOnly;
-  const sandbox::Policy policy =
-      record.read_only ? stage.confinement.policy(read_only_rules(
-                             stage.guard.latest(), project.workspace.root, command.cwd))
-                       : stage.confinement.policy();
+  record.read_only = is_read_only(check, project.matrix);
+  record.paths = stage.confinement().differences(policy);
+  const std::vector<PathPattern>& deny_write = project.placements.at(check.name).paths.deny_write;
+  const std::set<fs::path> write_protected = stage.confinement().matches(deny_write);
 
   announce(context, check);
+  if (context.options.verbose) context.console.print(describe_dropped(context, command));
   CheckLog log(context.secrets, check.limits.output,
-               [&](std::string_view text) { context.console.stream(text); });
+               [&](std::string_view text) { loop.context.console.stream(text); });
   sandbox::Outcome outcome =
-      stage.backend.run(policy, command, observer_for(check, log, context.console));
+      stage.backend().run(policy, command, observer_for(check, log, context.console));
   if (!outcome.detail.empty()) log.add_note(outcome.detail);
+  record_outcome(record, outcome);
+  if (record.reason == Reason::kCheckFailed || record.reason == Reason::kTimedOut ||
+      record.reason == Reason::kCommandNotStarted) {
+    const Scene scene = {log.excerpt(),      command,     policy,
+                         stage.guarantees(), context.env, project.workspace.root,
+                         record.read_only};
+    if (const auto explanation = explain_failure(scene))
+      record_explanation(record, *explanation, log);
+  }
+  notice_created_paths(loop, deny_write, write_protected, record, log);
   record.log = receipts::sha256(logs[check.name] = log.finish());
   record.output_bytes = log.bytes_seen();
   record.output_truncated = log.truncated();
   return outcome;
 }
 
-void run_check(const RunContext& context, const Stage& stage, const matrix::Check& check,
-               CheckRecord& record, RunOutput& output) {
+void run_check(const Loop& loop, const matrix::Check& check, CheckRecord& record,
+               RunOutput& output) {
+  const RunContext& context = loop.context;
   record.started_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  record.fingerprint_before = stage.survey.fingerprint;
-  const sandbox::Outcome outcome = execute(context, stage, check, record, output.logs);
-  record_outcome(record, outcome);
+  record.fingerprint_before = loop.stage.survey().fingerprint;
+  const sandbox::Outcome outcome = execute(loop, check, record, output.logs);
   throw_if_interrupted();
   if (outcome.kind == Kind::kSetupFailed) throw no_isolation(outcome.detail);
   if (outcome.kind == Kind::kLost) {
@@ -84,25 +117,26 @@ void run_check(const RunContext& context, const Stage& stage, const matrix::Chec
                   "Look for a full memory, a hung filesystem or a command that kills its parent, "
                   "and run again.");
   }
-  const Boundary boundary = stage.guard.inspect();
+  const Boundary boundary = loop.guard.inspect();
   record_boundary(record, boundary, context.secrets);
   if (record.reason != Reason::kWorkspaceChanged || boundary.changed_outside) return;
   const bool with_patch = context.project.matrix.workspace == matrix::WorkspaceMode::kIsolated;
   output.change =
-      report_changes(boundary.difference.changes, {stage.survey, stage.guard, stage.rescued},
+      report_changes(boundary.difference.changes, {loop.stage.survey(), loop.guard, loop.rescued},
                      with_patch, context.secrets, context.console.style());
 }
 
 }  // namespace
 
-void run_checks(const RunContext& context, const Stage& stage, RunOutput& output) {
+void run_checks(const Loop& loop, RunOutput& output) {
+  const RunContext& context = loop.context;
   const std::vector<matrix::Check>& checks = context.project.matrix.checks;
   for (std::size_t i = 0; i < checks.size(); ++i) {
     CheckRecord& record = output.record.checks.at(i);
     if (record.reason == Reason::kNotSelected) continue;
     throw_if_interrupted();
     try {
-      run_check(context, stage, checks[i], record, output);
+      run_check(loop, checks[i], record, output);
     } catch (const std::exception&) {
       // Whatever its exit status was, nobody has looked at what it left behind.
       if (record.status != receipts::Status::kError &&

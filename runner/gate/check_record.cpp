@@ -37,6 +37,11 @@ CheckRecord initial_record(const matrix::Check& check, bool selected) {
           .command = receipts::sha256(matrix::canonical_form(check.command))};
 }
 
+void record_failure(CheckRecord& record, Reason reason) {
+  record.status = Status::kFailed;
+  record.reason = reason;
+}
+
 void record_error(CheckRecord& record, Reason reason) {
   record.status = Status::kError;
   record.reason = reason;
@@ -57,6 +62,9 @@ void record_outcome(CheckRecord& record, const sandbox::Outcome& outcome) {
       record.status = Status::kTimeout;
       record.reason = Reason::kTimedOut;
       return;
+    case Kind::kOverLimit:
+      record.limit = sandbox::name_of(outcome.limit.value());
+      return record_failure(record, Reason::kLimitExceeded);
     case Kind::kCancelled: return record_error(record, Reason::kInterrupted);
     case Kind::kNotStarted: return record_error(record, Reason::kCommandNotStarted);
     case Kind::kSetupFailed: return record_error(record, Reason::kIsolationUnavailable);

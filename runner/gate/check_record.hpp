@@ -16,6 +16,7 @@ receipts::CheckRecord initial_record(const matrix::Check& check, bool selected);
 void record_outcome(receipts::CheckRecord& record, const sandbox::Outcome& outcome);
 void record_boundary(receipts::CheckRecord& record, const Boundary& boundary,
                      const SecretFinder& secrets);
+void record_failure(receipts::CheckRecord& record, receipts::Reason reason);
 void record_error(receipts::CheckRecord& record, receipts::Reason reason);
 
 }  // namespace verigate::runner

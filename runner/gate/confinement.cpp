@@ -1,108 +1,201 @@
 #include "runner/gate/confinement.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
 #include "matrix/values.hpp"
-#include "runner/store/files.hpp"
+#include "runner/gate/workspace_rules.hpp"
+#include "runner/git/state.hpp"
+#include "runner/store/state.hpp"
+#include "runner/workspace/read_only.hpp"
 #include "sandbox/default_policy.hpp"
-#include "sandbox/os/paths.hpp"
+#include "sandbox/path_rules.hpp"
+#include "sandbox/toolchains.hpp"
+#include "sandbox/variables.hpp"
 
 namespace verigate::runner {
 namespace {
 
 using sandbox::Access;
 using sandbox::PathRule;
-
-/// Root with no capabilities could not write to another user's checkout, as it can outside.
-std::optional<sandbox::Owners> owners_to_act_for(const Workspace& workspace, const Survey& survey) {
-  if (geteuid() != 0) return std::nullopt;
-  sandbox::Owners owners;
-  const auto add = [&](uid_t user, gid_t group) {
-    owners.users.insert(user);
-    owners.groups.insert(group);
-  };
-  for (const File& file : survey.baseline.files) add(file.owner, file.group);
-  std::vector<fs::path> folders = {workspace.root};
-  for (const git::Repository* repository : survey.coverage.repositories())
-    folders.push_back(repository->location.git_dir);
-  for (const fs::path& folder : folders) {
-    if (const auto status = status_at(AT_FDCWD, folder)) add(status->st_uid, status->st_gid);
-  }
-  return owners.users == std::set<uid_t>{0} ? std::nullopt : std::optional(owners);
-}
+using sandbox::Policy;
 
 std::string name_of(Access access) {
-  constexpr std::array kNames = {"writable", "throwaway", "read-only", "private", "hidden"};
+  constexpr std::array kNames = {"writable", "throwaway", "read-only", "private",
+                                 "hidden",   "denied",    "cleaned"};
   return kNames.at(static_cast<std::size_t>(access));
+}
+
+sandbox::Limits limits_of(const matrix::Limits& limits) {
+  return {.memory_bytes = limits.memory ? std::optional(limits.memory->bytes) : std::nullopt,
+          .processes = limits.processes,
+          .open_files = limits.open_files,
+          .cpu = limits.cpu};
+}
+
+void keep_links(const os::Resolved& resolved, Policy& policy) {
+  for (const auto& [link, target] : resolved.links) policy.links.push_back({link, target});
+}
+
+void close_covered_files(const Snapshot& files, const Workspace& workspace, const fs::path& cwd,
+                         Policy& policy) {
+  std::erase_if(policy.paths, [&](const PathRule& rule) {
+    const auto inside =
+        rule.access == Access::kWritable ? workspace.relative(rule.path) : std::nullopt;
+    return inside && (files.find(*inside) != nullptr || !files.below(*inside + "/").empty());
+  });
+  std::ranges::copy(read_only_rules(files, workspace.root, cwd), std::back_inserter(policy.paths));
 }
 
 }  // namespace
 
+bool is_read_only(const matrix::Check& check, const matrix::Matrix& matrix) {
+  return check.read_only || matrix.workspace == matrix::WorkspaceMode::kReadOnly;
+}
+
 Confinement::Confinement(const Project& project, const Survey& survey,
-                         const std::optional<fs::path>& key_file, const Environment& env)
-    : project_(project), survey_(survey), home_(sandbox::home_of(env)) {
+                         std::optional<fs::path> key_file, const Environment& env)
+    : project_(project),
+      survey_(survey),
+      home_(sandbox::home_of(env)),
+      git_rules_(git_rules(project.workspace, survey)) {
   const Workspace& workspace = project.workspace;
   const bool online = project.matrix.profile == matrix::Profile::kDevelopment;
   base_ = sandbox::default_policy(
       workspace.root, env, online ? sandbox::Network::kHost : sandbox::Network::kLoopbackOnly);
   base_.act_for = owners_to_act_for(workspace, survey);
-  protect_git();
-  if (workspace.relative(project.results))
-    protections_.push_back({project.results, Access::kReadOnly});
-  for (const auto& secret : {workspace.state, key_file}) {
-    if (const auto real = secret ? os::real_path(*secret) : std::nullopt)
-      protections_.push_back({*real, Access::kHidden});
-  }
-}
-
-void Confinement::protect_git() {
-  const Workspace& workspace = project_.workspace;
-  std::set<fs::path> folders;
-  for (const std::string& entry : survey_.baseline.git_entries) {
-    const fs::path path = workspace.root / entry;
-    if (fs::is_directory(fs::symlink_status(path))) {
-      folders.insert(path);
-    } else {
-      protections_.push_back({path, Access::kReadOnly});
-    }
-  }
-  for (const git::Repository* repository : survey_.coverage.repositories()) {
-    folders.insert({repository->location.common_dir, repository->location.git_dir});
-    // Tracked hooks are covered by the fingerprint. Ignored ones, such as husky's, are not.
-    const auto& hooks = repository->settings.hooks_path;
-    const auto inside = hooks ? workspace.relative(*hooks) : std::nullopt;
-    if (hooks && inside && survey_.baseline.below(*inside + "/").empty()) folders.insert(*hooks);
+  for (const git::Repository* repository : survey.coverage.repositories()) {
     for (const fs::path& store : git::alternates_of(repository->location)) {
       if (store.filename() == "objects") sandbox::add_rule(base_, store, Access::kReadOnly);
     }
   }
-  fs::path outer;
-  for (const fs::path& folder : folders) {
-    if (os::is_within(folder, outer) && !os::is_within(workspace.root, outer)) continue;
-    protections_.push_back({folder, Access::kThrowaway});
-    outer = folder;
+  protect_git(base_);
+  hide_workspace_secrets(base_, workspace, survey, env);
+  // Other runs may keep a key in the usual state folder.
+  for (const auto& secret :
+       {workspace.state, state_folder({{"HOME", home_.value_or("")}}), std::move(key_file)}) {
+    if (const auto real = secret ? os::real_path(*secret) : std::nullopt) keys_.insert(*real);
   }
 }
 
-sandbox::Policy Confinement::policy(const std::vector<PathRule>& extra) const {
-  sandbox::Policy policy = base_;
-  policy.paths.insert(policy.paths.end(), extra.begin(), extra.end());
-  policy.paths.insert(policy.paths.end(), protections_.begin(), protections_.end());
+Policy Confinement::policy() const {
+  Policy policy = base_;
+  hide_keys(policy);
   return policy;
 }
 
+Policy Confinement::policy_for(const matrix::Check& check, const Snapshot& files) const {
+  const Placement& placement = project_.placements.at(check.name);
+  Policy policy = base_;
+  policy.limits = limits_of(check.limits);
+  policy.user_namespaces = check.allow_user_namespaces;
+  if (!check.env.empty())
+    sandbox::show_named_toolchains(policy, project_.workspace.root,
+                                   sandbox::allowlisted(check.env, {}));
+  // Each step outranks those before it.
+  grant(placement.paths, policy);
+  if (is_read_only(check, project_.matrix))
+    close_covered_files(files, project_.workspace, placement.cwd, policy);
+  protect_git(policy);
+  for (const fs::path& path : matches(placement.paths.deny_write))
+    sandbox::deny_writing(policy, path);
+  for (const fs::path& path : matches(placement.paths.deny_read))
+    sandbox::deny_reading(policy, path, Access::kDenied);
+  hide_keys(policy);
+  return policy;
+}
+
+void Confinement::grant(const CheckPaths& paths, Policy& policy) const {
+  for (const os::Resolved& readable : paths.readable) {
+    keep_links(readable, policy);
+    sandbox::allow_reading(policy, readable.path);
+    if (!os::is_within(readable.path, project_.workspace.root)) continue;
+    std::erase_if(policy.paths, [&](const PathRule& rule) {
+      return rule.access == Access::kHidden && os::is_within(rule.path, readable.path);
+    });
+  }
+  for (const os::Resolved& writable : paths.writable) {
+    keep_links(writable, policy);
+    sandbox::allow_writing(policy, writable.path);
+  }
+}
+
+void Confinement::protect_git(Policy& policy) const {
+  const fs::path& root = project_.workspace.root;
+  for (const PathRule& protection : git_rules_) {
+    std::erase_if(policy.paths, [&](const PathRule& rule) {
+      // A linked worktree may lie inside the git folder.
+      const bool in_work_tree =
+          os::is_within(rule.path, root) && os::is_within(root, protection.path);
+      return os::is_within(rule.path, protection.path) && rule.access == Access::kWritable &&
+             !in_work_tree;
+    });
+    policy.paths.push_back(protection);
+  }
+}
+
+void Confinement::hide_keys(Policy& policy) const {
+  for (const fs::path& key : keys_) sandbox::deny_reading(policy, key, Access::kHidden);
+}
+
+std::set<fs::path> Confinement::matches(const std::vector<PathPattern>& patterns) const {
+  std::set<fs::path> found;
+  for (const PathPattern& pattern : patterns) {
+    for (const fs::path& path : expand(pattern)) {
+      if (const auto real = os::real_path(path)) found.insert(*real);
+    }
+    const auto& view = base_.view;
+    if (!view || !os::is_within(pattern.base, view->path)) continue;
+    for (const fs::path& path :
+         expand({view->files / pattern.base.lexically_relative(view->path), pattern.rest})) {
+      const auto real = os::real_path(path);
+      if (real && *real != view->files && os::is_within(*real, view->files))
+        found.insert(view->path / real->lexically_relative(view->files));
+    }
+  }
+  return found;
+}
+
 std::set<std::string> Confinement::protected_paths() const {
+  std::set<fs::path> all = keys_;
+  all.insert(project_.results);
+  for (const PathRule& rule : git_rules_) {
+    // A private copy needs the file that points to a submodule's git folder.
+    if (rule.access == Access::kThrowaway) all.insert(rule.path);
+  }
   std::set<std::string> paths;
-  for (const PathRule& rule : protections_) {
-    const auto inside = project_.workspace.relative(rule.path);
-    const bool is_git_pointer = rule.access == Access::kReadOnly && rule.path.filename() == ".git";
-    if (inside && !is_git_pointer) paths.insert(*inside);
+  for (const fs::path& path : all) {
+    if (const auto inside = project_.workspace.relative(path)) paths.insert(*inside);
   }
   return paths;
+}
+
+std::map<std::string, std::string> Confinement::describe(const Policy& policy) const {
+  const auto shorten = [&](const fs::path& path) -> std::string {
+    const fs::path& root = project_.workspace.root;
+    if (os::is_within(path, root)) return "." + path.native().substr(root.native().size());
+    if (home_ && *home_ != "/" && os::is_within(path, *home_))
+      return "~" + path.native().substr(home_->native().size());
+    return path;
+  };
+  std::map<std::string, std::string> paths;
+  for (const PathRule& rule : policy.paths) paths[shorten(rule.path)] = name_of(rule.access);
+  return paths;
+}
+
+std::map<std::string, std::string> Confinement::differences(const Policy& policy) const {
+  Policy changed;
+  const Policy common = this->policy();
+  for (const Policy* source : {&common, &policy}) {
+    for (const PathRule& rule : source->paths) {
+      // The record's `read_only` stands for the many rules of that mode.
+      const Access access = access_of(policy, rule.path);
+      const bool of_mode = access == Access::kReadOnly && project_.workspace.relative(rule.path);
+      if (!of_mode && access != access_of(common, rule.path))
+        changed.paths.push_back({rule.path, access});
+    }
+  }
+  return describe(changed);
 }
 
 receipts::PolicyRecord Confinement::record() const {
@@ -111,18 +204,10 @@ receipts::PolicyRecord Confinement::record() const {
       .profile = std::string(matrix::name_of(matrix.profile)),
       .network = base_.network == sandbox::Network::kHost ? "allowed" : "blocked",
       .workspace = std::string(matrix::name_of(matrix.workspace)),
+      .paths = describe(policy()),
       .ignore = built_in_ignores(),
       .ignore_files = survey_.coverage.outside_files};
   record.ignore.insert(record.ignore.end(), matrix.ignore.begin(), matrix.ignore.end());
-  const auto shorten = [&](const fs::path& path) -> std::string {
-    const fs::path& root = project_.workspace.root;
-    if (os::is_within(path, root)) return "." + path.native().substr(root.native().size());
-    if (home_ && *home_ != "/" && os::is_within(path, *home_))
-      return "~" + path.native().substr(home_->native().size());
-    return path;
-  };
-  for (const PathRule& rule : policy().paths)
-    record.paths[shorten(rule.path)] = name_of(rule.access);
   return record;
 }
 

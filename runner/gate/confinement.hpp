@@ -2,10 +2,10 @@
 
 #include <optional>
 #include <set>
-#include <string>
 #include <vector>
 
 #include "runner/project.hpp"
+#include "runner/workspace/survey.hpp"
 #include "sandbox/policy.hpp"
 
 namespace verigate::runner {
@@ -13,27 +13,40 @@ namespace verigate::runner {
 /// What a run's checks may touch.
 class Confinement {
  public:
-  Confinement(const Project& project, const Survey& survey, const std::optional<fs::path>& key_file,
+  Confinement(const Project& project, const Survey& survey, std::optional<fs::path> key_file,
               const Environment& env);
 
   void set_view(const sandbox::View& view) { base_.view = view; }
 
-  /// `extra` rules yield to those that protect git's state, the results and the key.
-  [[nodiscard]] sandbox::Policy policy(const std::vector<sandbox::PathRule>& extra = {}) const;
+  /// What holds whatever a check's settings are.
+  [[nodiscard]] sandbox::Policy policy() const;
+  /// `files` is the workspace as the check will find it.
+  [[nodiscard]] sandbox::Policy policy_for(const matrix::Check& check, const Snapshot& files) const;
 
-  /// The protected folders and hidden files in the workspace, from its root.
+  /// The real paths that the patterns now match, as a check would see them.
+  [[nodiscard]] std::set<fs::path> matches(const std::vector<PathPattern>& patterns) const;
+
+  /// Git's folders, the results and the keys, where they are in the workspace; from its root.
   [[nodiscard]] std::set<std::string> protected_paths() const;
 
   [[nodiscard]] receipts::PolicyRecord record() const;
+  /// The rules of `policy` that record() does not have.
+  [[nodiscard]] std::map<std::string, std::string> differences(const sandbox::Policy& policy) const;
 
  private:
-  void protect_git();
+  void grant(const CheckPaths& paths, sandbox::Policy& policy) const;
+  void protect_git(sandbox::Policy& policy) const;
+  void hide_keys(sandbox::Policy& policy) const;
+  [[nodiscard]] std::map<std::string, std::string> describe(const sandbox::Policy& policy) const;
 
   const Project& project_;
   const Survey& survey_;
   std::optional<fs::path> home_;
   sandbox::Policy base_;
-  std::vector<sandbox::PathRule> protections_;
+  std::vector<sandbox::PathRule> git_rules_;
+  std::set<fs::path> keys_;
 };
+
+bool is_read_only(const matrix::Check& check, const matrix::Matrix& matrix);
 
 }  // namespace verigate::runner

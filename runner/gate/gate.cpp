@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "receipts/text.hpp"
+#include "runner/gate/check_command.hpp"
 #include "runner/gate/check_record.hpp"
 #include "runner/gate/preconditions.hpp"
 #include "runner/gate/staging.hpp"
@@ -21,15 +22,6 @@ namespace {
 using receipts::CheckRecord;
 using receipts::Reason;
 using receipts::RunRecord;
-
-std::vector<std::string> secrets_of(const Project& project, const LoadedKey& key,
-                                    const Environment& env) {
-  std::vector<std::string> secrets = secret_values(env);
-  secrets.push_back(key.key.secret);
-  for (const matrix::Check& check : project.matrix.checks)
-    std::ranges::copy(secret_values(check.env), std::back_inserter(secrets));
-  return secrets;
-}
 
 RunRecord initial_record(const Project& project) {
   RunRecord record = {
@@ -65,13 +57,6 @@ bool is_refusal(const Failure& failure, const RunRecord& record) {
   const bool started = std::ranges::any_of(
       record.checks, [](const CheckRecord& check) { return check.started_at.has_value(); });
   return !started && failure.code() != ExitCode::kWorkspaceChanged;
-}
-
-void report_rescues(const Workspace& workspace, const std::string& whose, Console& console) {
-  for (const fs::path& copy : settle_rescues(workspace)) {
-    console.warn("uncommitted files are not as they were before " + whose +
-                 ". To get them back:\n  " + restore_command(copy, workspace));
-  }
 }
 
 void print_change(const RunContext& context, const RunOutput& output) {
@@ -116,14 +101,15 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
   const auto start = std::chrono::steady_clock::now();
   const Workspace& workspace = project.workspace;
   const LoadedKey key = signing_key(options.key_file, env);
-  refuse_key_in_environment(project, key, env);
-  const SecretFinder secrets(secrets_of(project, key, env), project.matrix.redact);
+  refuse_key_in_environment(project.matrix.checks, key, env);
+  const SecretFinder secrets(secrets_of(project.matrix, key.key.secret, env),
+                             project.matrix.redact);
   const RunContext context = {project, options, env, secrets, console};
   RunOutput output = {.record = initial_record(project)};
 
   catch_stop_signals();
   const os::Fd lock = lock_folder(workspace.root, "workspace");
-  report_rescues(workspace, "an earlier run that was killed", console);
+  for (const std::string& message : settle_rescues(workspace, false)) console.warn(message);
   remove_stale_view(workspace);
   std::optional<Results> results;
   try {
@@ -152,7 +138,7 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
   if (!results) results.emplace(project.results, workspace.root, project.selected);
   results->write(record, output.logs, output.change.patch, key.key);
   print_summary(context, output, key);
-  report_rescues(workspace, "this run", console);
+  for (const std::string& message : settle_rescues(workspace, true)) console.warn(message);
   return record;
 }
 

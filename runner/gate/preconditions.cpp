@@ -7,9 +7,9 @@
 
 namespace verigate::runner {
 
-void refuse_key_in_environment(const Project& project, const LoadedKey& key,
+void refuse_key_in_environment(const std::vector<matrix::Check>& checks, const LoadedKey& key,
                                const Environment& env) {
-  for (const matrix::Check& check : project.matrix.checks) {
+  for (const matrix::Check& check : checks) {
     for (const auto& [name, value] : requested_environment(check, env)) {
       if (value.find(key.key.secret) == std::string::npos) continue;
       throw Failure(ExitCode::kRefused,

@@ -7,7 +7,7 @@
 // Grounds for refusing a run before any check starts. Each throws Failure.
 namespace verigate::runner {
 
-void refuse_key_in_environment(const Project& project, const LoadedKey& key,
+void refuse_key_in_environment(const std::vector<matrix::Check>& checks, const LoadedKey& key,
                                const Environment& env);
 
 /// The key and the results must not be among the files that are verified.

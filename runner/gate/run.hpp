@@ -13,6 +13,7 @@ namespace verigate::runner {
 struct RunOptions {
   bool fail_fast = false;
   bool allow_dirty = false;
+  bool verbose = false;
   SandboxChoice sandbox = SandboxChoice::kAuto;
   std::optional<fs::path> key_file;
 };

@@ -24,31 +24,21 @@ void announce(const RunContext& context, const receipts::RunRecord& record) {
       record.sandbox.backend + ", network " + record.policy.network + "\n");
 }
 
-/// Uses an overlay if one can be mounted here, which only trying tells.
-void prepare_view(const RunContext& context, const sandbox::Backend& backend, IsolatedView& view,
-                  Confinement& confinement) {
-  confinement.set_view(view.view());
-  if (view.suits_overlay() && backend.run(confinement.policy(), {}, {}).succeeded()) return;
-  context.console.print(
-      "An overlay cannot serve here, so the checks get a private copy of the workspace.\n");
-  view.become_copy(confinement.protected_paths(), context.progress());
-  confinement.set_view(view.view());
-}
-
-std::optional<fs::path> rescue(const RunContext& context, const Survey& survey,
-                               const Uncommitted& uncommitted) {
-  const Rescue saved = save_uncommitted(context.project.workspace, survey, uncommitted);
+Rescue rescue(const RunContext& context, const Survey& survey, const Uncommitted& uncommitted) {
+  if (context.project.matrix.workspace != WorkspaceMode::kInPlace) return {};
+  Rescue saved = save_uncommitted(context.project.workspace, survey, uncommitted);
   if (saved.warning) context.console.warn(*saved.warning);
   // Said now, because a gate that is killed can say nothing.
-  if (saved.folder) {
+  if (saved.folder && saved.files > 0) {
     context.console.print(
         context.console.style().paint(
-            receipts::Tone::kFaint, "Saved " + receipts::count_of(saved.files, "uncommitted file") +
-                                        " until the run ends. If it is killed: " +
-                                        restore_command(*saved.folder, context.project.workspace)) +
+            receipts::Tone::kFaint,
+            "Saved " + receipts::count_of(saved.files, "uncommitted file") +
+                " until the run ends. If it is killed: " +
+                restore_command(*saved.folder, context.project.workspace, false)) +
         "\n");
   }
-  return saved.folder;
+  return saved;
 }
 
 bool is_invalid(const receipts::RunRecord& record) {
@@ -61,32 +51,27 @@ bool is_invalid(const receipts::RunRecord& record) {
 void stage_and_run(const RunContext& context, const Survey& survey, const Uncommitted& uncommitted,
                    const std::optional<fs::path>& key_file, RunOutput& output) {
   const Project& project = context.project;
-  const WorkspaceMode mode = project.matrix.workspace;
-  std::optional<IsolatedView> view;
-  if (mode == WorkspaceMode::kIsolated) view.emplace(project.workspace, survey);
-  Confinement confinement(project, survey, key_file, context.env);
-  const auto backend = choose_backend(context.options.sandbox, project.matrix, confinement.policy(),
-                                      context.console);
-  const bool confined =
-      backend->guarantees(confinement.policy()).contains(sandbox::Guarantee::kPathRules);
-  output.record.policy = confinement.record();
-  if (!confined) output.record.policy.network = "allowed";
-  output.record.sandbox = record_of(*backend, confinement.policy());
+  std::vector<const matrix::Check*> checks;
+  for (const matrix::Check& check : project.matrix.checks) {
+    if (std::ranges::count(project.selected, check.name) > 0) checks.push_back(&check);
+  }
+  const Stage stage(context, survey, checks, key_file);
+  output.record.policy = stage.confinement().record();
+  if (!stage.confined()) output.record.policy.network = "allowed";
+  output.record.sandbox = record_of(stage.backend(), stage.guarantees());
   announce(context, output.record);
 
-  if (view) prepare_view(context, *backend, *view, confinement);
-  const auto rescued =
-      mode == WorkspaceMode::kInPlace ? rescue(context, survey, uncommitted) : std::nullopt;
-  Guard guard(project.workspace, survey, view ? std::optional(view->tree()) : std::nullopt,
-              !confined, context.progress());
-  run_checks(context, {survey, confinement, *backend, confined, guard, rescued}, output);
-
+  const Rescue rescued = rescue(context, survey, uncommitted);
+  const std::optional<Tree> view = stage.view();
+  Guard guard(project.workspace, survey, view, !stage.confined(), context.progress());
+  run_checks({context, stage, guard, rescued.folder}, output);
   if (!view || is_invalid(output.record)) return;
+  std::set<std::string> left_out = stage.confinement().protected_paths();
+  for (const fs::path& place : guard.hook_places())
+    left_out.insert(project.workspace.relative(place).value_or(""));
   for (const std::string& warning :
-       copy_outputs_back(project.workspace, survey, view->tree(), project.matrix.outputs,
-                         confinement.protected_paths())) {
+       copy_outputs_back(project.workspace, survey, *view, project.matrix.outputs, left_out))
     context.console.warn(warning);
-  }
 }
 
 }  // namespace verigate::runner

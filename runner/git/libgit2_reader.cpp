@@ -70,6 +70,11 @@ class Libgit2Reader final : public Reader {
       if (access(file.c_str(), R_OK) != 0 || !fs::is_regular_file(file)) continue;
       require(git_config_add_file_ondisk(config_.get(), file.c_str(), rank, repository_.get(), 0));
     }
+    const auto found = [](const git_config_entry*, void*) { return 1; };
+    if (git_config_foreach_match(config_.get(), R"(^includeif\.hasconfig:)", found, nullptr) == 1 &&
+        sandbox::find_program("git", env, location.root)) {
+      throw std::runtime_error("libgit2 does not follow includeIf.hasconfig");
+    }
     git_repository_set_config(repository_.get(), config_.get());
     require(git_repository_set_workdir(repository_.get(), location.root.c_str(), 0));
     index_ = make(git_index_free, git_index_open, location.index_file.c_str());

@@ -32,11 +32,6 @@ fs::path default_excludes_file(const Environment& env) {
          "/git/ignore";
 }
 
-std::optional<fs::path> hooks_folder(const std::optional<fs::path>& setting, const fs::path& root) {
-  auto real = setting ? os::real_path(*setting) : std::nullopt;
-  return real && fs::is_directory(*real) && !os::is_within(root, *real) ? real : std::nullopt;
-}
-
 Repository load(const Location& location, const Environment& env, std::unique_ptr<Reader> reader) {
   const auto path = [&](const std::string& key) {
     return path_setting(*reader, key, location.root, env);
@@ -50,7 +45,7 @@ Repository load(const Location& location, const Environment& env, std::unique_pt
                    .sparse = flag(*reader, "core.sparsecheckout", false),
                    .auto_crlf = flag(*reader, "core.autocrlf", false),
                    .excludes_file = path("core.excludesfile").value_or(default_excludes_file(env)),
-                   .hooks_path = hooks_folder(path("core.hookspath"), location.root)},
+                   .hooks_path = path("core.hookspath").value_or(location.common_dir / "hooks")},
       .head = reader->head(),
       .index = reader->index()};
   // libgit2 sorts without regard to case where git is told to ignore it.

@@ -19,7 +19,7 @@ struct Settings {
   bool sparse = false;
   bool auto_crlf = false;
   fs::path excludes_file;
-  std::optional<fs::path> hooks_path;  ///< A real folder that does not hold the work tree.
+  fs::path hooks_path;
 };
 
 /// A repository as it was when it was opened.

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "runner/store/files.hpp"
+#include "sandbox/os/paths.hpp"
 
 namespace verigate::runner::git {
 namespace {
@@ -59,6 +60,28 @@ void add_index(const fs::path& file, State& state) {
 
 }  // namespace
 
+std::set<fs::path> hook_places(const Repository& repository) {
+  std::set<fs::path> places;
+  const auto add = [&](const fs::path& path) {
+    const auto resolved = os::follow(path);
+    if (!resolved || os::is_within(repository.location.root, resolved->path)) return;
+    places.insert(resolved->path);
+    for (const auto& [link, target] : resolved->links) places.insert(link);
+  };
+  add(repository.settings.hooks_path);
+  std::error_code absent;
+  for (const auto& hook : fs::directory_iterator(repository.settings.hooks_path, absent)) {
+    if (hook.is_symlink(absent)) add(hook.path());
+  }
+  return places;
+}
+
+State read_places(const std::set<fs::path>& places) {
+  State state;
+  for (const fs::path& place : places) add_tree(place, state);
+  return state;
+}
+
 State read_state(const std::vector<const Repository*>& repositories) {
   State state;
   for (const Repository* repository : repositories) {
@@ -70,7 +93,6 @@ State read_state(const std::vector<const Repository*>& repositories) {
     add_index(location.git_dir / "index", state);
     add_index(location.index_file, state);
     if (location.git_dir != location.root / ".git") add_tree(location.root / ".git", state);
-    if (const auto& hooks = repository->settings.hooks_path) add_tree(*hooks, state);
   }
   return state;
 }

@@ -25,6 +25,16 @@ void CheckLog::add_note(std::string_view note) {
   bytes_seen_ = from_check;
 }
 
+std::string CheckLog::excerpt() const {
+  static constexpr std::size_t kPart = std::size_t{128} << 10U;
+  const auto end_of = [](const std::string& text) {
+    return text.substr(text.size() - std::min(text.size(), kPart));
+  };
+  Redactor rest = redactor_;
+  return (log_.size() > kPart ? log_.substr(0, kPart) + "\n" : "") + end_of(log_) + end_of(tail_) +
+         rest.finish();
+}
+
 std::string CheckLog::finish() {
   keep(redactor_.feed(plain_.finish()));
   keep(redactor_.finish());

@@ -23,6 +23,9 @@ class CheckLog {
   void pause();
   /// Adds a line of the gate's own.
   void add_note(std::string_view note);
+  /// The start and the end of what has been kept.
+  [[nodiscard]] std::string excerpt() const;
+
   std::string finish();
 
   [[nodiscard]] std::int64_t bytes_seen() const { return bytes_seen_; }

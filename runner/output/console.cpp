@@ -60,6 +60,11 @@ void Console::warn(std::string_view text) {
   print(style_.paint(Tone::kWarning, "warning: ") + std::string(text) + "\n");
 }
 
+void Console::flush() {
+  print("");
+  writer_.flush();
+}
+
 void Console::show_status(const std::string& status) {
   constexpr std::chrono::milliseconds kInterval{80};
   if (!live_ || Clock::now() - last_status_ < kInterval || !writer_.is_idle()) return;

@@ -30,6 +30,8 @@ class Console {
   void print(std::string_view lines);
   void print_to(int fd, std::string_view lines);
   void warn(std::string_view text);
+  /// Waits until all is written, for a caller that then writes by itself.
+  void flush();
 
   /// Call as often as convenient.
   void show_status(const std::string& status);

@@ -12,6 +12,7 @@
 #include "receipts/text.hpp"
 #include "runner/output/plain_text.hpp"
 #include "sandbox/os/split.hpp"
+#include "sandbox/variables.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -21,12 +22,9 @@ constexpr std::size_t kShortestSecret = 6;
 constexpr std::size_t kPieceBytes = 1024;
 
 bool looks_secret(const std::string& name, const std::string& value) {
-  static const RE2 kSecretName(
-      "(?i)TOKEN(?:S?$|[^IS])|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|PRIVATE_KEY|"
-      "ACCESS_KEY|_(?:KEY|PAT|PASS|PWD|AUTH)$");
   static const RE2 kPointerName("(?i)_(?:FILE|PATH|DIR|SOCK|SOCKET)$");
   static const RE2 kPlainWord("(?i)(?:en|dis)abled?|default|required|optional|unknown");
-  if (!RE2::PartialMatch(name, kSecretName) || RE2::FullMatch(value, kPlainWord)) return false;
+  if (!sandbox::has_secret_name(name) || RE2::FullMatch(value, kPlainWord)) return false;
   const bool is_path = value.starts_with('/') && access(value.c_str(), F_OK) == 0;
   return !is_path && !RE2::PartialMatch(name, kPointerName);
 }

@@ -63,13 +63,18 @@ Writer::Writer() : queue_(std::make_shared<Queue>()) {
 }
 
 Writer::~Writer() {
+  flush();
+  const std::scoped_lock lock(queue_->mutex);
+  queue_->closed = true;
+  queue_->changed.notify_all();
+}
+
+void Writer::flush() {
   constexpr std::chrono::milliseconds kPatience{300};
   std::unique_lock lock(queue_->mutex);
   const auto is_done = [&] { return queue_->is_idle(); };
   while (!queue_->changed.wait_for(lock, kPatience, is_done) && stop_signal() == 0) {
   }
-  queue_->closed = true;
-  queue_->changed.notify_all();
 }
 
 void Writer::write(int fd, std::string_view text) {

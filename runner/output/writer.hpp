@@ -12,8 +12,10 @@ class Writer {
   Writer();
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
-  /// Waits until all is written, but only briefly once the gate has been told to stop.
   ~Writer();
+
+  /// Waits until all is written, but only briefly once the gate has been told to stop.
+  void flush();
 
   void write(int fd, std::string_view text);
   [[nodiscard]] bool is_idle() const;

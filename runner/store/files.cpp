@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <random>
 #include <system_error>
+#include <tuple>
 
 #include <climits>
 
@@ -35,7 +36,9 @@ void replace(int folder, const std::string& name, const Fill& fill) {
 }
 
 os::Fd create(int folder, const std::string& name, mode_t mode) {
-  return os::open_at(folder, name, O_WRONLY | O_CREAT | O_EXCL, mode);
+  os::Fd file = os::open_at(folder, name, O_WRONLY | O_CREAT | O_EXCL, mode);
+  give_to_owner_of(folder, file.get());
+  return file;
 }
 
 void copy_content(const os::Fd& source, const os::Fd& copy) {
@@ -61,6 +64,12 @@ std::optional<struct stat> status_at(int folder, const std::string& path) {
   return std::nullopt;
 }
 
+void give_to_owner_of(int model, int file) {
+  const auto status = geteuid() == 0 ? status_at(model, "") : std::nullopt;
+  if (status && status->st_uid != 0)
+    std::ignore = fchownat(file, "", status->st_uid, status->st_gid, AT_EMPTY_PATH);
+}
+
 os::Fd open_folder(int folder, const std::string& path) {
   const os::Fd exact = os::open_exact(folder, path);
   const int fd = exact ? openat(exact.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
@@ -71,10 +80,12 @@ os::Fd make_folders(int folder, std::string_view path, mode_t mode) {
   os::Fd current = os::open_exact(folder, path.starts_with('/') ? "/" : "");
   for (const std::string& name : os::split(path, '/')) {
     const int refusal = mkdirat(current.get(), name.c_str(), mode) == 0 ? 0 : errno;
+    const os::Fd parent = std::move(current);
     current =
-        os::Fd(openat(current.get(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+        os::Fd(openat(parent.get(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     if (!current && errno == ENOENT) errno = refusal;
     if (!current) os::throw_errno("create the folder " + std::string(path));
+    if (refusal == 0) give_to_owner_of(parent.get(), current.get());
   }
   return open_folder(current.get(), "");
 }

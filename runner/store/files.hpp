@@ -24,6 +24,10 @@ std::string_view folder_of(std::string_view path);
 /// As lstat. Empty if nothing is there.
 std::optional<struct stat> status_at(int folder, const std::string& path);
 
+/// What root leaves in another user's folder would be in the way of that user's next run. All that
+/// is created here goes to the owner of its folder.
+void give_to_owner_of(int model, int file);
+
 os::Fd open_folder(int folder, const std::string& path);
 
 /// Opens a folder, creating it and its parents as needed.

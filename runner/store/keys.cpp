@@ -109,6 +109,11 @@ LoadedKey signing_key(const std::optional<fs::path>& file, const Environment& en
   return loaded;
 }
 
+LoadedKey existing_key(const std::optional<fs::path>& file, const Environment& env) {
+  return file || key_from_variable(env) || machine_key_file(env) ? signing_key(file, env)
+                                                                 : LoadedKey{};
+}
+
 std::vector<receipts::Key> verifying_keys(const std::vector<fs::path>& files,
                                           const Environment& env) {
   std::vector<receipts::Key> keys;

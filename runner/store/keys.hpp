@@ -21,6 +21,9 @@ std::string generate_key();
 /// The key in `file`, else in VERIGATE_KEY, else this machine's own, which is made if need be.
 LoadedKey signing_key(const std::optional<fs::path>& file, const Environment& env);
 
+/// As signing_key, but empty if none has been made. For hiding a key rather than using it.
+LoadedKey existing_key(const std::optional<fs::path>& file, const Environment& env);
+
 /// As signing_key, for any number of files. No key is ever made.
 std::vector<receipts::Key> verifying_keys(const std::vector<fs::path>& files,
                                           const Environment& env);

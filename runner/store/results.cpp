@@ -58,6 +58,10 @@ Results::Results(fs::path path, const fs::path& workspace, std::vector<std::stri
     }
     clear(folder.get());
     make_folders(folder.get(), kLogs, kOrdinaryFolder);
+    if (!os::is_within(path_, workspace)) return;
+    entries_.emplace();
+    for (const os::FolderEntry& entry : os::list_folder(folder.get())) entries_->insert(entry.name);
+    if (is_marked_ignored(folder.get())) entries_->erase(".gitignore");
   } catch (const std::system_error& error) {
     throw unwritable(path_, error);
   }
@@ -74,11 +78,25 @@ void Results::clear(int folder) const {
   for (const std::string& name : check_names_) remove_tree(logs.get(), name + ".log");
 }
 
+/// A check may have removed the folder, as `git clean` does, or planted something in or for it.
+os::Fd Results::reclaim() const {
+  if (!entries_) return make_folders(AT_FDCWD, path_.native(), kOrdinaryFolder);
+  const os::Fd parent = make_folders(AT_FDCWD, path_.parent_path().native(), kOrdinaryFolder);
+  const std::string name = path_.filename();
+  const auto status = status_at(parent.get(), name);
+  if (status && (!S_ISDIR(status->st_mode) || (status->st_mode & S_IRWXU) != S_IRWXU))
+    remove_tree(parent.get(), name);
+  os::Fd folder = make_folders(parent.get(), name, kOrdinaryFolder);
+  for (const os::FolderEntry& entry : os::list_folder(folder.get())) {
+    if (!entries_->contains(entry.name)) remove_tree(folder.get(), entry.name);
+  }
+  return folder;
+}
+
 void Results::write(const receipts::RunRecord& record, const receipts::Logs& logs,
                     const std::optional<std::string>& patch, const receipts::Key& key) const {
   try {
-    // With no sandbox, a check may have removed the folder or planted something in it.
-    const os::Fd folder = make_folders(AT_FDCWD, path_.native(), kOrdinaryFolder);
+    const os::Fd folder = reclaim();
     clear(folder.get());
     const os::Fd log_folder = make_folders(folder.get(), kLogs, kOrdinaryFolder);
     for (const auto& [name, log] : logs)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,11 +32,14 @@ class Results {
 
  private:
   void clear(int folder) const;
+  [[nodiscard]] os::Fd reclaim() const;
 
   fs::path path_;
   std::vector<std::string> check_names_;
   os::Fd lock_;
   bool ours_alone_ = false;
+  /// What the folder held before the checks, if they can reach it.
+  std::optional<std::set<std::string>> entries_;
 };
 
 }  // namespace verigate::runner

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runner/failure.hpp"
+#include "sandbox/os/paths.hpp"
 
 namespace verigate::runner {
 
@@ -15,8 +16,16 @@ Guard::Guard(const Workspace& workspace, const Survey& survey, std::optional<Tre
       survey_(survey),
       view_(view),
       progress_(std::move(progress)),
-      real_(survey.baseline) {
-  if (watch_git) git_state_ = git::read_state(survey.coverage.repositories());
+      real_(survey.baseline),
+      watch_git_(watch_git) {
+  for (const git::Repository* repository : survey.coverage.repositories()) {
+    for (const fs::path& place : git::hook_places(*repository)) {
+      const bool in_work_tree =
+          workspace.relative(place) && !os::is_within(place, repository->location.common_dir);
+      if (watch_git || in_work_tree) hook_places_.insert(place);
+    }
+  }
+  git_state_ = read_git_state();
   if (!view_) return;
   in_view_ = survey.baseline;
   if (const auto changes = advance(*view_, in_view_).difference.changes; !changes.empty()) {
@@ -29,7 +38,7 @@ Guard::Guard(const Workspace& workspace, const Survey& survey, std::optional<Tre
 
 Boundary Guard::inspect() {
   Boundary boundary = advance(survey_.tree(), real_);
-  if (git_state_) add_git_changes(*git_state_, boundary.difference.changes);
+  add_git_changes(boundary.difference.changes);
   if (!view_) return boundary;
   // No check can reach the real tree, so a change to it is somebody else's.
   boundary.changed_outside = !boundary.difference.changes.empty();
@@ -46,8 +55,15 @@ Boundary Guard::advance(const Tree& tree, Snapshot& previous) const {
   return boundary;
 }
 
-void Guard::add_git_changes(const git::State& before, std::vector<Change>& changes) const {
-  const git::State after = git::read_state(survey_.coverage.repositories());
+git::State Guard::read_git_state() const {
+  git::State state = git::read_places(hook_places_);
+  if (watch_git_) state.merge(git::read_state(survey_.coverage.repositories()));
+  return state;
+}
+
+void Guard::add_git_changes(std::vector<Change>& changes) const {
+  const git::State& before = git_state_;
+  const git::State after = read_git_state();
   const auto add = [&](const std::string& path, ChangeKind kind) {
     const std::string shown = workspace_.relative(path).value_or(path);
     if (survey_.baseline.find(shown) == nullptr && latest().find(shown) == nullptr)

@@ -21,7 +21,8 @@ struct Boundary {
 class Guard {
  public:
   /// `view` is the tree that checks work on, if that is not the real one. With `watch_git`, git's
-  /// own state is compared too, for a backend that does not protect it.
+  /// own state is compared too, for a backend that does not protect it. Hooks in the work tree
+  /// always are.
   Guard(const Workspace& workspace, const Survey& survey, std::optional<Tree> view, bool watch_git,
         Progress progress);
 
@@ -32,9 +33,12 @@ class Guard {
   [[nodiscard]] Tree tree() const { return view_.value_or(survey_.tree()); }
   [[nodiscard]] const Snapshot& latest() const { return view_ ? in_view_ : real_; }
 
+  [[nodiscard]] const std::set<fs::path>& hook_places() const { return hook_places_; }
+
  private:
   Boundary advance(const Tree& tree, Snapshot& previous) const;
-  void add_git_changes(const git::State& before, std::vector<receipts::Change>& changes) const;
+  [[nodiscard]] git::State read_git_state() const;
+  void add_git_changes(std::vector<receipts::Change>& changes) const;
 
   const Workspace& workspace_;
   const Survey& survey_;
@@ -42,7 +46,9 @@ class Guard {
   Progress progress_;
   Snapshot real_;
   Snapshot in_view_;
-  std::optional<git::State> git_state_;
+  bool watch_git_;
+  std::set<fs::path> hook_places_;
+  git::State git_state_;
 };
 
 }  // namespace verigate::runner

@@ -134,6 +134,8 @@ class Hashing {
     const auto now = std::chrono::system_clock::now().time_since_epoch();
     describe(file, status_of(fd));
     Content& content = file.content;
+    file.settled =
+        is_old_enough(content.stamp, now) && trust_.covers(fd.get()) && !may_have_writer(fd.get());
     std::vector<Hasher> hashers;
     hashers.emplace_back(Algorithm::kSha256);
     if (needs_sha1(file)) hashers.emplace_back(Algorithm::kSha1);
@@ -144,7 +146,6 @@ class Hashing {
     stream_file(fd.get(), add);
     content.id = hashers.front().finish();
     if (needs_sha1(file)) content.sha1_id = hashers.back().finish();
-    file.settled = is_old_enough(content.stamp, now) && trust_.covers(fd.get());
     return Stamp::of(status_of(fd)) == content.stamp;
   }
 

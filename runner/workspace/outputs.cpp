@@ -1,8 +1,11 @@
 #include "runner/workspace/outputs.hpp"
 
 #include <dirent.h>
+#include <fnmatch.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <span>
 #include <system_error>
 
 #include "receipts/text.hpp"
@@ -32,19 +35,10 @@ class CopyBack {
       : survey_(survey), view_(view), left_out_(left_out) {}
 
   void copy_output(const std::string& output) {
-    std::string folder;
-    std::optional<TreeEntry> entry = TreeEntry{.type = DT_DIR, .layers = view_.top()};
-    for (const std::string& name : os::split(output, '/')) {
-      if (name == ".") continue;
-      if (!entry->name.empty()) folder += entry->name + "/";
-      const bool can_enter = entry->type == DT_DIR && !is_barred(folder, name);
-      entry = can_enter ? view_.find(folder, entry->layers, name) : std::nullopt;
-      if (!entry) {
-        warnings_.push_back("the output " + named(output) + " was not produced");
-        return;
-      }
-    }
-    copy(folder, *entry);
+    std::vector<std::string> names = os::split(output, '/');
+    std::erase(names, ".");
+    if (!copy_matches("", view_.top(), names))
+      warnings_.push_back("the output " + named(output) + " was not produced");
   }
 
   std::vector<std::string> take_warnings() { return std::move(warnings_); }
@@ -55,12 +49,32 @@ class CopyBack {
            survey_.baseline.find(folder + name) != nullptr;
   }
 
+  /// False if nothing matches.
+  bool copy_matches(const std::string& folder, Layers layers, std::span<const std::string> names) {
+    bool found = false;
+    for (const TreeEntry& entry : view_.list(folder, layers)) {
+      const bool matches = entry.name == names.front() ||
+                           fnmatch(names.front().c_str(), entry.name.c_str(), FNM_PERIOD) == 0;
+      if (!matches || is_barred(folder, entry.name)) continue;
+      if (names.size() == 1) {
+        copy(folder, entry);
+        found = true;
+      } else if (entry.type == DT_DIR) {
+        found = copy_matches(folder + entry.name + "/", entry.layers, names.subspan(1)) || found;
+      }
+    }
+    return found;
+  }
+
   void copy(const std::string& folder, const TreeEntry& entry) {
     const std::string path = folder + entry.name;
     const bool untouched = view_.upper >= 0 && !entry.layers.upper;
     if (untouched || is_barred(folder, entry.name)) return;
     const int layer = view_.layer(entry.layers.upper);
     if (entry.type == DT_DIR) {
+      // An earlier build may have left a file where this one has a folder.
+      unlinkat(make_folders(survey_.root.get(), folder, kOrdinaryFolder).get(), entry.name.c_str(),
+               0);
       make_folders(survey_.root.get(), path, kOrdinaryFolder);
       for (const TreeEntry& child : view_.list(path + "/", entry.layers)) copy(path + "/", child);
     } else if (entry.type == DT_LNK && !stays_inside(path, read_link(layer, path))) {

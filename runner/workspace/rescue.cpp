@@ -1,6 +1,8 @@
 #include "runner/workspace/rescue.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,14 +12,17 @@
 #include "runner/failure.hpp"
 #include "runner/store/files.hpp"
 #include "runner/store/state.hpp"
+#include "sandbox/os/split.hpp"
 
 namespace verigate::runner {
 namespace {
 
-// A copy is made as `partial`, renamed to its date, and named by a file `unsettled-DATE` until it
-// has been compared with the workspace.
-constexpr const char* kPartial = "partial";
+// A copy is made as DATE.partial and renamed to DATE. Until it has been compared with the
+// workspace there is a file unsettled-DATE, which lists its strays and is locked while in use.
+constexpr const char* kPartial = ".partial";
 constexpr std::string_view kUnsettled = "unsettled-";
+constexpr off_t kMaxStrayBytes = off_t{1} << 20U;
+constexpr std::size_t kMaxStrays = 100;
 
 std::string folder_for(const Workspace& workspace) {
   return "rescue/" + state_name(workspace.root);
@@ -39,37 +44,80 @@ bool same_bytes(const os::Fd& one, const os::Fd& other) {
   }
 }
 
-bool is_intact(int copy, int workspace, const std::string& path) {
-  const auto saved = status_at(copy, path);
-  const auto present = status_at(workspace, path);
-  if (!saved || !present || git::mode_from(saved->st_mode) != git::mode_from(present->st_mode))
-    return false;
-  if (S_ISLNK(saved->st_mode)) return read_link(copy, path) == read_link(workspace, path);
-  if (S_ISREG(saved->st_mode))
-    return same_bytes(open_regular(copy, path), open_regular(workspace, path));
-  const auto entries = os::list_folder(open_folder(copy, path).get());
-  return std::ranges::all_of(entries, [&](const os::FolderEntry& entry) {
-    return is_intact(copy, workspace, path + "/" + entry.name);
-  });
-}
-
-bool is_needed(int folder, const std::string& name, const fs::path& workspace) {
+bool is_intact(int copy, int workspace, const std::string& path, bool is_stray) {
   try {
-    return status_at(folder, name) &&
-           !is_intact(open_folder(folder, name).get(), open_folder(AT_FDCWD, workspace).get(), ".");
+    const auto saved = status_at(copy, path);
+    const auto present = status_at(workspace, path);
+    // Checks are meant to rewrite what the matrix ignores.
+    if (!saved || !present || is_stray) return present.has_value();
+    if (git::mode_from(saved->st_mode) != git::mode_from(present->st_mode)) return false;
+    if (S_ISLNK(saved->st_mode)) return read_link(copy, path) == read_link(workspace, path);
+    return same_bytes(open_regular(copy, path), open_regular(workspace, path));
   } catch (const std::system_error&) {
-    return true;
+    return false;
   }
 }
 
-fs::path copy_files(const Workspace& workspace, int root, const std::vector<const File*>& files) {
+/// Returns the files that remain.
+std::vector<std::string> prune(int copy, int workspace, const std::string& folder,
+                               const std::vector<std::string>& strays) {
+  std::vector<std::string> lost;
+  for (const os::FolderEntry& entry : os::list_folder(open_folder(copy, folder).get())) {
+    const std::string path = folder + entry.name;
+    if (entry.type == DT_DIR) {
+      std::ranges::move(prune(copy, workspace, path + "/", strays), std::back_inserter(lost));
+      unlinkat(copy, path.c_str(), AT_REMOVEDIR);
+    } else if (is_intact(copy, workspace, path, std::ranges::count(strays, path) > 0)) {
+      unlinkat(copy, path.c_str(), 0);
+    } else {
+      lost.push_back(path);
+    }
+  }
+  return lost;
+}
+
+std::string describe_loss(std::vector<std::string> lost, bool just_made) {
+  constexpr std::size_t kListed = 10;
+  std::ranges::sort(lost);
+  std::string text = std::string("uncommitted files are not as they were before ") +
+                     (just_made ? "this run:" : "an earlier run that was killed:");
+  for (const std::string& path : std::span(lost).first(std::min(lost.size(), kListed)))
+    text += "\n    " + receipts::one_line(path);
+  if (lost.size() > kListed) text += "\n    and " + std::to_string(lost.size() - kListed) + " more";
+  return text;
+}
+
+std::vector<std::string> small_strays(const Survey& survey) {
+  std::vector<std::string> strays;
+  for (const std::string& path : survey.baseline.strays) {
+    const auto status = status_at(survey.root.get(), path);
+    if (status && status->st_size <= kMaxStrayBytes &&
+        faccessat(survey.root.get(), path.c_str(), R_OK, 0) == 0)
+      strays.push_back(path);
+    if (strays.size() == kMaxStrays) break;
+  }
+  return strays;
+}
+
+void copy_files(const Workspace& workspace, const Survey& survey,
+                const std::vector<const File*>& files, Rescue& rescue) {
+  const std::vector<std::string> strays = small_strays(survey);
+  if (files.empty() && strays.empty()) return;
   const os::Fd folder = open_state(workspace.state, folder_for(workspace));
-  const os::Fd copy = make_folders(folder.get(), kPartial, kPrivateFolder);
-  for (const File* file : files) copy_entry(root, copy.get(), file->path);
   const std::string name = new_name();
-  write_atomically(folder.get(), std::string(kUnsettled) + name, "", kPrivateFile);
-  os::check(renameat(folder.get(), kPartial, folder.get(), name.c_str()), "rename the copy");
-  return fs::read_symlink(folder.proc_path()) / name;
+  os::check(flock(folder.get(), LOCK_EX), "lock the copies");
+  rescue.in_use =
+      os::open_at(folder.get(), std::string(kUnsettled) + name, O_WRONLY | O_CREAT, kPrivateFile);
+  os::check(flock(rescue.in_use.get(), LOCK_EX), "lock the copy");
+  os::write_all(rescue.in_use.get(), receipts::join(strays, {"\0", 1}));
+  const os::Fd copy = make_folders(folder.get(), name + kPartial, kPrivateFolder);
+  give_to_owner_of(survey.root.get(), copy.get());
+  for (const File* file : files) copy_entry(survey.root.get(), copy.get(), file->path);
+  for (const std::string& path : strays) copy_entry(survey.root.get(), copy.get(), path);
+  os::check(renameat(folder.get(), (name + kPartial).c_str(), folder.get(), name.c_str()),
+            "rename the copy");
+  rescue.folder = fs::read_symlink(folder.proc_path()) / name;
+  rescue.files = files.size();
 }
 
 }  // namespace
@@ -94,40 +142,47 @@ Rescue save_uncommitted(const Workspace& workspace, const Survey& survey,
     files.erase(beyond, files.end());
   }
   try {
-    if (!files.empty()) rescue.folder = copy_files(workspace, survey.root.get(), files);
-    rescue.files = files.size();
+    copy_files(workspace, survey, files, rescue);
   } catch (const std::system_error& error) {
-    rescue.warning =
-        "there is no safety copy of the uncommitted files: " + receipts::one_line(error.what());
+    if (!files.empty())
+      rescue.warning =
+          "there is no safety copy of the uncommitted files: " + receipts::one_line(error.what());
   }
   return rescue;
 }
 
-std::vector<fs::path> settle_rescues(const Workspace& workspace) {
-  std::vector<fs::path> kept;
-  if (!workspace.state) return kept;
-  const fs::path path = *workspace.state / folder_for(workspace);
-  if (access(path.c_str(), W_OK) != 0) return kept;
+std::vector<std::string> settle_rescues(const Workspace& workspace, bool just_made) {
+  std::vector<std::string> messages;
+  const fs::path path = workspace.state.value_or("") / folder_for(workspace);
+  if (!workspace.state || access(path.c_str(), W_OK) != 0) return messages;
   const os::Fd folder = open_folder(AT_FDCWD, path);
-  remove_tree(folder.get(), kPartial);
+  os::check(flock(folder.get(), LOCK_EX), "lock the copies");
   for (const os::FolderEntry& entry : os::list_folder(folder.get())) {
     if (!entry.name.starts_with(kUnsettled)) continue;
+    const os::Fd marker = open_regular(folder.get(), entry.name);
+    if (flock(marker.get(), LOCK_EX | LOCK_NB) != 0) continue;
     const std::string name = entry.name.substr(kUnsettled.size());
-    if (is_needed(folder.get(), name, workspace.root)) {
-      kept.push_back(path / name);
-    } else {
+    remove_tree(folder.get(), name + kPartial);
+    const auto lost = prune(make_folders(folder.get(), name, kPrivateFolder).get(),
+                            open_folder(AT_FDCWD, workspace.root).get(), "",
+                            os::split(os::read_all(marker.get()), '\0'));
+    if (lost.empty()) {
       remove_tree(folder.get(), name);
+    } else {
+      messages.push_back(describe_loss(lost, just_made) + "\n  To get them back: " +
+                         restore_command(path / name, workspace, just_made));
     }
     remove_tree(folder.get(), entry.name);
   }
   rmdir(path.c_str());
-  return kept;
+  return messages;
 }
 
-std::string restore_command(const fs::path& copy, const Workspace& workspace) {
-  return receipts::one_line("cp -RP --remove-destination " +
-                            receipts::shell_word(copy.native() + "/.") + " " +
-                            receipts::shell_word(workspace.root.native()));
+std::string restore_command(const fs::path& copy, const Workspace& workspace, bool just_made) {
+  return receipts::one_line(
+      std::string("cp -RP ") + (just_made ? "--remove-destination " : "--backup=numbered ") +
+      (geteuid() == 0 ? "--preserve=ownership " : "") + receipts::shell_word(copy.native() + "/.") +
+      " " + receipts::shell_word(workspace.root.native()));
 }
 
 }  // namespace verigate::runner

@@ -1,32 +1,34 @@
+// A check that stashes or resets in an in-place run would destroy uncommitted work, since its stash
+// goes with the sandbox. So the work is copied to the state folder first.
+
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "runner/workspace/survey.hpp"
 #include "runner/workspace/uncommitted.hpp"
 
-// A check that stashes or resets in an in-place run would destroy uncommitted work, since its stash
-// goes with the sandbox. So the work is copied to the state folder first. The caller holds the
-// workspace's lock.
 namespace verigate::runner {
 
 inline constexpr std::uint64_t kMaxRescueBytes = std::uint64_t{256} << 20U;
 
 struct Rescue {
   std::optional<fs::path> folder;
-  std::size_t files = 0;
+  std::size_t files = 0;               ///< Uncommitted ones.
   std::optional<std::string> warning;  ///< What could not be saved.
+  os::Fd in_use;                       ///< Keeps the copy from being settled.
 };
 
+/// Also saves small files that the matrix alone ignores, which `git stash -u` takes too.
 Rescue save_uncommitted(const Workspace& workspace, const Survey& survey,
                         const Uncommitted& uncommitted);
 
-/// Deletes each unsettled copy, also of a run that was killed, if the workspace still has all its
-/// files. Returns the others, which stay for good.
-std::vector<fs::path> settle_rescues(const Workspace& workspace);
+/// Drops from each copy that is no longer in use the files that the workspace still has. What is
+/// left stays for good. Returns for each such copy a message that says how to restore it.
+std::vector<std::string> settle_rescues(const Workspace& workspace, bool just_made);
 
-std::string restore_command(const fs::path& copy, const Workspace& workspace);
+/// Unless the copy is `just_made`, the command keeps what it replaces, which may be newer work.
+std::string restore_command(const fs::path& copy, const Workspace& workspace, bool just_made);
 
 }  // namespace verigate::runner

@@ -58,7 +58,9 @@ struct Snapshot {
   std::map<std::string, std::string> unreadable;  ///< Path to cause.
   std::set<std::string> git_entries;              ///< Everything named `.git`.
   std::set<std::string> ignored_folders;          ///< The outermost ones.
-  std::set<std::string> caches;                   ///< New folders that ignore themselves.
+  std::vector<std::string> ignored_files;         ///< Those in no ignored folder.
+  std::vector<std::string> strays;  ///< Those of them that git itself does not ignore.
+  std::set<std::string> caches;     ///< New folders that ignore themselves.
 
   [[nodiscard]] const File* find(std::string_view path) const;
   [[nodiscard]] std::span<const File> below(std::string_view folder) const;

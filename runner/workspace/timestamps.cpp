@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <csignal>
 
 #include "runner/store/files.hpp"
 
@@ -37,6 +39,16 @@ bool is_old_enough(const Stamp& stamp, std::chrono::nanoseconds now) {
   // The kernel's tick is at most 10 ms. Some filesystems keep whole seconds only.
   const bool whole_seconds = stamp.ctime % 1s == 0ns;
   return stamp.ctime + (whole_seconds ? 3000ms : 50ms) < now;
+}
+
+bool may_have_writer(int file) {
+  // A read lease is refused while anybody has the file open for writing. Should somebody open it
+  // meanwhile, we get this signal, which does nothing, instead of SIGIO.
+  fcntl(file, F_SETSIG, SIGURG);
+  if (fcntl(file, F_SETLEASE, F_RDLCK) == 0) return fcntl(file, F_SETLEASE, F_UNLCK) != 0;
+  // Only owners get leases. Writing the pages back makes the next write to each a first one.
+  return errno == EAGAIN ||
+         sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) != 0;
 }
 
 bool StampTrust::covers(int file) {

@@ -11,6 +11,10 @@ namespace verigate::runner {
 /// coarsely, so two writes in the same instant can share one.
 bool is_old_enough(const Stamp& stamp, std::chrono::nanoseconds now);
 
+/// Whether a program may hold the file mapped for writing. Its further writes to a page that is
+/// already dirty would get no new ctime. Ask before reading the file.
+bool may_have_writer(int file);
+
 /// Knows which filesystems stamp every write. tmpfs, for one, misses some made through mmap.
 class StampTrust {
  public:

@@ -45,7 +45,10 @@ class Comparison {
       const auto& [entry, file] = differing_[i];
       if (!converts_to_entry(survey_.root.get(), *file, *entry, attributes.at(i),
                              repository_.settings)) {
-        note(*entry, "modified");
+        const bool filtered =
+            (attributes[i].contains("filter") && attributes[i].at("filter") != "lfs") ||
+            attributes[i].contains("ident") || attributes[i].contains("working-tree-encoding");
+        note(*entry, filtered ? "modified, unless it is clean after 'git status'" : "modified");
       }
     }
   }

@@ -100,7 +100,12 @@ class Walk {
 
   void add_file(const Folder& parent, std::string path, Layers layers) {
     const bool tracked = tracked_as(*parent.scope, path) != nullptr;
-    if (!tracked && is_ignored(parent, path, false)) return;
+    if (!tracked && is_ignored(parent, path, false)) {
+      if (!parent.ignored && !is_ignored_by_git(parent, path, false))
+        snapshot_.strays.push_back(path);
+      snapshot_.ignored_files.push_back(std::move(path));
+      return;
+    }
     snapshot_.files.push_back(
         {.path = std::move(path), .tracked = tracked, .in_upper_layer = layers.upper});
   }
@@ -122,6 +127,10 @@ class Walk {
     for (const IgnoreList& list : coverage_.overrides) {
       if (const auto verdict = list.verdict(path, is_folder)) return *verdict;
     }
+    return is_ignored_by_git(parent, path, is_folder);
+  }
+
+  static bool is_ignored_by_git(const Folder& parent, const std::string& path, bool is_folder) {
     for (const IgnoreList* list : parent.lists) {
       if (const auto verdict = list->verdict(path, is_folder)) return *verdict;
     }

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,6 +11,8 @@
 #include <exception>
 
 #include "sandbox/init/steps.hpp"
+#include "sandbox/os/message.hpp"
+#include "sandbox/os/split.hpp"
 
 namespace verigate::sandbox::init {
 namespace {
@@ -33,8 +35,22 @@ void confine(const LaunchPlan& plan) {
   if (!plan.host_network) raise_loopback();
   name_host();
   forbid_core_dumps();
-  drop_privileges(plan.override_permissions);
+  drop_privileges(plan.capabilities);
   install_seccomp(plan.seccomp_program);
+}
+
+/// execvp would pass on to the next folder if the first program's interpreter were hidden.
+std::string first_on_path(const std::string& name) {
+  const char* path = getenv("PATH");
+  if (path == nullptr || name.find('/') != std::string::npos) return name;
+  for (const std::string& folder : os::split(path, ':')) {
+    std::string program = std::string(folder).append("/").append(name);
+    struct stat status{};
+    if (stat(program.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+        access(program.c_str(), X_OK) == 0)
+      return program;
+  }
+  return name;
 }
 
 void execute(LaunchPlan plan) {
@@ -43,19 +59,24 @@ void execute(LaunchPlan plan) {
   os::check(cwd ? fchdir(cwd.get()) : -1, "cannot enter", plan.cwd);
   if (plan.argv.empty()) _exit(0);
   std::vector<char*> env = os::exec_array(plan.env);
-  environ = env.data();  // execvp searches the PATH found here.
-  execvp(plan.argv[0].c_str(), os::exec_array(plan.argv).data());
+  environ = env.data();
+  execvp(first_on_path(plan.argv[0]).c_str(), os::exec_array(plan.argv).data());
   os::throw_errno("cannot run '" + plan.argv[0] + "'");
 }
 
-pid_t start_command(const LaunchPlan& plan) {
+pid_t start_command(const LaunchPlan& plan, const os::Fd& terminal) {
   const pid_t command = os::check(fork(), "create a process");
   if (command != 0) return command;
   or_report(Report::Kind::kSetupFailed, [&] {
-    os::check(setpgid(0, 0), "create a process group");
+    if (terminal) {
+      attach_terminal(terminal);
+    } else {
+      os::check(setpgid(0, 0), "create a process group");
+    }
     reset_signals();
     // Init stays outside the Landlock domain, and so out of the command's reach.
     if (plan.landlock_abi > 0) apply_landlock(plan);
+    set_resource_limits(plan);
   });
   or_report(Report::Kind::kNotStarted, [&] { execute(plan); });
   _exit(kCannotRun);
@@ -63,18 +84,20 @@ pid_t start_command(const LaunchPlan& plan) {
 
 /// Returns when the command ends or, once told to terminate, when every process has: children get
 /// their grace period even if their shell dies at once.
-void attend(pid_t command, const os::Fd& children, const os::Fd& lifeline) {
+void attend(pid_t command, Watchdog watchdog, const os::Fd& children, const os::Fd& lifeline) {
   std::array<pollfd, 3> events = {
       {{children.get(), POLLIN, 0}, {kControlFd, POLLIN, 0}, {lifeline.get(), POLLIN, 0}}};
   bool terminating = false;
   while (true) {
     const Reaped reaped = reap_children(children, command);
     if (reaped.status) {
-      report({.kind = Report::Kind::kEnded, .wait_status = static_cast<unsigned>(*reaped.status)});
+      report({.kind = Report::Kind::kEnded, .value = static_cast<unsigned>(*reaped.status)});
       command = 0;
     }
-    if (reaped.none_left || (command == 0 && !terminating)) return;
-    os::check(TEMP_FAILURE_RETRY(poll(events.data(), events.size(), -1)), "wait for the command");
+    const bool done = reaped.none_left || (command == 0 && !terminating);
+    if (watchdog.finds_excess(done) || done) return;
+    os::check(TEMP_FAILURE_RETRY(poll(events.data(), events.size(), Watchdog::kInterval.count())),
+              "wait for the command");
     if (events[2].revents != 0) return;
     if (events[1].revents == 0) continue;
     char order = 0;
@@ -87,9 +110,12 @@ void attend(pid_t command, const os::Fd& children, const os::Fd& lifeline) {
 
 }  // namespace
 
-void report(const Report& message) {
-  const std::string bytes = encode(message);
-  send(kControlFd, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+void report(const Report& message, const os::Fd& enclosed) {
+  os::send_message(kControlFd, encode(message), enclosed);
+}
+
+void report(Limit exceeded) {
+  report({.kind = Report::Kind::kOverLimit, .value = static_cast<std::uint64_t>(exceeded)});
 }
 
 void run_init(const LaunchPlan& plan, const os::Fd& lifeline) {
@@ -100,10 +126,11 @@ void run_init(const LaunchPlan& plan, const os::Fd& lifeline) {
     if (os::read_all(lifeline.get(), 1).empty()) _exit(kCannotRun);
     os::check(setsid(), "leave the launcher's session");
     if (plan.confine) confine(plan);
-    detach_standard_input();
+    if (!plan.keep_input) detach_standard_input();
+    const os::Fd terminal = plan.terminal ? open_terminal(plan) : os::Fd();
     os::check(prctl(PR_SET_DUMPABLE, 0), "make init untraceable");
     const os::Fd children = watch_children();
-    attend(start_command(plan), children, lifeline);
+    attend(start_command(plan, terminal), Watchdog(plan), children, lifeline);
     if (!plan.confine) kill_descendants();
   });
   _exit(0);

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <stdexcept>
 
+#include "sandbox/init/cgroups.hpp"
 #include "sandbox/init/steps.hpp"
 
 namespace verigate::sandbox::init {
@@ -34,15 +35,17 @@ void map_ids(const LaunchPlan& plan, pid_t init) {
   set("gid_map", plan.gid_map);
 }
 
-/// Returns once init has ended, by itself or because the supervisor hung up.
-void outlive(pid_t init, const os::Fd& children) {
+/// Returns once init has ended, by itself or because the supervisor hung up or a limit was hit.
+void outlive(pid_t init, const os::Fd& children, const Cgroups& cgroups) {
+  const auto patience = cgroups.empty() ? -1 : Watchdog::kInterval.count();
   std::array<pollfd, 2> events = {{{children.get(), POLLIN, 0}, {kControlFd, POLLRDHUP, 0}}};
   while (!reap_children(children, init).status) {
-    if (events[1].revents != 0) {
+    if (events[1].revents != 0 || cgroups.exceeded()) {
       kill(init, SIGKILL);
       events[1] = {-1, 0, 0};
     }
-    os::check(TEMP_FAILURE_RETRY(poll(events.data(), events.size(), -1)), "wait for init");
+    os::check(TEMP_FAILURE_RETRY(poll(events.data(), events.size(), static_cast<int>(patience))),
+              "wait for init");
   }
 }
 
@@ -55,11 +58,12 @@ void require_own_proc() {
   }
 }
 
-void launch() {
+void launch(Cgroups& cgroups) {
   prctl(PR_SET_NAME, "verigate-init");
   reset_signals();
   require_own_proc();
-  const LaunchPlan plan = decode_plan(os::read_all(kPlanFd));
+  LaunchPlan plan = decode_plan(os::read_all(kPlanFd));
+  cgroups.take_over(plan.limits);
   close_descriptors_from(kControlFd + 1);
   os::check(fcntl(kControlFd, F_SETFD, FD_CLOEXEC), "protect the control socket");
   os::check(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
@@ -72,8 +76,10 @@ void launch() {
     run_init(plan, lifeline.read);
   }
   if (plan.confine) map_ids(plan, init);
+  cgroups.add(init);
   os::write_all(lifeline.write.get(), "+");
-  outlive(init, children);
+  outlive(init, children, cgroups);
+  if (const auto limit = cgroups.exceeded()) report(*limit);
 }
 
 }  // namespace
@@ -81,8 +87,9 @@ void launch() {
 
 int main() {
   namespace init = verigate::sandbox::init;
+  init::Cgroups cgroups;
   try {
-    init::launch();
+    init::launch(cgroups);
   } catch (const std::exception& error) {
     init::report({.kind = init::Report::Kind::kSetupFailed, .detail = error.what()});
   }

@@ -11,6 +11,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <set>
 #include <stdexcept>
 
 #include "sandbox/init/steps.hpp"
@@ -23,9 +24,10 @@ using Kind = MountStep::Kind;
 
 constexpr const char* kOld = "/old";
 constexpr const char* kNew = "/new";
-constexpr const char* kEmptyFile = "/empty";
+
 constexpr unsigned long kInert = MS_NOSUID | MS_NODEV;
 constexpr mode_t kFolderMode = 0755;
+constexpr mode_t kFileMode = 0644;
 
 struct stat status_of(const os::Fd& file) {
   struct stat status{};
@@ -64,6 +66,19 @@ os::Fd scratch_folder(mode_t mode) {
             "create scratch space");
   return find("", path);
 }
+
+os::Fd scratch_file(const std::string& content, mode_t mode) {
+  std::string path = "/file-XXXXXX";
+  const os::Fd file(os::check(mkstemp(path.data()), "create a scratch file"));
+  os::write_all(file.get(), content);
+  os::check(fchmod(file.get(), mode), "create a scratch file");
+  return find("", path);
+}
+
+struct Progress {
+  std::vector<os::Fd> to_seal;  ///< Masks stay writable until the mount points inside them exist.
+  std::set<dev_t> disposable;   ///< Filesystems that go with the sandbox.
+};
 
 /// Returns the new mount, having checked that it shows `source`.
 os::Fd bind(const os::Fd& source, const std::string& target) {
@@ -110,11 +125,12 @@ int mount_overlay(const os::Fd& lower, const os::Fd& upper, const os::Fd& work,
                        ",upperdir=" + upper.proc_path() + ",workdir=" + work.proc_path());
 }
 
-void show_throwaway(const MountStep& step) {
+void show_throwaway(const MountStep& step, Progress& progress) {
   const os::Fd lower = find(kOld, step.target, step.optional);
   if (!lower) return;
   const os::Fd upper = scratch_folder(status_of(lower).st_mode & ALLPERMS);
   if (is_folder(lower) && mount_overlay(lower, upper, scratch_folder(S_IRWXU), step.target) == 0) {
+    progress.disposable.insert(status_of(find(kNew, step.target)).st_dev);
     return;
   }
   bind(lower, step.target, kInert | MS_RDONLY);
@@ -129,12 +145,26 @@ void show_overlay(const MountStep& step) {
       "mount an overlay on", step.target);
 }
 
-/// A masked folder stays writable until the mount points inside it exist.
-void mask(const std::string& target, std::vector<os::Fd>& to_seal) {
-  const os::Fd covered = find(kNew, target, true);
+void mask(const MountStep& step, Progress& progress) {
+  const os::Fd covered = find(kNew, step.target, true);
   if (!covered) return;
-  to_seal.push_back(
-      bind(is_folder(covered) ? scratch_folder(kFolderMode) : find("", kEmptyFile), target));
+  const bool denied = step.kind == Kind::kDenial;
+  const os::Fd cover = is_folder(covered) ? scratch_folder(denied ? 0 : kFolderMode)
+                                          : scratch_file(step.source, denied ? 0 : kFileMode);
+  progress.to_seal.push_back(bind(cover, step.target));
+}
+
+/// A real file where possible, because tools replace their configuration by renaming.
+void place_file(const MountStep& step, Progress& progress) {
+  const std::string folder = step.target.substr(0, step.target.rfind('/'));
+  const os::Fd parent = step.writable ? mount_point(folder, true) : find(kNew, folder, true);
+  if (parent && progress.disposable.contains(status_of(parent).st_dev)) {
+    const std::string name = step.target.substr(folder.size() + 1);
+    unlinkat(parent.get(), name.c_str(), 0);
+    const os::Fd file(openat(parent.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL, kFileMode));
+    if (file) return os::write_all(file.get(), step.source);
+  }
+  mask(step, progress);
 }
 
 void make_symlink(const MountStep& step) {
@@ -145,10 +175,13 @@ void make_symlink(const MountStep& step) {
             "create the symlink", step.target);
 }
 
-void mount_proc(const std::string& target) {
+void mount_proc(const MountStep& step) {
+  const std::string& target = step.target;
   os::check(mount_new("proc", target, kInert | MS_NOEXEC, ""), "mount a fresh", target);
   // The kernel lets uid 0 write or chmod these host-wide entries without any capability.
-  const bool is_root = status_of(find(kNew, target + "/sys")).st_uid == geteuid();
+  const bool is_root =
+      access((kNew + target + "/sys/kernel/core_pattern").c_str(), W_OK) == 0 || geteuid() == 0;
+  if (step.optional && !is_root) return;
   const os::Fd proc = os::open_file(kNew + target, O_RDONLY | O_DIRECTORY);
   for (const os::FolderEntry& entry : os::list_folder(proc.get())) {
     if (entry.type == DT_LNK || entry.name == "1" || !(is_root || entry.name == "sys")) continue;
@@ -160,14 +193,16 @@ void mount_proc(const std::string& target) {
   }
 }
 
-void apply(const MountStep& step, std::vector<os::Fd>& to_seal) {
+void apply(const MountStep& step, Progress& progress) {
   switch (step.kind) {
     case Kind::kBind:
     case Kind::kRebind: return show(step);
-    case Kind::kThrowaway: return show_throwaway(step);
+    case Kind::kThrowaway: return show_throwaway(step, progress);
     case Kind::kOverlay: return show_overlay(step);
-    case Kind::kMask: return mask(step.target, to_seal);
-    case Kind::kProc: return mount_proc(step.target);
+    case Kind::kMask:
+    case Kind::kDenial: return mask(step, progress);
+    case Kind::kFile: return place_file(step, progress);
+    case Kind::kProc: return mount_proc(step);
     case Kind::kSymlink: return make_symlink(step);
     case Kind::kDevice:
       // Read-only still lets data through, but keeps root from changing the host's device file.
@@ -200,7 +235,6 @@ void enter_staging() {
   os::check(mkdir("old", kFolderMode) | mkdir("new", kFolderMode) | symlink("old/proc", "proc"),
             "prepare the tmpfs");
   os::check(syscall(SYS_pivot_root, ".", "old") | chdir("/"), "pivot_root");
-  os::open_file(kEmptyFile, O_CREAT | O_RDONLY, S_IRUSR | S_IRGRP | S_IROTH);
 }
 
 void leave_staging() {
@@ -216,11 +250,11 @@ void leave_staging() {
 void build_filesystem(const std::vector<MountStep>& steps) {
   const mode_t inherited_mask = umask(0);
   enter_staging();
-  std::vector<os::Fd> to_seal;
-  for (const MountStep& step : steps) apply(step, to_seal);
-  for (const os::Fd& masked : to_seal)
+  Progress progress = {.disposable = {status_of(find("", "/")).st_dev}};
+  for (const MountStep& step : steps) apply(step, progress);
+  for (const os::Fd& masked : progress.to_seal)
     restrict_mount(masked, "a mask", MS_RDONLY, Scope::kMountAlone);
-  to_seal.clear();
+  progress = {};
   leave_staging();
   umask(inherited_mask);
 }

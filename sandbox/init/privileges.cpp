@@ -12,22 +12,16 @@
 
 namespace verigate::sandbox::init {
 
-void drop_privileges(bool override_permissions) {
-  const auto is_kept = [&](int capability) {
-    return override_permissions && (capability == CAP_DAC_OVERRIDE || capability == CAP_FOWNER);
-  };
+void drop_privileges(std::uint64_t kept) {
   // Root gets the bounding set back at every exec, so that has to go too.
-  std::uint32_t kept = 0;
-  for (int capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; ++capability) {
-    if (is_kept(capability)) {
-      kept |= 1U << static_cast<unsigned>(capability);
-    } else {
+  for (unsigned capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; ++capability) {
+    if ((kept >> capability) % 2 == 0)
       os::check(prctl(PR_CAPBSET_DROP, capability), "drop a capability");
-    }
   }
+  const auto low = static_cast<std::uint32_t>(kept);
   // An empty inheritable set also empties the ambient one.
   __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
-  std::array<__user_cap_data_struct, 2> sets = {{{.effective = kept, .permitted = kept}, {}}};
+  std::array<__user_cap_data_struct, 2> sets = {{{.effective = low, .permitted = low}, {}}};
   os::check(syscall(SYS_capset, &header, sets.data()), "drop capabilities");
   os::check(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "set no_new_privs");
 }

@@ -11,33 +11,23 @@
 #include <map>
 
 #include "sandbox/init/steps.hpp"
+#include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::sandbox::init {
 namespace {
 
-std::optional<pid_t> parent_of(const std::string& pid) {
-  const os::Fd file(open(("/proc/" + pid + "/stat").c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 256> buffer{};
-  if (!file || read(file.get(), buffer.data(), buffer.size() - 1) <= 0) return std::nullopt;
+void add_process(const std::string& pid, std::multimap<pid_t, Process>& by_parent) {
   // "pid (name) state parent ...", where the name may hold anything.
-  const std::string_view text = buffer.data();
-  return std::stoi(os::split(text.substr(text.rfind(')') + 1), ' ').at(1));
-}
-
-std::vector<pid_t> descendants() {
-  std::multimap<pid_t, pid_t> children;
-  const os::Fd proc = os::open_file("/proc", O_RDONLY | O_DIRECTORY);
-  for (const os::FolderEntry& entry : os::list_folder(proc.get())) {
-    if (entry.name.find_first_not_of("0123456789") != std::string::npos) continue;
-    if (const auto parent = parent_of(entry.name)) children.emplace(*parent, std::stoi(entry.name));
-  }
-  std::vector<pid_t> found = {getpid()};
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    while (const auto child = children.extract(found[i])) found.push_back(child.mapped());
-  }
-  found.erase(found.begin());
-  return found;
+  const std::string text = os::read_setting("/proc/" + pid + "/stat");
+  if (text.empty()) return;
+  const std::vector<std::string> fields = os::split(text.substr(text.rfind(')') + 1), ' ');
+  const auto field = [&](std::size_t number) { return std::stoull(fields.at(number - 3)); };
+  by_parent.emplace(static_cast<pid_t>(field(4)),
+                    Process{.pid = std::stoi(pid),
+                            .threads = field(20),
+                            .resident_pages = field(24),
+                            .cpu_ticks = field(14) + field(15) + field(16) + field(17)});
 }
 
 /// Reaps the children that have ended, and says whether any is left.
@@ -73,13 +63,28 @@ Reaped reap_children(const os::Fd& watch, pid_t child) {
   return reaped;
 }
 
+std::vector<Process> descendants() {
+  std::multimap<pid_t, Process> by_parent;
+  const os::Fd proc = os::open_file("/proc", O_RDONLY | O_DIRECTORY);
+  for (const os::FolderEntry& entry : os::list_folder(proc.get())) {
+    if (entry.name.find_first_not_of("0123456789") == std::string::npos)
+      add_process(entry.name, by_parent);
+  }
+  std::vector<Process> found = {{.pid = getpid()}};
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    while (const auto child = by_parent.extract(found[i].pid)) found.push_back(child.mapped());
+  }
+  found.erase(found.begin());
+  return found;
+}
+
 void signal_descendants(int signal) {
   // Only the init of a PID namespace of its own may say "everyone".
   if (getpid() == 1) {
     kill(-1, signal);
     return;
   }
-  for (const pid_t pid : descendants()) kill(pid, signal);
+  for (const Process& process : descendants()) kill(process.pid, signal);
 }
 
 void kill_descendants() {

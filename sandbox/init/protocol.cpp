@@ -14,15 +14,22 @@ void transfer(Wire& wire, MountStep& step) {
 }
 
 template <typename Wire>
+void transfer(Wire& wire, LimitPlan& limits) {
+  wire.all(limits.memory_bytes, limits.processes, limits.open_files, limits.cpu_milliseconds,
+           limits.try_cgroups);
+}
+
+template <typename Wire>
 void transfer(Wire& wire, LaunchPlan& plan) {
-  wire.all(plan.argv, plan.env, plan.cwd, plan.confine, plan.host_network, plan.uid_map,
-           plan.gid_map, plan.override_permissions, plan.mounts, plan.landlock_abi,
-           plan.landlock_writable, plan.seccomp_program);
+  wire.all(plan.argv, plan.env, plan.cwd, plan.terminal, plan.rows, plan.columns, plan.keep_input,
+           plan.limits, plan.confine, plan.host_network, plan.uid_map, plan.gid_map,
+           plan.capabilities, plan.mounts, plan.landlock_abi, plan.landlock_writable,
+           plan.seccomp_program);
 }
 
 template <typename Wire>
 void transfer(Wire& wire, Report& report) {
-  wire.all(report.kind, report.wait_status, report.detail);
+  wire.all(report.kind, report.value, report.detail, report.time);
 }
 
 /// `Copy` moves raw bytes in one direction or the other.

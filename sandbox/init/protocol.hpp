@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -26,8 +27,11 @@ struct MountStep {
     kOverlay,    ///< An overlay on the host's `target` whose changes go to `source`.
     kScratch,    ///< A new empty folder.
     kMask,       ///< An empty, read-only file or folder.
+    kDenial,     ///< A mask that nobody may read.
+    kFile,       ///< A file whose content is `source`.
     kPin,        ///< Keeps the folder from being renamed. A later step must cover it.
-    kProc,
+    kProc,  ///< If `optional`, left whole where that is safe, so that a nested sandbox can mount
+            ///< one.
     kTerminals,
     kSymlink,  ///< A symlink to `source`, unless `target` exists.
   };
@@ -42,17 +46,34 @@ struct MountStep {
   bool operator==(const MountStep&) const = default;
 };
 
+/// Zero is no limit.
+struct LimitPlan {
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t processes = 0;
+  std::uint64_t open_files = 0;
+  std::uint64_t cpu_milliseconds = 0;
+  bool try_cgroups = false;
+
+  bool operator==(const LimitPlan&) const = default;
+};
+
 /// Everything the helper does, decided beforehand.
 struct LaunchPlan {
   std::vector<std::string> argv;
   std::vector<std::string> env;
   std::string cwd;
 
+  bool terminal = false;
+  std::uint64_t rows = 0;
+  std::uint64_t columns = 0;
+  bool keep_input = false;
+  LimitPlan limits;
+
   bool confine = false;  ///< Without it, nothing below applies.
   bool host_network = false;
   std::string uid_map;
   std::string gid_map;
-  bool override_permissions = false;
+  std::uint64_t capabilities = 0;  ///< The bits of those to keep.
   std::vector<MountStep> mounts;
   std::uint64_t landlock_abi = 0;  ///< Zero for no Landlock.
   std::vector<std::string> landlock_writable;
@@ -65,13 +86,17 @@ struct Report {
   enum class Kind : std::uint8_t {
     kSetupFailed,
     kNotStarted,
-    kEnded,  ///< The command ended, with `wait_status`.
-    kSwept,  ///< The last report: no process is left.
+    kTerminal,   ///< The command's terminal comes with it, as a descriptor.
+    kOverLimit,  ///< `value` is a Limit. Everything is being killed.
+    kEnded,      ///< The command ended, with the wait status in `value`.
+    kSwept,      ///< The last report: no process is left.
   };
 
   Kind kind = Kind::kSetupFailed;
-  std::uint64_t wait_status = 0;
+  std::uint64_t value = 0;
   std::string detail;
+  /// On the steady clock. The supervisor may have been suspended, and read the report much later.
+  std::int64_t time = std::chrono::steady_clock::now().time_since_epoch().count();
 };
 
 inline constexpr std::size_t kMaxReportBytes = 16384;

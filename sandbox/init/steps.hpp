@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "sandbox/init/protocol.hpp"
+#include "sandbox/limits.hpp"
 #include "sandbox/os/fd.hpp"
 
 // The helper is a single-threaded program of three processes: the launcher stays on the host, its
@@ -12,7 +13,8 @@
 namespace verigate::sandbox::init {
 
 // init.cpp
-void report(const Report& message);
+void report(const Report& message, const os::Fd& enclosed = {});
+void report(Limit exceeded);
 /// `lifeline` gives one byte once the ids are mapped, and closes when the launcher dies.
 [[noreturn]] void run_init(const LaunchPlan& plan, const os::Fd& lifeline);
 
@@ -30,8 +32,41 @@ struct Reaped {
   bool none_left = false;
 };
 Reaped reap_children(const os::Fd& watch, pid_t child);
+
+struct Process {
+  pid_t pid = 0;
+  std::uint64_t threads = 0;
+  std::uint64_t resident_pages = 0;
+  std::uint64_t cpu_ticks = 0;  ///< With those of the children that it has reaped.
+};
+
+std::vector<Process> descendants();
 void signal_descendants(int signal);
 void kill_descendants();
+
+// limits.cpp
+/// For the command's own process.
+void set_resource_limits(const LaunchPlan& plan);
+
+/// Measures this process's descendants every so often.
+class Watchdog {
+ public:
+  static constexpr std::chrono::milliseconds kInterval{50};
+
+  explicit Watchdog(const LaunchPlan& plan) : plan_(plan) {}
+
+  /// Reports what it finds.
+  bool finds_excess(bool last_look);
+
+ private:
+  const LaunchPlan& plan_;
+  std::chrono::steady_clock::time_point due_ = std::chrono::steady_clock::now() + kInterval;
+};
+
+// terminal.cpp
+/// Sends the master to the supervisor, and returns the other end.
+os::Fd open_terminal(const LaunchPlan& plan);
+void attach_terminal(const os::Fd& terminal);
 
 // mounts.cpp
 void build_filesystem(const std::vector<MountStep>& steps);
@@ -47,7 +82,7 @@ void raise_loopback();
 void name_host();
 
 // privileges.cpp
-void drop_privileges(bool override_permissions);
+void drop_privileges(std::uint64_t kept);
 void install_seccomp(const std::string& program);
 
 // landlock.cpp

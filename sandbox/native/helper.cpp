@@ -40,25 +40,21 @@ os::Fd sealed_file(const char* name, std::string_view bytes, unsigned extra_flag
 
 }  // namespace
 
-Helper::Helper(const init::LaunchPlan& plan) {
+Helper::Helper(const init::LaunchPlan& plan, const std::array<os::Fd, 3>& standard_streams) {
   constexpr unsigned kExecutable = 0x10;  // MFD_EXEC, since Linux 6.3
   const os::Fd image =
       sealed_file("verigate-init", {&verigate_helper_begin, &verigate_helper_end}, kExecutable);
   const os::Fd plan_file = sealed_file("verigate-plan", encode(plan), 0);
-  const os::Fd input = os::open_file("/dev/null", O_RDONLY);
-
-  os::Pipe output = os::make_pipe();
-  output_ = std::move(output.read);
-  os::check(fcntl(output_.get(), F_SETFL, O_NONBLOCK), "prepare the output pipe");
+  const auto& [input, output, errors] = standard_streams;
   std::array<int, 2> ends{};
   os::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "create a socket");
   control_ = os::Fd(ends[0]);
   const os::Fd far_end(ends[1]);
 
   // A fresh program with no environment holds nothing of this process, such as a signing key.
-  launcher_ = os::spawn("/proc/self/fd/" + std::to_string(init::kImageFd), {"verigate-init"}, {},
-                        {input.get(), output.write.get(), output.write.get(), far_end.get(),
-                         plan_file.get(), image.get()});
+  launcher_ = os::spawn(
+      "/proc/self/fd/" + std::to_string(init::kImageFd), {"verigate-init"}, {},
+      {input.get(), output.get(), errors.get(), far_end.get(), plan_file.get(), image.get()});
 }
 
 Helper::~Helper() {

@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <array>
+
 #include "sandbox/init/protocol.hpp"
 #include "sandbox/os/fd.hpp"
 
@@ -10,19 +12,17 @@ namespace verigate::sandbox {
 /// A running helper program (see sandbox/init). Destroying it kills whatever it still runs.
 class Helper {
  public:
-  explicit Helper(const init::LaunchPlan& plan);
+  Helper(const init::LaunchPlan& plan, const std::array<os::Fd, 3>& standard_streams);
   Helper(const Helper&) = delete;
   Helper& operator=(const Helper&) = delete;
   ~Helper();
 
-  [[nodiscard]] int output() const { return output_.get(); }
   [[nodiscard]] int control() const { return control_.get(); }
 
   void terminate_all() const;
   void kill_all() const;
 
  private:
-  os::Fd output_;
   os::Fd control_;
   pid_t launcher_ = 0;
 };

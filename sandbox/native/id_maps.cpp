@@ -52,11 +52,17 @@ std::string map_ids(const std::string& own_map, unsigned own_id, const std::set<
 
 }  // namespace
 
-IdMaps plan_id_maps(const std::optional<Owners>& act_for) {
-  if (!may_map_others()) return {.users = map_line({geteuid()}), .groups = map_line({getegid()})};
+IdMaps plan_id_maps(const Policy& policy) {
+  constexpr std::uint64_t kAsOwner = 1U << CAP_DAC_OVERRIDE | 1U << CAP_FOWNER | 1U << CAP_CHOWN;
+  // Without it, root cannot map itself into a namespace of its own.
+  const std::uint64_t nesting = policy.user_namespaces && geteuid() == 0 ? 1ULL << CAP_SETFCAP : 0;
+  const std::optional<Owners>& act_for = policy.act_for;
+  if (!may_map_others())
+    return {
+        .users = map_line({geteuid()}), .groups = map_line({getegid()}), .capabilities = nesting};
   return {.users = map_ids("/proc/self/uid_map", geteuid(), act_for ? &act_for->users : nullptr),
           .groups = map_ids("/proc/self/gid_map", getegid(), act_for ? &act_for->groups : nullptr),
-          .override_permissions = act_for.has_value()};
+          .capabilities = nesting | (act_for ? kAsOwner : 0)};
 }
 
 }  // namespace verigate::sandbox

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -10,11 +11,11 @@ namespace verigate::sandbox {
 struct IdMaps {
   std::string users;
   std::string groups;
-  /// Whether the command keeps CAP_DAC_OVERRIDE and CAP_FOWNER, which reach mapped ids only.
-  bool override_permissions = false;
+  /// The bits of those that the command keeps. They reach mapped ids only.
+  std::uint64_t capabilities = 0;
 };
 
 /// The text of uid_map and gid_map. Every id maps to itself.
-IdMaps plan_id_maps(const std::optional<Owners>& act_for);
+IdMaps plan_id_maps(const Policy& policy);
 
 }  // namespace verigate::sandbox

@@ -28,8 +28,7 @@ std::set<fs::path> folders_to_pin(const Rules& rules) {
   std::set<fs::path> folders;
   for (const auto& [path, rule] : rules) {
     const PathRule* outer = enclosing(rules, path);
-    if (rule.access == Access::kWritable || outer == nullptr) continue;
-    if (outer->access != Access::kWritable) continue;
+    if (outer == nullptr || outer->access != Access::kWritable) continue;
     for (fs::path up = path.parent_path(); up != outer->path; up = up.parent_path()) {
       folders.insert(up);
     }
@@ -37,15 +36,18 @@ std::set<fs::path> folders_to_pin(const Rules& rules) {
   return folders;
 }
 
-void plan_kernel_folders(std::vector<MountStep>& steps) {
+void plan_kernel_folders(const Policy& policy, std::vector<MountStep>& steps) {
   constexpr std::array kDevices = {"null", "zero", "full", "random", "urandom", "tty"};
   constexpr std::array<std::array<const char*, 2>, 5> kLinks = {{{"/dev/fd", "/proc/self/fd"},
                                                                  {"/dev/stdin", "/proc/self/fd/0"},
                                                                  {"/dev/stdout", "/proc/self/fd/1"},
                                                                  {"/dev/stderr", "/proc/self/fd/2"},
                                                                  {"/dev/ptmx", "pts/ptmx"}}};
-  steps.push_back({.kind = Kind::kProc, .target = "/proc", .writable = true});
-  steps.push_back({.kind = Kind::kMask, .target = "/proc/keys"});
+  steps.push_back({.kind = Kind::kProc,
+                   .target = "/proc",
+                   .writable = true,
+                   .optional = policy.user_namespaces});
+  if (!policy.user_namespaces) steps.push_back({.kind = Kind::kMask, .target = "/proc/keys"});
   steps.push_back({.kind = Kind::kScratch, .target = "/dev", .writable = true});
   for (const char* name : kDevices) {
     steps.push_back(
@@ -58,12 +60,18 @@ void plan_kernel_folders(std::vector<MountStep>& steps) {
   }
 }
 
-MountStep step_for(const PathRule& rule, const std::optional<View>& view) {
+MountStep step_for(const PathRule& rule, const PathRule* outer, const std::optional<View>& view) {
   MountStep step = {.target = rule.path, .writable = true, .optional = rule.optional};
   switch (rule.access) {
     case Access::kThrowaway: step.kind = Kind::kThrowaway; break;
     case Access::kPrivate: step.kind = Kind::kScratch; break;
     case Access::kHidden: return {.kind = Kind::kMask, .target = rule.path};
+    case Access::kDenied: return {.kind = Kind::kDenial, .target = rule.path};
+    case Access::kReplaced:
+      return {.kind = Kind::kFile,
+              .target = rule.path,
+              .source = rule.content,
+              .writable = outer != nullptr && outer->access == Access::kPrivate};
     case Access::kReadOnly: step.writable = false; [[fallthrough]];
     case Access::kWritable:
       if (view && os::is_within(rule.path, view->path)) {
@@ -95,13 +103,13 @@ std::vector<MountStep> plan_mounts(const Policy& policy) {
   for (const fs::path& folder : folders_to_pin(rules)) {
     steps.push_back({.kind = Kind::kPin, .target = folder});
   }
-  plan_kernel_folders(steps);
+  plan_kernel_folders(policy, steps);
   for (const auto& [path, rule] : rules) {
     if (policy.view && path == policy.view->path) {
       steps.push_back(step_for(*policy.view));
       if (rule.access == Access::kWritable) continue;
     }
-    steps.push_back(step_for(rule, policy.view));
+    steps.push_back(step_for(rule, enclosing(rules, path), policy.view));
   }
   for (const Link& link : policy.links) {
     const PathRule* outer = enclosing(rules, link.path);

@@ -28,29 +28,38 @@ class NamespacesBackend final : public Backend {
                                     Guarantee::kPrivateProcesses, Guarantee::kSeccomp,
                                     Guarantee::kNoSurvivors};
     if (policy.network == Network::kLoopbackOnly) enforced.insert(Guarantee::kNoNetwork);
-    if (!plan_id_maps(policy.act_for).override_permissions)
+    if (plan_id_maps(policy).capabilities == 0 && !policy.user_namespaces)
       enforced.insert(Guarantee::kNoCapabilities);
-    if (landlock_abi_ > 0) enforced.insert(Guarantee::kLandlock);
+    if (landlock_abi_for(policy) > 0) enforced.insert(Guarantee::kLandlock);
     return enforced;
   }
 
   [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
                             const Observer& observer) const override {
-    return supervise([&] { return plan(policy); }, command, observer);
+    return supervise([&] { return plan(policy); }, policy.limits, command, observer);
   }
 
  private:
+  /// Landlock forbids the mounts that a nested sandbox needs.
+  [[nodiscard]] std::uint64_t landlock_abi_for(const Policy& policy) const {
+    return policy.user_namespaces ? 0 : landlock_abi_;
+  }
+
   [[nodiscard]] init::LaunchPlan plan(Policy policy) const {
-    for (const auto& socket : host_sockets()) policy.paths.push_back({socket, Access::kHidden});
-    const IdMaps ids = plan_id_maps(policy.act_for);
-    init::LaunchPlan result = {.confine = true,
-                               .host_network = policy.network == Network::kHost,
-                               .uid_map = ids.users,
-                               .gid_map = ids.groups,
-                               .override_permissions = ids.override_permissions,
-                               .mounts = plan_mounts(policy),
-                               .landlock_abi = landlock_abi_,
-                               .seccomp_program = seccomp_program_};
+    if (policy.network != Network::kHost) {
+      for (const auto& socket : host_sockets()) policy.paths.push_back({socket, Access::kHidden});
+    }
+    const IdMaps ids = plan_id_maps(policy);
+    init::LaunchPlan result = {
+        .confine = true,
+        .host_network = policy.network == Network::kHost,
+        .uid_map = ids.users,
+        .gid_map = ids.groups,
+        .capabilities = ids.capabilities,
+        .mounts = plan_mounts(policy),
+        .landlock_abi = landlock_abi_for(policy),
+        .seccomp_program = policy.user_namespaces ? build_seccomp_program({.user_namespaces = true})
+                                                  : seccomp_program_};
     for (const init::MountStep& step : result.mounts) {
       if (step.writable) result.landlock_writable.push_back(step.target);
     }
@@ -58,7 +67,7 @@ class NamespacesBackend final : public Backend {
   }
 
   std::uint64_t landlock_abi_ = usable_landlock_abi();
-  std::string seccomp_program_ = build_seccomp_program();
+  std::string seccomp_program_ = build_seccomp_program({});
 };
 
 }  // namespace

@@ -25,14 +25,17 @@ constexpr int kOpenTreeAttr = 467;
 constexpr std::array kForbidden = {
     // Keyrings cross namespaces.
     SCMP_SYS(keyctl), SCMP_SYS(add_key), SCMP_SYS(request_key),
-    // Mounts, by the old calls and the new.
-    SCMP_SYS(mount), SCMP_SYS(umount2), SCMP_SYS(pivot_root), SCMP_SYS(fsopen), SCMP_SYS(fsconfig),
-    SCMP_SYS(fsmount), SCMP_SYS(fspick), SCMP_SYS(open_tree), kOpenTreeAttr, SCMP_SYS(move_mount),
-    SCMP_SYS(mount_setattr), SCMP_SYS(setns), SCMP_SYS(open_by_handle_at),
     // Kernel surface that no build needs.
-    SCMP_SYS(bpf), SCMP_SYS(perf_event_open), SCMP_SYS(userfaultfd), SCMP_SYS(syslog),
-    SCMP_SYS(init_module), SCMP_SYS(finit_module), SCMP_SYS(delete_module), SCMP_SYS(kexec_load),
-    SCMP_SYS(reboot), SCMP_SYS(swapon), SCMP_SYS(swapoff), SCMP_SYS(acct), SCMP_SYS(quotactl)};
+    SCMP_SYS(open_by_handle_at), SCMP_SYS(bpf), SCMP_SYS(perf_event_open), SCMP_SYS(userfaultfd),
+    SCMP_SYS(syslog), SCMP_SYS(init_module), SCMP_SYS(finit_module), SCMP_SYS(delete_module),
+    SCMP_SYS(kexec_load), SCMP_SYS(reboot), SCMP_SYS(swapon), SCMP_SYS(swapoff), SCMP_SYS(acct),
+    SCMP_SYS(quotactl)};
+
+// Mounts, by the old calls and the new.
+constexpr std::array kNesting = {
+    SCMP_SYS(mount),    SCMP_SYS(umount2),    SCMP_SYS(pivot_root),    SCMP_SYS(fsopen),
+    SCMP_SYS(fsconfig), SCMP_SYS(fsmount),    SCMP_SYS(fspick),        SCMP_SYS(open_tree),
+    kOpenTreeAttr,      SCMP_SYS(move_mount), SCMP_SYS(mount_setattr), SCMP_SYS(setns)};
 
 // The filter cannot see what these do. ENOSYS makes libraries fall back to calls that it can.
 constexpr std::array kAbsent = {SCMP_SYS(clone3), SCMP_SYS(io_uring_setup),
@@ -52,6 +55,14 @@ void deny(void* filter, int call, unsigned error, const std::vector<scmp_arg_cmp
                                  static_cast<unsigned>(when.size()), when.data()));
 }
 
+void deny_nesting(void* filter) {
+  for (const int call : kNesting) deny(filter, call, EPERM);
+  for (const scmp_datum_t flag : kNamespaceFlags) {
+    deny(filter, SCMP_SYS(clone), EPERM, {{0, SCMP_CMP_MASKED_EQ, flag, flag}});
+    deny(filter, SCMP_SYS(unshare), EPERM, {{0, SCMP_CMP_MASKED_EQ, flag, flag}});
+  }
+}
+
 /// Vsock, for one, is not confined by a network namespace.
 void deny_other_sockets(void* filter) {
   for (scmp_datum_t family = 0; family < AF_NETLINK; ++family) {
@@ -66,7 +77,7 @@ void deny_other_sockets(void* filter) {
 
 }  // namespace
 
-std::string build_seccomp_program() {
+std::string build_seccomp_program(const FilterOptions& options) {
   const std::unique_ptr<void, void (*)(void*)> owner(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
   void* const filter = owner.get();
   require(filter == nullptr ? -ENOMEM : 0);
@@ -74,10 +85,7 @@ std::string build_seccomp_program() {
   require(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
   for (const int call : kForbidden) deny(filter, call, EPERM);
   for (const int call : kAbsent) deny(filter, call, ENOSYS);
-  for (const scmp_datum_t flag : kNamespaceFlags) {
-    deny(filter, SCMP_SYS(clone), EPERM, {{0, SCMP_CMP_MASKED_EQ, flag, flag}});
-    deny(filter, SCMP_SYS(unshare), EPERM, {{0, SCMP_CMP_MASKED_EQ, flag, flag}});
-  }
+  if (!options.user_namespaces) deny_nesting(filter);
   // The kernel ignores the upper half of an ioctl request.
   for (const scmp_datum_t request : {scmp_datum_t{TIOCSTI}, scmp_datum_t{TIOCLINUX}}) {
     deny(filter, SCMP_SYS(ioctl), EPERM, {{1, SCMP_CMP_MASKED_EQ, UINT32_MAX, request}});

@@ -1,7 +1,7 @@
 #include "sandbox/native/supervisor.hpp"
 
 #include <poll.h>
-#include <sys/socket.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +10,8 @@
 #include <cerrno>
 
 #include "sandbox/native/helper.hpp"
+#include "sandbox/native/streams.hpp"
+#include "sandbox/os/message.hpp"
 
 namespace verigate::sandbox {
 namespace {
@@ -25,23 +27,24 @@ constexpr milliseconds kCancelledKillPatience{1'000};
 
 class Supervision {
  public:
-  Supervision(const Helper& helper, const Command& command, const Observer& observer)
-      : helper_(helper), command_(command), observer_(observer) {}
+  Supervision(const Helper& helper, Streams& streams, const Command& command,
+              const Observer& observer)
+      : helper_(helper), streams_(streams), command_(command), observer_(observer) {}
 
   Outcome run() {
-    std::array<pollfd, 2> events = {
-        {{helper_.output(), POLLIN, 0}, {helper_.control(), POLLIN, 0}}};
+    std::array<pollfd, Streams::kEvents + 1> events = {{{helper_.control(), POLLIN, 0}}};
+    const auto stream_events = std::span(events).last<Streams::kEvents>();
     while (!swept_ && escalate()) {
+      streams_.watch(stream_events);
       const auto left = std::chrono::ceil<milliseconds>(deadline_ - Clock::now());
       const auto wait = static_cast<int>(std::clamp(left, milliseconds(0), kTick).count());
       const int ready = poll(events.data(), events.size(), wait);
       if (ready < 0 && errno == EINTR) continue;
       if (os::check(ready, "wait for the command") == 0) observer_.on_idle();
-      if (events[0].revents != 0 && read_output() == 0) events[0].fd = -1;
-      if (events[1].revents != 0 && !read_report()) break;
+      streams_.serve(stream_events);
+      if (events[0].revents != 0 && !read_report()) break;
     }
-    while (swept_ && read_output() > 0) {
-    }
+    if (swept_) streams_.drain();
     return outcome();
   }
 
@@ -69,22 +72,22 @@ class Supervision {
     return true;
   }
 
-  ssize_t read_output() {
-    const ssize_t got = read(helper_.output(), buffer_.data(), buffer_.size());
-    if (got > 0) observer_.on_output({buffer_.data(), static_cast<std::size_t>(got)});
-    return got;
-  }
-
   /// False if the helper is gone.
   bool read_report() {
-    const ssize_t got = recv(helper_.control(), buffer_.data(), init::kMaxReportBytes, 0);
-    // A helper that exits with our order unread resets the socket; its reports are still queued.
-    if (got <= 0) return got < 0 && (errno == EINTR || errno == ECONNRESET);
-    Report report = init::decode_report({buffer_.data(), static_cast<std::size_t>(got)});
+    os::Message message = os::receive_message(helper_.control(), init::kMaxReportBytes);
+    if (message.bytes.empty()) return false;
+    Report report = init::decode_report(message.bytes);
     if (report.kind == Report::Kind::kSwept) {
       swept_ = true;
     } else if (report.kind == Report::Kind::kEnded) {
-      wait_status_ = static_cast<int>(report.wait_status);
+      wait_status_ = static_cast<int>(report.value);
+      const bool late = Clock::time_point(Clock::duration(report.time)) > start_ + command_.timeout;
+      if (late && !stopped_as_) stopped_as_ = Outcome::Kind::kTimedOut;
+      if (!late && stopped_as_ == Outcome::Kind::kTimedOut) stopped_as_.reset();
+    } else if (report.kind == Report::Kind::kOverLimit) {
+      limit_ = static_cast<Limit>(report.value);
+    } else if (report.kind == Report::Kind::kTerminal) {
+      streams_.use_terminal(std::move(message.enclosed));
     } else if (!failure_) {
       failure_ = std::move(report);
     }
@@ -93,12 +96,15 @@ class Supervision {
 
   [[nodiscard]] Outcome outcome() const {
     Outcome result{.elapsed = std::chrono::duration_cast<milliseconds>(Clock::now() - start_)};
-    if (failure_ && failure_->kind == Report::Kind::kSetupFailed) {
+    if (!limit_ && failure_ && failure_->kind == Report::Kind::kSetupFailed) {
       return {.kind = Outcome::Kind::kSetupFailed, .detail = failure_->detail};
     }
     if (wait_status_ && WIFEXITED(*wait_status_)) result.exit_code = WEXITSTATUS(*wait_status_);
     if (wait_status_ && WIFSIGNALED(*wait_status_)) result.signal = WTERMSIG(*wait_status_);
-    if (!swept_ || (!wait_status_ && !stopped_as_)) {
+    if (swept_ && limit_) {
+      result.kind = Outcome::Kind::kOverLimit;
+      result.limit = limit_;
+    } else if (!swept_ || (!wait_status_ && !stopped_as_)) {
       result.detail = "the sandbox's supervising process was killed, or a process would not die";
     } else if (failure_) {
       result.kind = Outcome::Kind::kNotStarted;
@@ -113,6 +119,7 @@ class Supervision {
   }
 
   const Helper& helper_;
+  Streams& streams_;
   const Command& command_;
   const Observer& observer_;
   Clock::time_point start_ = Clock::now();
@@ -122,24 +129,46 @@ class Supervision {
   std::optional<int> wait_status_;
   std::optional<Report> failure_;
   bool swept_ = false;
-  std::vector<char> buffer_ = std::vector<char>(65536);
+  std::optional<Limit> limit_;
 };
+
+init::LimitPlan plan_limits(const Limits& limits) {
+  return {
+      .memory_bytes = limits.memory_bytes.value_or(0),
+      .processes = limits.processes.value_or(kDefaultProcesses),
+      .open_files = limits.open_files.value_or(0),
+      .cpu_milliseconds = static_cast<std::uint64_t>(limits.cpu.value_or(milliseconds(0)).count()),
+      // Joining one waits on the kernel for longer than the rest of the set-up takes.
+      .try_cgroups = limits.memory_bytes || limits.processes};
+}
+
+void add_command(init::LaunchPlan& plan, const Command& command) {
+  plan.argv = command.argv;
+  plan.env = assignments(command.env);
+  plan.cwd = command.cwd;
+  plan.keep_input = command.input && command.output != Output::kTerminal;
+  plan.terminal = command.output == Output::kTerminal;
+  if (winsize size{}; plan.terminal && ioctl(command.input.value_or(-1), TIOCGWINSZ, &size) == 0) {
+    plan.rows = size.ws_row;
+    plan.columns = size.ws_col;
+  }
+}
 
 }  // namespace
 
-Outcome supervise(const std::function<init::LaunchPlan()>& confinement, const Command& command,
-                  const Observer& observer) {
+Outcome supervise(const std::function<init::LaunchPlan()>& confinement, const Limits& limits,
+                  const Command& command, const Observer& observer) {
+  Streams streams(command, observer);
   std::optional<Helper> helper;
   try {
     init::LaunchPlan plan = confinement();
-    plan.argv = command.argv;
-    plan.env = assignments(command.env);
-    plan.cwd = command.cwd;
-    helper.emplace(plan);
+    plan.limits = plan_limits(limits);
+    add_command(plan, command);
+    helper.emplace(plan, streams.open());
   } catch (const std::system_error& error) {
     return {.kind = Outcome::Kind::kSetupFailed, .detail = error.what()};
   }
-  return Supervision(*helper, command, observer).run();
+  return Supervision(*helper, streams, command, observer).run();
 }
 
 }  // namespace verigate::sandbox

@@ -8,9 +8,9 @@
 namespace verigate::sandbox {
 
 /// Runs a command through the helper: drains its output, enforces its timeout, and waits until all
-/// its processes are dead. `confinement` gives the plan, less the command; if it throws, the
-/// outcome is a failed set-up.
-Outcome supervise(const std::function<init::LaunchPlan()>& confinement, const Command& command,
-                  const Observer& observer);
+/// its processes are dead. `confinement` gives the plan, less the command and limits; if it throws,
+/// the outcome is a failed set-up.
+Outcome supervise(const std::function<init::LaunchPlan()>& confinement, const Limits& limits,
+                  const Command& command, const Observer& observer);
 
 }  // namespace verigate::sandbox

@@ -13,9 +13,9 @@ class UnconfinedBackend final : public Backend {
     return {};
   }
 
-  [[nodiscard]] Outcome run(const Policy& /*policy*/, const Command& command,
+  [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
                             const Observer& observer) const override {
-    return supervise([] { return init::LaunchPlan{}; }, command, observer);
+    return supervise([] { return init::LaunchPlan{}; }, policy.limits, command, observer);
   }
 };
 

@@ -29,7 +29,10 @@ std::vector<MountEntry> mount_table() {
   std::vector<MountEntry> table;
   for (const std::string& line : split(read_all(file.get()), '\n')) {
     const std::vector<std::string> fields = split(line, ' ');
-    table.push_back({.root = unescape(fields.at(3)), .point = unescape(fields.at(4))});
+    table.push_back({.root = unescape(fields.at(3)),
+                     .point = unescape(fields.at(4)),
+                     .type = split(line.substr(line.find(" - ")), ' ').at(1),
+                     .options = fields.back()});
   }
   return table;
 }

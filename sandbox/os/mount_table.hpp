@@ -8,6 +8,8 @@ namespace verigate::sandbox::os {
 struct MountEntry {
   std::string root;  ///< What is mounted, as a path in its own filesystem.
   std::string point;
+  std::string type;
+  std::string options;  ///< The filesystem's own.
 };
 
 /// This process's mounts.

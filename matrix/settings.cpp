@@ -1,0 +1,91 @@
+#include "matrix/settings.hpp"
+
+#include <re2/re2.h>
+
+#include "matrix/values.hpp"
+
+namespace verigate::matrix {
+namespace {
+
+// Each path is a mount.
+constexpr std::size_t kMaxPaths = 256;
+
+auto size_between(ByteSize least, ByteSize most, const char* range) {
+  return [=](const std::string& text, const Location& where) {
+    const ByteSize size = parse_size(text, where);
+    if (size >= least && size <= most) return size;
+    throw MatrixError(where, std::string("this limit must be between ") + range,
+                      "Write it like 512MiB.");
+  };
+}
+
+auto count_from(std::uint64_t least) {
+  return [=](const std::string& text, const Location& where) {
+    constexpr std::uint64_t kMost = 4'000'000;
+    std::uint64_t count = 0;
+    if (RE2::FullMatch(text, R"((\d+))", &count) && count >= least && count <= kMost) return count;
+    throw MatrixError(
+        where, in_quotes(text) + " is not a number from " + std::to_string(least) + " to 4000000",
+        "Write it in digits, like 1024.");
+  };
+}
+
+void read_limits(const Field& field, Limits& limits) {
+  const auto output = size_between({1000}, {std::uint64_t{1} << 30U}, "1KB and 1GiB");
+  const auto memory = size_between({8'000'000}, {std::uint64_t{1} << 46U}, "8MB and 65536GiB");
+  read_fields(
+      mapping_of(field),
+      {
+          {"memory", [&](const Field& f) { limits.memory = value_of(f, memory); }},
+          {"processes", [&](const Field& f) { limits.processes = value_of(f, count_from(1)); }},
+          {"open-files", [&](const Field& f) { limits.open_files = value_of(f, count_from(8)); }},
+          {"cpu", [&](const Field& f) { limits.cpu = value_of(f, parse_duration); }},
+          {"output", [&](const Field& f) { limits.output = value_of(f, output); }},
+      });
+}
+
+void read_env(const Field& field, Check& check) {
+  for (const Field& variable : mapping_of(field).fields) {
+    check.env[parse_variable_name(variable.key, variable.where)] =
+        value_of(variable, parse_argument);
+  }
+}
+
+void read_pass_env(const Field& field, Check& check) {
+  const auto names = values_of(field, kMaxListItems, parse_variable_name);
+  check.pass_env.insert(names.begin(), names.end());
+}
+
+void read_cwd(const Field& field, Check& check) {
+  check.cwd = value_of(field, parse_argument);
+  check.cwd_location = field.value->where;
+}
+
+void read_paths(const Field& field, std::vector<PathSetting>& paths) {
+  for (const NodeRef& item : scalars_of(field, kMaxPaths)) {
+    if (field.key == "writable" && item->text.find_first_of("*?") != std::string::npos) {
+      throw MatrixError(item->where, "'writable' takes no wildcards", "Name the folder itself.");
+    }
+    paths.push_back({parse_path(item->text, item->where), item->where});
+  }
+}
+
+}  // namespace
+
+std::vector<Key> setting_keys(Check& check) {
+  return {
+      {"cwd", [&](const Field& f) { read_cwd(f, check); }},
+      {"timeout", [&](const Field& f) { check.timeout = value_of(f, parse_duration); }},
+      {"env", [&](const Field& f) { read_env(f, check); }},
+      {"pass-env", [&](const Field& f) { read_pass_env(f, check); }},
+      {"limits", [&](const Field& f) { read_limits(f, check.limits); }},
+      {"readable", [&](const Field& f) { read_paths(f, check.paths.readable); }},
+      {"writable", [&](const Field& f) { read_paths(f, check.paths.writable); }},
+      {"deny-write", [&](const Field& f) { read_paths(f, check.paths.deny_write); }},
+      {"deny-read", [&](const Field& f) { read_paths(f, check.paths.deny_read); }},
+      {"allow-user-namespaces",
+       [&](const Field& f) { check.allow_user_namespaces = value_of(f, parse_boolean); }},
+  };
+}
+
+}  // namespace verigate::matrix

@@ -1,0 +1,80 @@
+#include "runner/gate/stage.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include "runner/failure.hpp"
+#include "runner/store/files.hpp"
+
+namespace verigate::runner {
+namespace {
+
+std::optional<IsolatedView> view_for(const Project& project, const Survey& survey) {
+  if (project.matrix.workspace != matrix::WorkspaceMode::kIsolated) return std::nullopt;
+  return std::optional<IsolatedView>(std::in_place, project.workspace, survey);
+}
+
+void refuse_unreachable_limit(const matrix::Check& check) {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0 ||
+      check.limits.open_files.value_or(0) <= files.rlim_max)
+    return;
+  throw Failure(ExitCode::kNoIsolation,
+                "'open-files' asks for " + std::to_string(*check.limits.open_files) +
+                    ", and this host allows " + std::to_string(files.rlim_max),
+                "Ask for fewer, or raise the hard limit (ulimit -Hn).");
+}
+
+/// A cache that is to persist does not exist before the first run.
+void create_writable_folders(const matrix::Check& check, const Project& project) {
+  const bool isolated = project.matrix.workspace == matrix::WorkspaceMode::kIsolated;
+  for (const os::Resolved& writable : project.placements.at(check.name).paths.writable) {
+    const bool needless = project.workspace.relative(writable.path) &&
+                          (isolated || !is_read_only(check, project.matrix));
+    try {
+      if (!needless && !status_at(AT_FDCWD, writable.path))
+        make_folders(AT_FDCWD, writable.path.native(), kOrdinaryFolder);
+    } catch (const std::system_error& error) {
+      throw Failure(ExitCode::kRefused,
+                    "cannot create " + named(writable.path) + ": " + error.code().message(),
+                    "Create it yourself, or remove it from 'writable'.");
+    }
+  }
+}
+
+}  // namespace
+
+Stage::Stage(const RunContext& context, const Survey& survey,
+             const std::vector<const matrix::Check*>& checks,
+             const std::optional<fs::path>& key_file)
+    : survey_(survey),
+      view_(view_for(context.project, survey)),
+      confinement_(context.project, survey, key_file, context.env) {
+  sandbox::Policy loosest = confinement_.policy();
+  for (const matrix::Check* check : checks) {
+    refuse_unreachable_limit(*check);
+    create_writable_folders(*check, context.project);
+    loosest.user_namespaces = loosest.user_namespaces || check->allow_user_namespaces;
+    if (!claim_ && (check->limits.memory || check->limits.processes)) claim_.emplace();
+  }
+  backend_ =
+      choose_backend(context.options.sandbox, context.project.matrix, loosest, context.console);
+  guarantees_ = backend_->guarantees(loosest);
+  if (view_) prepare_view(context);
+}
+
+/// Uses an overlay if one can be mounted here, which only trying tells.
+void Stage::prepare_view(const RunContext& context) {
+  confinement_.set_view(view_->view());
+  if (view_->suits_overlay() && backend_->run(confinement_.policy(), {}, {}).succeeded()) return;
+  context.console.print(
+      "An overlay cannot serve here, so the checks get a private copy of the workspace.\n");
+  view_->become_copy(confinement_.protected_paths(), context.progress());
+  confinement_.set_view(view_->view());
+}
+
+std::optional<Tree> Stage::view() const {
+  return view_ ? std::optional(view_->tree()) : std::nullopt;
+}
+
+}  // namespace verigate::runner

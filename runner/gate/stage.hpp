@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "runner/gate/confinement.hpp"
+#include "runner/gate/run.hpp"
+#include "runner/workspace/isolated_view.hpp"
+#include "sandbox/backend.hpp"
+
+namespace verigate::runner {
+
+/// The isolation and the workspace mode, in place for as long as this lives.
+class Stage {
+ public:
+  /// Throws Failure if this host cannot give `checks` what they ask for.
+  Stage(const RunContext& context, const Survey& survey,
+        const std::vector<const matrix::Check*>& checks, const std::optional<fs::path>& key_file);
+
+  [[nodiscard]] const Survey& survey() const { return survey_; }
+  [[nodiscard]] const Confinement& confinement() const { return confinement_; }
+  [[nodiscard]] const sandbox::Backend& backend() const { return *backend_; }
+  /// What holds for every one of the checks.
+  [[nodiscard]] const std::set<sandbox::Guarantee>& guarantees() const { return guarantees_; }
+  [[nodiscard]] bool confined() const {
+    return guarantees_.contains(sandbox::Guarantee::kPathRules);
+  }
+  /// The tree that checks work on, if that is not the real one.
+  [[nodiscard]] std::optional<Tree> view() const;
+
+ private:
+  void prepare_view(const RunContext& context);
+
+  const Survey& survey_;
+  std::optional<IsolatedView> view_;
+  Confinement confinement_;
+  std::optional<sandbox::CgroupClaim> claim_;
+  std::unique_ptr<sandbox::Backend> backend_;
+  std::set<sandbox::Guarantee> guarantees_;
+};
+
+}  // namespace verigate::runner

@@ -1,0 +1,87 @@
+#include "runner/gate/workspace_rules.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runner/git/state.hpp"
+#include "runner/store/files.hpp"
+#include "runner/workspace/secret_files.hpp"
+#include "sandbox/clean_config.hpp"
+#include "sandbox/credentials.hpp"
+#include "sandbox/os/paths.hpp"
+#include "sandbox/path_rules.hpp"
+
+namespace verigate::runner {
+
+using sandbox::Access;
+using sandbox::PathRule;
+
+std::optional<sandbox::Owners> owners_to_act_for(const Workspace& workspace, const Survey& survey) {
+  if (geteuid() != 0) return std::nullopt;
+  sandbox::Owners owners;
+  const auto add = [&](uid_t user, gid_t group) {
+    owners.users.insert(user);
+    owners.groups.insert(group);
+  };
+  const auto add_path = [&](const std::string& path) {
+    if (const auto status = status_at(survey.root.get(), path)) add(status->st_uid, status->st_gid);
+  };
+  for (const File& file : survey.baseline.files) add(file.owner, file.group);
+  add_path(workspace.root);
+  for (const git::Repository* repository : survey.coverage.repositories())
+    add_path(repository->location.git_dir);
+  constexpr std::size_t kSampled = 1000;
+  const std::span ignored(survey.baseline.ignored_files);
+  std::ranges::for_each(ignored.first(std::min(ignored.size(), kSampled)), add_path);
+  std::ranges::for_each(survey.baseline.ignored_folders, add_path);
+  return owners.users == std::set<uid_t>{0} ? std::nullopt : std::optional(owners);
+}
+
+std::vector<PathRule> git_rules(const Workspace& workspace, const Survey& survey) {
+  std::set<fs::path> places;
+  for (const std::string& entry : survey.baseline.git_entries)
+    places.insert(workspace.root / entry);
+  for (const git::Repository* repository : survey.coverage.repositories()) {
+    places.insert({repository->location.common_dir, repository->location.git_dir});
+    // Tracked hooks are covered by the fingerprint. Ignored ones, such as husky's, are not.
+    for (const fs::path& place : git::hook_places(*repository)) {
+      const auto inside = workspace.relative(place);
+      if (inside && survey.baseline.find(*inside) == nullptr &&
+          survey.baseline.below(*inside + "/").empty())
+        places.insert(place);
+    }
+  }
+  std::vector<PathRule> rules;
+  fs::path outer;
+  for (const fs::path& place : places) {
+    const auto status = status_at(AT_FDCWD, place);
+    if (!status || (os::is_within(place, outer) && !os::is_within(workspace.root, outer))) continue;
+    rules.push_back({place, S_ISDIR(status->st_mode) ? Access::kThrowaway : Access::kReadOnly});
+    outer = place;
+  }
+  return rules;
+}
+
+void hide_workspace_secrets(sandbox::Policy& policy, const Workspace& workspace,
+                            const Survey& survey, const Environment& env) {
+  for (const git::Repository* repository : survey.coverage.repositories()) {
+    const git::Location& location = repository->location;
+    sandbox::show_git_config(policy, location.common_dir / "config", env);
+    sandbox::show_git_config(policy, location.git_dir / "config.worktree", env);
+  }
+  std::set<fs::path> secrets = find_secret_files(survey, workspace.root);
+  for (const fs::path& credential : sandbox::credential_paths(env)) {
+    if (workspace.relative(credential)) secrets.insert(credential);
+  }
+  for (const fs::path& secret : secrets) policy.paths.push_back({secret, Access::kHidden, true});
+  std::erase_if(policy.paths, [&](const PathRule& rule) {
+    const auto inside =
+        sandbox::shows_host(rule.access) ? std::nullopt : workspace.relative(rule.path);
+    return inside && (survey.baseline.find(*inside) != nullptr ||
+                      !survey.baseline.below(*inside + "/").empty());
+  });
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "runner/workspace/survey.hpp"
+
+namespace verigate::runner {
+
+/// The untracked, ignored files whose names suggest a secret, such as `.env`. Ignored folders are
+/// searched within a fixed budget, outermost first; those of dependencies and builds are not.
+std::set<fs::path> find_secret_files(const Survey& survey, const fs::path& root);
+
+}  // namespace verigate::runner

@@ -1,0 +1,74 @@
+#include "sandbox/init/cgroups.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+
+#include "sandbox/os/cgroups.hpp"
+#include "sandbox/os/fd.hpp"
+
+namespace verigate::sandbox::init {
+
+Cgroups::~Cgroups() {
+  for (const std::string& folder : folders_) rmdir(folder.c_str());
+}
+
+std::string Cgroups::create(const std::string& controller) {
+  // Process ids repeat from one container to the next.
+  static const std::string kName =
+      "/verigate-" + std::to_string(getpid()) + "-" +
+      std::to_string(std::chrono::steady_clock::now().time_since_epoch().count()) + "/";
+  auto own = os::own_cgroup(controller);
+  if (!own) return "";
+  if (own->folder.ends_with(os::kCallerLeaf)) own->folder.resize(own->folder.rfind('/'));
+  if (own->unified && os::read_setting(own->folder + "/cgroup.subtree_control").find(controller) ==
+                          std::string::npos)
+    return "";
+  std::string folder = own->folder + kName;
+  if (!folders_.contains(folder) && mkdir(folder.c_str(), S_IRWXU) != 0) return "";
+  folders_.insert(folder);
+  return folder;
+}
+
+void Cgroups::take_over(LimitPlan& limits) {
+  if (!limits.try_cgroups) return;
+  if (const std::string folder = limits.memory_bytes == 0 ? "" : create("memory");
+      !folder.empty()) {
+    const std::string bytes = std::to_string(limits.memory_bytes);
+    if (os::write_setting(folder + "memory.max", bytes) ||
+        os::write_setting(folder + "memory.limit_in_bytes", bytes)) {
+      limits.memory_bytes = 0;
+    }
+    // Otherwise the command would swap instead of meeting its limit.
+    if (!os::write_setting(folder + "memory.swap.max", "0"))
+      os::write_setting(folder + "memory.swappiness", "0");
+  }
+  // Init is one of them.
+  if (const std::string folder = create("pids");
+      !folder.empty() &&
+      os::write_setting(folder + "pids.max", std::to_string(limits.processes + 1))) {
+    limits.processes = 0;
+  }
+}
+
+void Cgroups::add(pid_t init) const {
+  for (const std::string& folder : folders_) {
+    if (!os::write_setting(folder + "cgroup.procs", std::to_string(init)))
+      os::throw_errno("join the cgroup " + folder);
+  }
+}
+
+std::optional<Limit> Cgroups::exceeded() const {
+  for (const std::string& folder : folders_) {
+    const auto counted = [&](const char* file, const char* event) {
+      return os::number_after(os::read_setting(folder + file), event).value_or(0) > 0;
+    };
+    if (counted("memory.events", "oom_kill ") || counted("memory.oom_control", "oom_kill "))
+      return Limit::kMemory;
+    if (counted("pids.events", "max ")) return Limit::kProcesses;
+  }
+  return std::nullopt;
+}
+
+}  // namespace verigate::sandbox::init

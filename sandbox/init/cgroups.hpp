@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "sandbox/init/protocol.hpp"
+#include "sandbox/limits.hpp"
+
+namespace verigate::sandbox::init {
+
+/// The command's cgroups, below the caller's own. Destroy it once their processes are dead.
+class Cgroups {
+ public:
+  Cgroups() = default;
+  Cgroups(const Cgroups&) = delete;
+  Cgroups& operator=(const Cgroups&) = delete;
+  ~Cgroups();
+
+  /// Takes out of `limits` those that the host lets a cgroup hold.
+  void take_over(LimitPlan& limits);
+  void add(pid_t init) const;
+
+  [[nodiscard]] bool empty() const { return folders_.empty(); }
+  [[nodiscard]] std::optional<Limit> exceeded() const;
+
+ private:
+  /// The folder's path and a slash, or nothing.
+  std::string create(const std::string& controller);
+
+  std::set<std::string> folders_;
+};
+
+}  // namespace verigate::sandbox::init

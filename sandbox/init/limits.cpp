@@ -1,0 +1,108 @@
+// The limits that no cgroup holds: resource limits where the kernel's fit, else measurement.
+
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "sandbox/init/steps.hpp"
+#include "sandbox/os/cgroups.hpp"
+
+namespace verigate::sandbox::init {
+namespace {
+
+constexpr std::uint64_t kKibibyte = 1024;
+
+/// Before Linux 5.14, the limit counted all of the user's processes on the host.
+bool counts_processes_by_namespace() {
+  utsname system{};
+  return uname(&system) == 0 && strverscmp(system.release, "5.14") >= 0;
+}
+
+std::uint64_t resident_bytes(const Process& process) {
+  return process.resident_pages * static_cast<std::uint64_t>(getpagesize());
+}
+
+/// All private folders and throwaway layers share the tmpfs that also serves /dev.
+std::uint64_t scratch_bytes(const LaunchPlan& plan) {
+  struct statvfs scratch{};
+  if (!plan.confine || statvfs("/dev", &scratch) != 0) return 0;
+  return (scratch.f_blocks - scratch.f_bfree) * scratch.f_frsize;
+}
+
+bool exceeds_memory(const std::vector<Process>& processes, const LaunchPlan& plan) {
+  const std::uint64_t scratch = scratch_bytes(plan);
+  std::uint64_t rough = scratch;
+  for (const Process& process : processes) rough += resident_bytes(process);
+  if (rough <= plan.limits.memory_bytes) return false;
+  // That sum counts a shared page once for each sharer. The exact one is dearer.
+  std::uint64_t total = 0;
+  std::uint64_t mapped_scratch = 0;
+  for (const Process& process : processes) {
+    const std::string folder = "/proc/" + std::to_string(process.pid);
+    const std::string shares = os::read_setting(folder + "/smaps_rollup");
+    auto share = os::number_after(shares, "Pss:");
+    if (!share) share = os::number_after(os::read_setting(folder + "/status"), "VmRSS:");
+    total += share.value_or(0) * kKibibyte;
+    mapped_scratch += os::number_after(shares, "Pss_Shmem:").value_or(0) * kKibibyte;
+  }
+  return total + scratch - std::min(scratch, mapped_scratch) > plan.limits.memory_bytes;
+}
+
+std::uint64_t milliseconds_of(const timeval& time) {
+  return static_cast<std::uint64_t>((time.tv_sec * 1000) + (time.tv_usec / 1000));
+}
+
+std::optional<Limit> find_exceeded_limit(const LaunchPlan& plan) {
+  const LimitPlan& limits = plan.limits;
+  // Asked first, so that no process is counted both as reaped and as alive.
+  rusage reaped{};
+  getrusage(RUSAGE_CHILDREN, &reaped);
+  const std::vector<Process> processes = descendants();
+  std::uint64_t threads = 0;
+  std::uint64_t ticks = 0;
+  for (const Process& process : processes) {
+    threads += process.threads;
+    ticks += process.cpu_ticks;
+  }
+  const std::uint64_t cpu = milliseconds_of(reaped.ru_utime) + milliseconds_of(reaped.ru_stime) +
+                            (ticks * 1000 / static_cast<std::uint64_t>(sysconf(_SC_CLK_TCK)));
+  // The peak of a reaped process shows a spike between two looks.
+  const std::uint64_t peak = static_cast<std::uint64_t>(reaped.ru_maxrss) * kKibibyte;
+  if (limits.processes != 0 && threads > limits.processes) return Limit::kProcesses;
+  if (limits.cpu_milliseconds != 0 && cpu > limits.cpu_milliseconds) return Limit::kCpu;
+  if (limits.memory_bytes != 0 && (peak > limits.memory_bytes || exceeds_memory(processes, plan)))
+    return Limit::kMemory;
+  return std::nullopt;
+}
+
+}  // namespace
+
+void set_resource_limits(const LaunchPlan& plan) {
+  if (plan.limits.open_files != 0) {
+    const rlimit files = {plan.limits.open_files, plan.limits.open_files};
+    os::check(setrlimit(RLIMIT_NOFILE, &files), "set the limit on open files");
+  }
+  if (!plan.confine || plan.limits.processes == 0 || !counts_processes_by_namespace()) return;
+  // Room for init, and for the one process too many that the watchdog then sees. Root is exempt,
+  // and a lower limit that is already set stays.
+  const rlimit processes = {plan.limits.processes + 2, plan.limits.processes + 2};
+  setrlimit(RLIMIT_NPROC, &processes);
+}
+
+bool Watchdog::finds_excess(bool last_look) {
+  const auto start = std::chrono::steady_clock::now();
+  if (start < due_ && !last_look) return false;
+  const auto exceeded = find_exceeded_limit(plan_);
+  if (exceeded) report(*exceeded);
+  // Among many processes a look is dear, so looks get rarer: up to a second apart.
+  const std::chrono::nanoseconds cost = std::chrono::steady_clock::now() - start;
+  due_ =
+      start + std::clamp<std::chrono::nanoseconds>(10 * cost, kInterval, std::chrono::seconds(1));
+  return exceeded.has_value();
+}
+
+}  // namespace verigate::sandbox::init

@@ -1,0 +1,61 @@
+#include "sandbox/path_rules.hpp"
+
+#include "sandbox/os/paths.hpp"
+
+namespace verigate::sandbox {
+
+namespace fs = std::filesystem;
+
+Access access_of(const Policy& policy, const fs::path& path) {
+  const PathRule* nearest = nullptr;
+  for (const PathRule& rule : policy.paths) {
+    if (!os::is_within(path, rule.path)) continue;
+    if (nearest == nullptr || os::is_within(rule.path, nearest->path)) nearest = &rule;
+  }
+  return nearest == nullptr ? Access::kReadOnly : nearest->access;
+}
+
+bool shows_host(Access access) {
+  return access == Access::kWritable || access == Access::kThrowaway || access == Access::kReadOnly;
+}
+
+void add_rule(Policy& policy, const fs::path& path, Access access) {
+  const auto resolved = os::resolve(path);
+  if (!resolved) return;
+  for (const auto& [link, target] : resolved->links) policy.links.push_back({link, target});
+  policy.paths.push_back({.path = resolved->path, .access = access, .optional = true});
+}
+
+void allow_reading(Policy& policy, const fs::path& path) {
+  std::erase_if(policy.paths, [&](const PathRule& rule) {
+    return rule.path == path && !shows_host(rule.access) && rule.access != Access::kPrivate;
+  });
+  if (!shows_host(access_of(policy, path))) policy.paths.push_back({path, Access::kReadOnly, true});
+}
+
+void allow_writing(Policy& policy, const fs::path& path) {
+  std::erase_if(policy.paths, [&](const PathRule& rule) {
+    return os::is_within(rule.path, path) &&
+           (rule.access == Access::kThrowaway || rule.access == Access::kReadOnly);
+  });
+  policy.paths.push_back({path, Access::kWritable, true});
+}
+
+void deny_writing(Policy& policy, const fs::path& path) {
+  for (PathRule& rule : policy.paths) {
+    if (!os::is_within(rule.path, path)) continue;
+    if (shows_host(rule.access)) rule.access = Access::kReadOnly;
+    // Making it read-only would show the host's folder.
+    if (rule.access == Access::kPrivate) rule.access = Access::kHidden;
+  }
+  const Access access = access_of(policy, path);
+  if (access == Access::kWritable || access == Access::kThrowaway)
+    policy.paths.push_back({path, Access::kReadOnly, true});
+}
+
+void deny_reading(Policy& policy, const fs::path& path, Access access) {
+  std::erase_if(policy.paths, [&](const PathRule& rule) { return os::is_within(rule.path, path); });
+  policy.paths.push_back({path, access, true});
+}
+
+}  // namespace verigate::sandbox

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sandbox/policy.hpp"
+
+namespace verigate::sandbox {
+
+// Reading and changing a policy's rules.
+
+/// The access that the policy gives to a real path.
+Access access_of(const Policy& policy, const std::filesystem::path& path);
+
+/// Whether a command sees the host's content under such a rule.
+bool shows_host(Access access);
+
+/// Adds a rule for what `path` leads to, and keeps the symlinks on the way usable. Does nothing if
+/// there is no such path.
+void add_rule(Policy& policy, const std::filesystem::path& path, Access access);
+
+// These take real paths. Called in this order, each outranks the ones before it.
+
+/// Lifts a mask at the path, but none below it.
+void allow_reading(Policy& policy, const std::filesystem::path& path);
+/// Masks below the path stay.
+void allow_writing(Policy& policy, const std::filesystem::path& path);
+void deny_writing(Policy& policy, const std::filesystem::path& path);
+/// `access` is kHidden or kDenied.
+void deny_reading(Policy& policy, const std::filesystem::path& path, Access access);
+
+}  // namespace verigate::sandbox

@@ -1,0 +1,207 @@
+#include "sandbox/toolchains.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include <re2/re2.h>
+
+#include "sandbox/os/paths.hpp"
+#include "sandbox/os/split.hpp"
+#include "sandbox/path_rules.hpp"
+
+namespace verigate::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kInHome = {".cache",
+                                ".ccache",
+                                ".cmake",
+                                ".conan2",
+                                ".pyenv",
+                                ".virtualenvs",
+                                ".conda/envs",
+                                ".cargo",
+                                ".rustup",
+                                ".nvm",
+                                ".npm",
+                                ".volta",
+                                ".bun",
+                                ".deno",
+                                ".yarn",
+                                ".node-gyp",
+                                ".pnpm-store",
+                                ".m2",
+                                ".gradle",
+                                ".ivy2",
+                                ".sbt",
+                                ".jdks",
+                                ".sdkman",
+                                "go",
+                                "sdk",
+                                ".asdf",
+                                ".rbenv",
+                                ".rvm",
+                                ".gem",
+                                ".dotnet",
+                                ".nuget/packages",
+                                ".ghcup",
+                                ".opam",
+                                ".pub-cache",
+                                ".local/lib",
+                                ".local/include",
+                                ".local/pipx"};
+constexpr std::array kInData = {"uv/python", "uv/tools", "pipx", "virtualenvs", "hatch",
+                                "pnpm",      "fnm",      "mise", "gem"};
+constexpr std::array kInConfig = {"ccache", "go/env", "mise", "git/ignore", "git/attributes"};
+
+// Tools look for these in every folder above the one they start in.
+constexpr std::array kSelectors = {".python-version",     ".tool-versions",     ".nvmrc",
+                                   ".node-version",       ".ruby-version",      ".java-version",
+                                   ".mise.toml",          "mise.toml",          "rust-toolchain",
+                                   "rust-toolchain.toml", ".cargo/config.toml", "go.work"};
+
+/// Variables that name a folder which tools write to, and which is read-only outside the home.
+bool names_a_cache(const std::string& variable) {
+  static const RE2 kCache(
+      "XDG_CACHE_HOME|CCACHE_(?:TEMP)?DIR|(?:CARGO|RUSTUP|GRADLE_USER)_HOME|CARGO_TARGET_DIR|"
+      "GO(?:PATH|CACHE|MODCACHE|TMPDIR)|PYENV_ROOT|PYTHONPYCACHEPREFIX|(?i:npm_config_cache)|(?:UV|"
+      "PIP)_CACHE_DIR");
+  return RE2::FullMatch(variable, kCache);
+}
+
+/// Variables that name a place where more than tools is kept.
+bool names_a_store(const std::string& variable) {
+  static const RE2 kStore("HOME|PWD|XDG_(?:CONFIG|DATA)_HOME|CCACHE_BASEDIR|GIT_.*");
+  return RE2::FullMatch(variable, kStore);
+}
+
+bool holds_private(const Policy& policy, const fs::path& real) {
+  return std::ranges::any_of(policy.paths, [&](const PathRule& rule) {
+    return rule.access == Access::kPrivate && os::is_within(rule.path, real);
+  });
+}
+
+bool is_bin(const fs::path& folder) {
+  return folder.filename() == "bin" || folder.filename() == "sbin" || folder.filename() == "shims";
+}
+
+/// Programs find their libraries beside the folder they are in. ~/.local holds much else.
+void show_installation(Policy& policy, const fs::path& bin) {
+  const auto real = os::real_path(bin);
+  if (real && is_bin(*real) && real->parent_path().filename() != ".local")
+    show(policy, real->parent_path());
+  show(policy, bin);
+}
+
+void show_program(Policy& policy, const fs::path& program) {
+  const auto real = os::real_path(program);
+  if (!real || access(real->c_str(), X_OK) != 0 || !fs::is_regular_file(*real)) return;
+  if (is_bin(real->parent_path())) show_installation(policy, real->parent_path());
+  show(policy, program);
+}
+
+/// Whether a symlink's chain stays among the system's own files. It spares resolving most of them.
+bool stays_in_system(const fs::path& link) {
+  std::error_code no_link;
+  const fs::path target = fs::read_symlink(link, no_link);
+  if (target.parent_path() == "/etc/alternatives") return stays_in_system(target);
+  const std::string& text = target.native();
+  return !text.starts_with("/usr/local") && !text.starts_with("../../") &&
+         (target.is_relative() || text.starts_with("/usr/") || text.starts_with("/bin/") ||
+          text.starts_with("/lib/"));
+}
+
+void show_path_entry(Policy& policy, const fs::path& folder) {
+  show_installation(policy, folder);
+  const auto real = os::real_path(folder);
+  if (!real) return;
+  const bool still_hidden = access_of(policy, *real) == Access::kPrivate;
+  const bool is_system =
+      *real == "/usr/bin" || *real == "/usr/sbin" || *real == "/bin" || *real == "/sbin";
+  std::error_code unlisted;
+  for (const auto& entry : fs::directory_iterator(*real, unlisted)) {
+    const bool may_lead_out =
+        entry.is_symlink(unlisted) && !(is_system && stays_in_system(entry.path()));
+    if (still_hidden || may_lead_out) show_program(policy, entry.path());
+  }
+}
+
+void show_cache(Policy& policy, const fs::path& workspace, const fs::path& folder) {
+  const auto real = os::real_path(folder);
+  if (real && access_of(policy, *real) == Access::kReadOnly && !holds_private(policy, *real) &&
+      !os::is_within(workspace, *real)) {
+    add_rule(policy, folder, Access::kThrowaway);
+  }
+}
+
+/// "/a:/b" and "-I/a --x=/b" both name /a and /b.
+std::vector<fs::path> paths_in(const std::string& value) {
+  static const RE2 kPath(R"((?:^|[\s:;=,]|-[IL])(/[^\s:;,"']+))");
+  std::vector<fs::path> paths;
+  for (const std::string& entry : os::split(value, ':')) {
+    if (entry.starts_with('/') && entry.find(' ') != std::string::npos) paths.emplace_back(entry);
+  }
+  re2::StringPiece rest(value);
+  for (std::string path; RE2::FindAndConsume(&rest, kPath, &path);) paths.emplace_back(path);
+  return paths;
+}
+
+}  // namespace
+
+void show(Policy& policy, const fs::path& path) {
+  const auto resolved = path.is_absolute() ? os::resolve(path) : std::nullopt;
+  if (!resolved) return;
+  const fs::path& real = resolved->path;
+  if (access_of(policy, real) == Access::kPrivate && !holds_private(policy, real)) {
+    policy.paths.push_back(
+        {real, fs::is_directory(real) ? Access::kThrowaway : Access::kReadOnly, true});
+  }
+  for (const auto& [link, target] : resolved->links) {
+    if (access_of(policy, link) == Access::kPrivate) policy.links.push_back({link, target});
+  }
+}
+
+void show_home_toolchains(Policy& policy, const fs::path& workspace, const Environment& host) {
+  const fs::path home = home_of(host).value_or("");
+  const auto show_each = [&](const fs::path& folder, const auto& names) {
+    for (const char* name : names) show(policy, folder / name);
+  };
+  show_each(home, kInHome);
+  show_each(home, kSelectors);
+  show_each(
+      host.contains("XDG_DATA_HOME") ? fs::path(host.at("XDG_DATA_HOME")) : home / ".local/share",
+      kInData);
+  show_each(
+      host.contains("XDG_CONFIG_HOME") ? fs::path(host.at("XDG_CONFIG_HOME")) : home / ".config",
+      kInConfig);
+  for (fs::path folder = workspace.parent_path(); folder.has_relative_path();
+       folder = folder.parent_path()) {
+    show_each(folder, kSelectors);
+  }
+}
+
+void show_named_toolchains(Policy& policy, const fs::path& workspace, const Environment& env) {
+  for (const auto& [name, value] : env) {
+    if (name == "PATH" || names_a_store(name)) continue;
+    for (const fs::path& path : paths_in(value)) {
+      show_program(policy, path);
+      show(policy, path);
+      if (names_a_cache(name)) show_cache(policy, workspace, path);
+    }
+  }
+  if (!env.contains("PATH")) return;
+  std::set<fs::path> seen;
+  for (const fs::path& folder : search_path(env)) {
+    if (seen.insert(os::real_path(folder).value_or("")).second) {
+      show_path_entry(policy, folder);
+    } else {
+      show(policy, folder);
+    }
+  }
+}
+
+}  // namespace verigate::sandbox

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sandbox/environment.hpp"
+#include "sandbox/policy.hpp"
+
+namespace verigate::sandbox {
+
+// Brings back the tools that private folders hide. A hidden tool is worse than a missing one: PATH
+// would silently find the system's instead. No mask is lifted, and no private folder shown whole.
+
+/// Shows a file read-only, or a folder as a throwaway, if a private folder hides it.
+void show(Policy& policy, const std::filesystem::path& path);
+
+/// The usual toolchains and caches in the home, and the files that choose among their versions.
+void show_home_toolchains(Policy& policy, const std::filesystem::path& workspace,
+                          const Environment& host);
+
+/// What PATH and the other variables of a command name.
+void show_named_toolchains(Policy& policy, const std::filesystem::path& workspace,
+                           const Environment& env);
+
+}  // namespace verigate::sandbox

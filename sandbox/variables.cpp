@@ -1,0 +1,67 @@
+#include "sandbox/variables.hpp"
+
+#include <re2/re2.h>
+
+namespace verigate::sandbox {
+namespace {
+
+bool is_harmless(const std::string& name, const std::string& value) {
+  static const RE2 kNames(
+      // Who and where
+      "PATH|HOME|USER|LOGNAME|SHELL|EMAIL|LANG|LANGUAGE|LC_.*|TZ|TERM|NO_COLOR|SOURCE_DATE_EPOCH|"
+      "SSL_CERT_(?:FILE|DIR)|XDG_(?:CACHE|CONFIG|DATA)_HOME|"
+      "GIT_(?:AUTHOR|COMMITTER)_(?:NAME|EMAIL)|GIT_CONFIG_(?:GLOBAL|SYSTEM|NOSYSTEM)|"
+      // Without CI, vitest's `.only` and a missing jest snapshot turn from failure into success.
+      "CI|GITHUB_ACTIONS|GITLAB_CI|"
+      // Without the rest, a build silently picks another compiler, interpreter, library or option.
+      "CC|CXX|CPP|FC|AR|AS|LD|NM|RANLIB|STRIP|(?:C|CXX|CPP|F|LD|MAKE)FLAGS|LDLIBS|CPATH|"
+      "(?:C|CPLUS)_INCLUDE_PATH|(?:LD_)?LIBRARY_PATH|CUDA_(?:HOME|PATH)|VCPKG_ROOT|CONAN_HOME|"
+      "(?:PKG_CONFIG|CMAKE|CTEST|GTEST|CCACHE|OMP)_.*|(?:A|UB|T|M|L)SAN_.*|"
+      "PYTHON.*|PYTEST_.*|PYENV_(?:ROOT|VERSION)|VIRTUAL_ENV|CONDA_(?:PREFIX|DEFAULT_ENV)|"
+      "(?:UV|PIP)_CACHE_DIR|UV_(?:PYTHON.*|PROJECT_ENVIRONMENT)|"
+      "NODE_(?:ENV|PATH|OPTIONS)|NVM_DIR|(?:VOLTA|PNPM|COREPACK)_HOME|(?i:npm_config_cache)|"
+      "PLAYWRIGHT_BROWSERS_PATH|CARGO_.*|RUST(?:C|DOC|UP|FLAGS|_).*|CGO_.*|"
+      "GO(?:ROOT|PATH|BIN|FLAGS|CACHE|MODCACHE|TMPDIR|OS|ARCH|AMD64|ENV|WORK|DEBUG|EXPERIMENT|"
+      "TOOLCHAIN|PROXY|PRIVATE|111MODULE|MAXPROCS)|"
+      "JAVA_(?:HOME.*|OPTS|TOOL_OPTIONS)|JDK_JAVA_OPTIONS|CLASSPATH|M2_HOME|MAVEN_(?:HOME|OPTS|"
+      "ARGS)|"
+      "GRADLE_(?:USER_HOME|OPTS)|ANDROID_HOME|DOTNET_ROOT|GEM_(?:HOME|PATH)|RBENV_(?:ROOT|VERSION)|"
+      "PERL5LIB|(?:ASDF|MISE)_(?:DIR|DATA_DIR|.*_VERSION)");
+  static const RE2 kHoldsCredential(R"(://[^/\s]*@|(?i:passw(?:or)?d|token|secret)[\w.-]*=)");
+  return RE2::FullMatch(name, kNames) && !has_secret_name(name) &&
+         (name == "PATH" || !RE2::PartialMatch(value, kHoldsCredential));
+}
+
+/// The jobserver's descriptors stay outside. Unless the flags were asked for, so do all but the
+/// degree of parallelism: `make -i verify` must not make a check ignore its errors.
+std::string usable_make_flags(const std::string& flags, bool asked_for) {
+  static const RE2 kJobserver(R"(\s*--jobserver-\S*)");
+  static const RE2 kJobs(R"((?:^|\s)(-j\d*)(?:\s|$))");
+  std::string kept = flags;
+  RE2::GlobalReplace(&kept, kJobserver, "");
+  if (!asked_for && !RE2::PartialMatch(flags, kJobs, &kept)) return "";
+  return kept;
+}
+
+}  // namespace
+
+bool has_secret_name(const std::string& name) {
+  static const RE2 kSecret(
+      "(?i)TOKEN(?:S?$|[^IS])|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|PRIVATE_KEY|"
+      "ACCESS_KEY|_(?:KEY|PAT|PASS|PWD|AUTH)$");
+  return RE2::PartialMatch(name, kSecret);
+}
+
+Environment allowlisted(const Environment& host, const std::set<std::string>& also) {
+  Environment environment = host;
+  std::erase_if(environment, [&](const auto& variable) {
+    return !is_harmless(variable.first, variable.second) && !also.contains(variable.first);
+  });
+  environment.emplace("PATH", kDefaultPath);
+  if (const auto flags = environment.find("MAKEFLAGS"); flags != environment.end()) {
+    flags->second = usable_make_flags(flags->second, also.contains("MAKEFLAGS"));
+  }
+  return environment;
+}
+
+}  // namespace verigate::sandbox

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "sandbox/environment.hpp"
+
+namespace verigate::sandbox {
+
+// Which variables a command may have.
+
+/// Whether the name suggests a credential.
+bool has_secret_name(const std::string& name);
+
+/// The variables of `host` that are known to be harmless or are named in `also`.
+Environment allowlisted(const Environment& host, const std::set<std::string>& also);
+
+}  // namespace verigate::sandbox
