@@ -28,6 +28,8 @@ build-tests: configure-tests
 	$(COMPILE)
 
 test: build-tests
+	$(call setup,toolchains)
+	$(if $(filter no,$(SETUP)),,ci/fetch-examples.sh $(BUILD))
 	$(CTEST)
 
 # The tests that start no sandbox, and so can run inside one.

@@ -2,12 +2,19 @@
 # Installs the missing Debian packages of each group named. Elsewhere it lists them.
 set -eu
 
+unless() { command -v "$1" >/dev/null || echo "$2"; }
+
 packages_of() {
   case $1 in
     build) echo g++ make cmake ninja-build pkg-config libcli11-dev libgit2-dev libpoco-dev \
       libre2-dev libseccomp-dev libssl-dev libyaml-cpp-dev ;;
     demo) echo git ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils openssl bubblewrap ;;
+    # Those that are often installed by other means are left alone if they are on PATH.
+    toolchains) echo ccache git-lfs python3-pytest python3-venv junit4 libsurefire-java \
+      libmaven-compiler-plugin-java libmaven-resources-plugin-java "$(unless go golang-go)" \
+      "$(unless cargo cargo)" "$(unless npm npm)" "$(unless mvn maven)" \
+      "$(unless javac default-jdk-headless)" ;;
     format) echo clang-format-19 ;;
     # Earlier versions also analyse the standard library's headers, at six times the cost.
     lint) echo clang-tidy-22 shellcheck ;;

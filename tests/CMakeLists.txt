@@ -8,18 +8,19 @@ add_compile_options(-O0)
 add_executable(attempt support/attempt.cpp)
 target_link_libraries(attempt PRIVATE Threads::Threads)
 
-add_library(test_support STATIC support/process.cpp support/scratch.cpp support/workbench.cpp)
+add_library(test_support STATIC
+  support/examples.cpp support/process.cpp support/scratch.cpp support/workbench.cpp)
 target_link_libraries(test_support PUBLIC verigate::runner GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC
   VERIGATE_PROGRAM="$<TARGET_FILE:verigate>" ATTEMPT_PROGRAM="$<TARGET_FILE:attempt>"
-  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
 function(verigate_tests label)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${label}_tests ${sources})
   target_link_libraries(${label}_tests PRIVATE test_support ${RAPIDCHECK_LIBRARY})
   gtest_discover_tests(${label}_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-                       PROPERTIES LABELS ${label} TIMEOUT 300)
+                       PROPERTIES LABELS ${label} TIMEOUT 150)
 endfunction()
 
 verigate_tests(unit matrix/*.cpp receipts/*.cpp runner/*.cpp sandbox/*.cpp)

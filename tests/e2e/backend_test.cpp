@@ -28,9 +28,7 @@ class Backend : public Workbench {
 
   std::unique_ptr<sandbox::Backend> backend = sandbox::make_namespaces_backend();
 };
-INSTANTIATE_TEST_SUITE_P(As, Backend,
-                         ::testing::Values(geteuid() == 0 ? User::kRoot : User::kOrdinary),
-                         name_of_user);
+FOR_THIS_USER(Backend);
 
 TEST_P(Backend, LandlockStopsWhatAReadOnlyMountAllows) {
   if (!backend->guarantees({}).contains(sandbox::Guarantee::kLandlock))

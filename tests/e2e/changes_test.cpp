@@ -157,5 +157,14 @@ TEST_P(Changes, IgnoredFoldersAreNeverOpened) {
   EXPECT_THAT(gate("true"), exits(0));
 }
 
+TEST_P(Changes, AWriteThroughAMappingThatWasAlreadyDirty) {
+  Process outsider("attempt mmap-twice a.txt build/go", launch);
+  ASSERT_TRUE(eventually([&] { return !outsider.output_so_far().empty(); }));
+  const std::string before = ok("sleep 0.1; verigate fingerprint");
+  EXPECT_THAT(gate("mkdir build; touch build/go; while [ -e build/go ]; do sleep 0.01; done"),
+              exits(3, "a.txt"));
+  EXPECT_NE(ok("verigate fingerprint"), before);
+}
+
 }  // namespace
 }  // namespace verigate::testing

@@ -127,7 +127,16 @@ TEST_P(Evidence, NoCheckCanReachAKey) {
 }
 
 TEST_P(Evidence, ACheckCannotWriteResults) {
-  EXPECT_EQ(inside("attempt write .verigate/receipt.json; ! mv .verigate x 2>/dev/null"), "EROFS");
+  write("../victim/receipt.json", "mine");
+  for (const char* plant :
+       {"cd .verigate; ln -s $V/receipt.json .; touch extra.xml logs/x.log; echo > .gitignore",
+        "rm -r .verigate; ln -s $V .verigate",
+        "rm -r .verigate/logs; ln -s $V .verigate/logs; chmod 0 .verigate"}) {
+    EXPECT_THAT(gate("V=" + (bench.path() / "victim").native() + "; " + plant), exits(0));
+    EXPECT_EQ(ok("find .verigate/ ../victim -type f -printf '%f\\n' | sort | xargs; cat "
+                 "../victim/*; git status --short"),
+              ".gitignore c.log junit.xml receipt.json receipt.json\nmine");
+  }
 }
 
 }  // namespace

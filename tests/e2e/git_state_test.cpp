@@ -55,6 +55,45 @@ TEST_P(GitState, IgnoredHooksAreProtected) {
   EXPECT_FALSE(fs::exists(repo / "build/hooks/pre-commit"));
 }
 
+TEST_P(GitState, HooksBehindASymlinkAreProtected) {
+  ok("mkdir -p build/hooks; touch build/script; rmdir .git/hooks; ln -s ../build/hooks .git/hooks; "
+     "ln -s ../script build/hooks/pre-push");
+  EXPECT_EQ(inside("touch build/hooks/pre-commit; attempt write build/script"), "EROFS");
+  EXPECT_EQ(ok("ls .git/hooks/"), "pre-push");
+}
+
+TEST_P(GitState, CreatingTheHooksFolderIsAChange) {
+  ok("git config core.hooksPath .husky/_");
+  EXPECT_THAT(gate("mkdir -p .husky/_; echo '*' > .husky/_/.gitignore; touch .husky/_/pre-commit"),
+              exits(3, "added     .husky/_/pre-commit"));
+}
+
+TEST_P(GitState, CleaningAndStashingEverythingWork) {
+  ok("mkdir build; echo kept > build/f");
+  EXPECT_THAT(gate("git stash -aq; git stash pop -q; cat build/f"), exits(0, "\nkept"));
+  for (const char* mode : {"--workspace isolated", "--workspace in-place"})
+    EXPECT_THAT(gate("git clean -fdx", mode), exits(0));
+}
+
+TEST_P(GitState, AFileThatOnlyTheMatrixIgnoresIsRescuedToo) {
+  matrix("ignore: [notes]\nchecks: {c: 'true'}");
+  write("notes", "mine\n");
+  EXPECT_THAT(gate("echo more >> notes").out, Not(HasSubstr("cp -RP")));
+  restore(gate("git stash -u"));
+  EXPECT_EQ(ok("cat notes"), "mine\nmore");
+}
+
+TEST_P(GitState, InAHookChecksSeeTheIndexBeingCommitted) {
+  write(".git/hooks/pre-commit",
+        "#!/bin/sh\nverigate run --allow-dirty --check c 'git diff --cached --name-only'\n");
+  EXPECT_EQ(
+      ok("chmod +x .git/hooks/*; echo x >> a.txt; git commit -qam x; cat .verigate/logs/c.log"),
+      "a.txt");
+  EXPECT_THAT(sh("mv .git ../apart; GIT_DIR=$BENCH/apart GIT_WORK_TREE=$PWD verigate run --check c "
+                 "'git ls-files'"),
+              exits(0, "src/b.txt"));
+}
+
 TEST_P(GitState, WithNoSandboxAChangeIsDetected) {
   EXPECT_THAT(gate("touch a.txt; GIT_OPTIONAL_LOCKS=1 git status", "--sandbox none"), exits(0));
   const std::map<std::string, std::string> cases = {
@@ -84,7 +123,7 @@ TEST_P(GitState, StashedWorkCanBeRestored) {
   ok("echo work >> a.txt; mkdir new; echo more > new/file; ln -s a.txt link");
   const std::string before = ok("verigate fingerprint");
   const Ran ran = gate("git -c user.name=T -c user.email=t@example.org stash -u", "--allow-dirty");
-  EXPECT_THAT(ran, exits(3, "To get them back"));
+  EXPECT_THAT(ran, exits(3, "this run:\n    a.txt\n    link\n    new/file\n  To get them back"));
   EXPECT_EQ(ok("git stash list; git status --porcelain"), "");
   restore(ran);
   EXPECT_EQ(ok("verigate fingerprint"), before);
@@ -100,8 +139,9 @@ TEST_P(GitState, WorkSurvivesAKilledRun) {
   EXPECT_THAT(process.wait().out, HasSubstr("If it is killed: cp"));
   const Ran next = gate("true");
   EXPECT_THAT(next, exits(0, "an earlier run that was killed"));
+  write("a.txt", "newer");
   restore(next);
-  EXPECT_EQ(ok("cat a.txt"), "one\nwork");
+  EXPECT_EQ(ok("cat a.txt a.txt.~1~"), "one\nwork\nnewer");
 }
 
 TEST_P(GitState, AnUnneededCopyIsRemovedAndAnOversizedOneIsAnnounced) {

@@ -58,7 +58,9 @@ TEST_P(Isolation, TheDevelopmentProfileHasTheNetwork) {
 }
 
 TEST_P(Isolation, TheHostIsReadOnly) {
-  expect("attempt write " + at("bin/new"), "ok", "EROFS");
+  ok("mkdir ../shown");
+  matrix("readable: ../shown\nchecks: {c: x}");
+  expect("attempt write " + at("shown/new"), "ok", "EROFS");
   EXPECT_EQ(inside(R"(awk '$5 == "/" { print substr($6, 1, 2) }' /proc/self/mountinfo)"), "ro");
 }
 

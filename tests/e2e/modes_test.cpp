@@ -81,7 +81,8 @@ TEST_P(Modes, OutputsComeBackSafely) {
 TEST_P(Modes, OutputsAreNotWrittenThroughASymlink) {
   commit("echo dist >> .gitignore; mkdir ../elsewhere; ln -s ../elsewhere dist");
   matrix("workspace: isolated\noutputs: [dist]\nchecks:\n  c: rm dist; mkdir dist; touch dist/x\n");
-  EXPECT_THAT(sh("verigate run"), exits(5, "cannot copy the output 'dist' back"));
+  EXPECT_THAT(sh("verigate run"), exits(0));
+  ok("test ! -L dist -a -e dist/x");
   EXPECT_EQ(ok("ls ../elsewhere"), "");
 }
 
@@ -104,13 +105,15 @@ TEST_P(Modes, APatchThatAddsASecretIsWithheld) {
 }
 
 TEST_P(Modes, AnOutsideEditInvalidatesARunInAnyMode) {
+  ok("mkdir ../flags");
+  matrix("readable: ../flags\nchecks: {c: x}");
   for (const std::string mode : {"in-place", "isolated", "read-only"}) {
-    ok("git checkout -q .; mkdir -p build; rm -f ../bin/go");
+    ok("git checkout -q .; mkdir -p build; rm -f ../flags/go");
     Process process("exec verigate run --workspace " + mode +
-                        " --check c 'echo started; until [ -e ../bin/go ]; do sleep 0.02; done'",
+                        " --check c 'echo started; until [ -e ../flags/go ]; do sleep 0.02; done'",
                     launch);
     ASSERT_TRUE(eventually([&] { return process.output_so_far().ends_with("\nstarted\n"); }));
-    ok("echo x >> a.txt; touch ../bin/go");
+    ok("echo x >> a.txt; touch ../flags/go");
     EXPECT_THAT(process.wait(),
                 exits(3, mode == "isolated" ? "from outside" : "another program edited"));
   }
@@ -119,6 +122,15 @@ TEST_P(Modes, AnOutsideEditInvalidatesARunInAnyMode) {
 TEST_P(Modes, TheyNeedASandbox) {
   EXPECT_THAT(gate("true", "--sandbox none --workspace isolated"), exits(4, "needs a sandbox"));
   EXPECT_THAT(gate("true", "--sandbox none --workspace read-only"), exits(4, "needs a sandbox"));
+}
+
+TEST_P(Modes, OutputsTakeWildcardsAndReplaceAStaleFile) {
+  matrix(
+      "workspace: isolated\noutputs: ['build/*.xml', build/site]\nchecks:\n  c: cd build; rm site; "
+      "mkdir site; touch a.xml b.txt site/index");
+  EXPECT_EQ(
+      ok("mkdir build; touch build/site; verigate run >&2; find build -type f | sort | xargs"),
+      "build/a.xml build/site/index");
 }
 
 }  // namespace

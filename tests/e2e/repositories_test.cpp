@@ -203,5 +203,20 @@ TEST_P(Repositories, LfsFilesAreClean) {
   expect_works("x.bin");
 }
 
+TEST_P(Repositories, ConfigurationIncludedByRemote) {
+  ok(R"(git remote add origin https://example.org/a; echo '*.swp' > ~/ignored; touch a.swp
+        git config -f ~/work core.excludesFile ~/ignored; git config --global 'includeIf.hasconfig:remote.*.url:https://example.org/**.path' ~/work)");
+  EXPECT_THAT(gate("true"), exits(0));
+}
+
+class AnotherUsersCheckout : public Workbench {};
+INSTANTIATE_TEST_SUITE_P(As, AnotherUsersCheckout, ::testing::Values(User::kRoot), name_of_user);
+
+TEST_P(AnotherUsersCheckout, RootReadsAThirdUsersFilesAndLeavesNoneOfItsOwn) {
+  ok("mkdir -m 700 build; echo third > build/f; chown -R 65534:65534 .; chown -R 4242:4242 build");
+  EXPECT_EQ(inside("cat build/f"), "third");
+  EXPECT_EQ(ok("find . -uid 0"), "");
+}
+
 }  // namespace
 }  // namespace verigate::testing

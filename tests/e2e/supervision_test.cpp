@@ -77,5 +77,15 @@ TEST_P(Supervision, ACheckCannotKillItsSupervisor) {
   EXPECT_THAT(gate("kill -KILL $PPID 2>/dev/null || true; exit 9"), exits(1, "exit 9"));
 }
 
+TEST_P(Supervision, ATimeoutHoldsWhileTheGateIsSuspended) {
+  Process process("exec verigate run --timeout 1s --check c 'echo started; sleep 1.5; mkdir build'",
+                  launch);
+  ASSERT_TRUE(eventually([&] { return process.output_so_far().ends_with("\nstarted\n"); }));
+  process.signal(SIGSTOP);
+  ok("sleep 2.5");
+  process.signal(SIGCONT);
+  EXPECT_THAT(process.wait(), exits(1, "timeout"));
+}
+
 }  // namespace
 }  // namespace verigate::testing

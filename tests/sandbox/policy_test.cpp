@@ -3,6 +3,8 @@
 #include "sandbox/default_policy.hpp"
 #include "sandbox/native/mount_plan.hpp"
 #include "sandbox/os/paths.hpp"
+#include "sandbox/path_rules.hpp"
+#include "sandbox/variables.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace verigate::sandbox {

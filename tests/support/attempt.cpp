@@ -80,6 +80,35 @@ long write_mapped(const Words& words) {
   return 0;
 }
 
+/// Dirties a mapped page, says so, and writes to it again once the second file exists.
+long write_mapped_twice(const Words& words) {
+  auto* byte = static_cast<volatile char*>(
+      mmap(nullptr, 1, PROT_WRITE, MAP_SHARED, open(words.at(0).c_str(), O_RDWR), 0));
+  *byte = *byte;
+  std::cout << "mapped\n" << std::flush;
+  while (access(words.at(1).c_str(), F_OK) != 0) usleep(1000);
+  *byte = '!';
+  return unlink(words[1].c_str());
+}
+
+long hold_mebibytes(const Words& words) {
+  const std::string held(static_cast<std::size_t>(number(words, 0)) << 20U, 'x');
+  return sleep(2);
+}
+
+long hold_threads(const Words& words) {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 1U << 17U);
+  const auto idle = [](void* nothing) {
+    pause();
+    return nothing;
+  };
+  pthread_t thread{};
+  for (long i = 0; i < number(words, 0); ++i) pthread_create(&thread, &small, idle, nullptr);
+  return sleep(3);
+}
+
 long call_by_name(const Words& words) {
   static const std::map<std::string, long> kCalls = {
       {"add_key", SYS_add_key},     {"clone3", SYS_clone3},
@@ -106,6 +135,9 @@ long call_as_i386(const Words& /*words*/) {
 long attempt(const std::string& action, const Words& arguments) {
   const std::map<std::string, std::function<long(const Words&)>> actions = {
       {"call", call_by_name},
+      {"hold", hold_mebibytes},
+      {"threads", hold_threads},
+      {"mmap-twice", write_mapped_twice},
       {"i386", call_as_i386},
       {"mmap", write_mapped},
       {"serve", serve_self},

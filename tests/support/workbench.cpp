@@ -110,6 +110,8 @@ bool Workbench::has_program(const std::string& name) const {
   return sh("command -v " + quote(name)).status == 0;
 }
 
+User this_user() { return geteuid() == 0 ? User::kRoot : User::kOrdinary; }
+
 std::string name_of_user(const ::testing::TestParamInfo<User>& info) {
   return info.param == User::kRoot ? "Root" : "User";
 }

@@ -53,6 +53,7 @@ class Workbench : public ::testing::TestWithParam<User> {
   Launch launch;
 };
 
+User this_user();
 std::string name_of_user(const ::testing::TestParamInfo<User>& info);
 std::string quote(const std::string& text);
 
@@ -65,3 +66,7 @@ std::string quote(const std::string& text);
 /// For a suite in which the user makes no difference.
 #define FOR_ORDINARY_USER(Suite) \
   INSTANTIATE_TEST_SUITE_P(As, Suite, ::testing::Values(User::kOrdinary), name_of_user)
+
+/// For a suite that uses the library, or toolchains in the tester's home.
+#define FOR_THIS_USER(Suite) \
+  INSTANTIATE_TEST_SUITE_P(As, Suite, ::testing::Values(this_user()), name_of_user)

@@ -1,0 +1,3 @@
+module example.org/initials
+
+go 1.19

@@ -1,0 +1,3 @@
+# Run `npm install` first.
+checks:
+  test: npm test

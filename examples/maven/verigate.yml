@@ -1,0 +1,3 @@
+# Run `mvn test` once first, to fetch the dependencies.
+checks:
+  test: mvn --offline --batch-mode test

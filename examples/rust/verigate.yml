@@ -1,0 +1,2 @@
+checks:
+  test: cargo test --offline

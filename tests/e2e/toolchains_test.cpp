@@ -1,0 +1,156 @@
+#include "tests/support/examples.hpp"
+#include "tests/support/workbench.hpp"
+
+namespace verigate::testing {
+namespace {
+
+class Toolchains : public ExampleBench {
+ protected:
+  /// The example passes by its own matrix and by init's, and fails once `breakage` has run.
+  void exercise(const std::string& breakage) const {
+    EXPECT_THAT(sh("verigate run && verigate verify"), exits(0));
+    commit("rm verigate.yml; verigate init");
+    EXPECT_THAT(sh("verigate run"), exits(0));
+    commit(breakage);
+    EXPECT_THAT(sh("verigate run"), exits(1));
+    EXPECT_EQ(record().checks.back().denial, std::nullopt);
+  }
+};
+FOR_THIS_USER(Toolchains);
+
+TEST_P(Toolchains, Make) {
+  ENTER_EXAMPLE("make");
+  exercise("sed -i 's/\"IV\"/\"IIII\"/' roman.c");
+}
+
+TEST_P(Toolchains, CMakeWithAddressSanitizer) {
+  ENTER_EXAMPLE("cmake");
+  exercise("sed -i 's/ % values_.size()//' ring.hpp");
+}
+
+TEST_P(Toolchains, Python) {
+  ENTER_EXAMPLE("python");
+  exercise("sed -i 's/split()/split(\",\")/' words.py");
+}
+
+TEST_P(Toolchains, Vitest) {
+  ENTER_EXAMPLE("vitest");
+  launch.env["CI"] = "true";
+  exercise("sed -i 's/^test(/test.only(/' slug.test.ts");
+}
+
+TEST_P(Toolchains, Jest) {
+  ENTER_EXAMPLE("jest");
+  launch.env["CI"] = "true";
+  exercise("sed -i 's/toEqual(.*/toMatchSnapshot();/' chunk.test.js");
+}
+
+TEST_P(Toolchains, Rust) {
+  ENTER_EXAMPLE("rust");
+  exercise("sed -i 's/% 10 == 0/% 10 == 1/' src/lib.rs");
+}
+
+TEST_P(Toolchains, Go) {
+  ENTER_EXAMPLE("go");
+  exercise("sed -i s/ToUpper/ToLower/ initials.go");
+}
+
+TEST_P(Toolchains, JavaAndMaven) {
+  ENTER_EXAMPLE("maven");
+  EXPECT_EQ(inside("java src/main/java/Leap.java 2000"), "true");
+  exercise("sed -i s/400/300/ src/main/java/Leap.java");
+}
+
+TEST_P(Toolchains, CcacheIsWarmInsideAndPersistsOnlyIfWritable) {
+  if (!has_program("ccache")) GTEST_SKIP() << "needs ccache";
+  ENTER_EXAMPLE("make");
+  const std::string hits = "ccache --print-stats | sed -n 's/^direct_cache_hit\\t//p'";
+  const std::string compile = "mkdir -p build; ccache cc -c roman.c -o build/roman.o; " + hits;
+  ok("touch -d '1 hour ago' *; sleep 1; mkdir ~/.cache; " + compile);
+  EXPECT_EQ(inside(compile), "1");
+  EXPECT_EQ(ok(hits), "0");
+  matrix("writable: ~/.cache/ccache\nchecks: {c: 'true'}");
+  EXPECT_EQ(inside(compile), "1");
+  EXPECT_EQ(ok(hits), "1");
+}
+
+TEST_P(Toolchains, PyenvGivesTheSamePython) {
+  if (sh("command -v python3 | grep -q pyenv").status != 0) GTEST_SKIP() << "needs pyenv";
+  const std::string identify = "python3 -c 'import sys, ssl; print(sys.executable, sys.version)'";
+  EXPECT_EQ(inside(identify), ok(identify));
+}
+
+class Habits : public Workbench {};
+FOR_BOTH_USERS(Habits);
+
+TEST_P(Habits, PathNeverFallsThroughToAnotherProgram) {
+  write("../home/opt/tool/lib/answer", "mine\n");
+  write("../home/opt/tool/bin/date", "#!/bin/sh\ncat $(dirname $(realpath $0))/../lib/answer\n");
+  ok("chmod +x ~/opt/tool/bin/date; mkdir -p ~/.local/bin; ln -s ../../opt/tool/bin/date "
+     "~/.local/bin");
+  launch.env["PATH"] = launch.env["HOME"] + "/.local/bin:" + launch.env["PATH"];
+  EXPECT_EQ(inside("date"), "mine");
+
+  write("../home/hidden/sh", "#!/bin/sh\necho mine\n");
+  write("../home/.local/bin/true", "#!" + launch.env["HOME"] + "/hidden/sh\n");
+  ok("chmod +x ~/hidden/sh ~/.local/bin/true");
+  matrix("checks: {c: [true]}");
+  EXPECT_THAT(sh("verigate run"), exits(1, "or its interpreter is hidden"));
+}
+
+TEST_P(Habits, TheHomeIsAtItsPathAndThrownAway) {
+  ok("mkdir -p ~/.cache ~/letters; echo warm > ~/.cache/a; touch ~/letters/b");
+  EXPECT_EQ(inside("echo $HOME; ls -A ~; cat ~/.cache/a; touch ~/new ~/.cache/new"),
+            launch.env["HOME"] + "\n.cache\n.gitconfig\nwarm");
+  EXPECT_EQ(ok("ls ~ ~/.cache | grep -c new || true"), "0");
+}
+
+TEST_P(Habits, TemporaryRepositoriesAndArchivesWork) {
+  ok("git config --global commit.gpgSign true; git config --global core.excludesFile ~/ignored; "
+     "echo '*.swp' > ~/ignored; touch a.swp");
+  EXPECT_EQ(
+      inside(
+          R"(git status --porcelain; tar cf /tmp/a.tar --owner=123 a.txt; cd $(mktemp -d); tar xf /tmp/a.tar
+                      git init -q; git add .; git commit -qm x; git log --format='%an %D')"),
+      "Test HEAD -> main");
+}
+
+TEST_P(Habits, UnderParallelMakeOnlyTheJobCountGoesIn) {
+  write("Makefile",
+        "verify:\n\t+verigate run --check c 'make inner'\ninner:\n\t@ls /proc/self/fd | xargs; "
+        "echo $$MAKEFLAGS; exit $${STATUS:-0}\n");
+  commit();
+  EXPECT_THAT(sh("make -j3 -i verify"), exits(0, "PASSED"));
+  EXPECT_THAT(ok("cat .verigate/logs/c.log"),
+              AllOf(HasSubstr("0 1 2 3\n-j3"), Not(HasSubstr("warning"))));
+}
+
+TEST_P(Habits, VerboseListsTheDroppedNames) {
+  EXPECT_THAT(sh("CI=1 CC=clang MINE=hush verigate run --verbose --check c 'echo $CI $CC'"),
+              AllOf(exits(0, "\n1 clang\n"), exits(0, " MINE "), Not(exits(0, "hush"))));
+}
+
+class Init : public Workbench {};
+FOR_ORDINARY_USER(Init);
+
+TEST_P(Init, NeverOverwritesAndNeverGuesses) {
+  EXPECT_THAT(sh("verigate init"), exits(2, "found no CMake"));
+  write("Makefile", "all:\ncheck:\n");
+  write(".verigate.yaml", "mine");
+  EXPECT_THAT(sh("verigate init"), exits(2, "already exists"));
+  EXPECT_THAT(sh("rm .verigate.yaml; verigate init"),
+              exits(0, "Next:\n  verigate run --allow-dirty"));
+  EXPECT_THAT(sh("verigate run --allow-dirty"), exits(0, "make check"));
+}
+
+TEST_P(Init, FindsTheProjectsOfAMonorepo) {
+  write("web app/package.json", R"({"scripts": {"test": "jest", "lint": "eslint", "start": "x"}})");
+  write("api/go.mod", "module a\n");
+  write("api/Cargo.toml", "");
+  EXPECT_THAT(sh("verigate init"), exits(0, "(cd 'web app' && npm install)"));
+  EXPECT_EQ(ok("verigate validate | sed 1d | cut -d: -f1 | xargs"),
+            "api-rust-test api-go-vet api-go-test webapp-lint webapp-test");
+}
+
+}  // namespace
+}  // namespace verigate::testing
