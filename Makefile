@@ -7,7 +7,7 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 setup = $(if $(filter no,$(SETUP)),,@ci/setup.sh $(1))
 
-.PHONY: all demo test unit-test build-tests configure-tests verify format check-format lint clean
+.PHONY: all demo test unit-test build-tests configure-tests verify format check-format lint cross clean
 .NOTPARALLEL:
 
 all:
@@ -52,6 +52,10 @@ check-format:
 lint: check-format configure-tests
 	$(call setup,lint)
 	ci/lint.sh $(BUILD)
+
+cross:
+	$(call setup,build cross)
+	ci/cross.sh $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

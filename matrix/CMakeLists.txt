@@ -1,4 +1,3 @@
-verigate_module(matrix
-  canonical.cpp document.cpp encoding.cpp error.cpp fields.cpp loader.cpp settings.cpp
-  suggest.cpp values.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+verigate_module(matrix ${sources})
 target_link_libraries(verigate_matrix PRIVATE PkgConfig::yaml_cpp PkgConfig::re2 Poco::Foundation)

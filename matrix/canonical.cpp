@@ -59,6 +59,7 @@ std::string canonical_form(const Command& command) {
 std::string canonical_form(const Matrix& matrix, std::string_view folder) {
   std::string text = line("matrix", "1") + line("folder", folder);
   text += line("profile", name_of(matrix.profile)) + line("workspace", name_of(matrix.workspace));
+  if (matrix.sandbox != Backend::kAuto) text += line("sandbox", name_of(matrix.sandbox));
   text += lines("ignore", matrix.ignore) + lines("redact", matrix.redact);
   text += lines("output", matrix.outputs);
   for (const Check& check : matrix.checks) text += canonical_form(check);

@@ -32,6 +32,12 @@ bool parse_check_mode(const std::string& text, const Location& where) {
                     "Set " + in_quotes(text) + " at the top level, for the whole matrix.");
 }
 
+Backend parse_demanded_backend(const std::string& text, const Location& where) {
+  if (text != name_of(Backend::kNone)) return parse_backend(text, where);
+  throw MatrixError(where, "a matrix cannot switch the sandbox off",
+                    "Pass --sandbox none to the run instead.");
+}
+
 const Field* find_field(const Node& mapping, std::string_view key) {
   const auto field = std::ranges::find(mapping.fields, key, &Field::key);
   return field == mapping.fields.end() ? nullptr : &*field;
@@ -101,6 +107,7 @@ std::vector<Key> top_level_keys(Matrix& matrix, Check& defaults) {
       {"version", read_version},
       {"profile", [&](const Field& f) { matrix.profile = value_of(f, parse_profile); }},
       {"workspace", [&](const Field& f) { matrix.workspace = value_of(f, parse_workspace_mode); }},
+      {"sandbox", [&](const Field& f) { matrix.sandbox = value_of(f, parse_demanded_backend); }},
       {"allow-dirty", [&](const Field& f) { matrix.allow_dirty = value_of(f, parse_boolean); }},
       {"ignore",
        [&](const Field& f) { matrix.ignore = values_of(f, kMaxListItems, parse_ignore_pattern); }},

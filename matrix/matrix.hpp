@@ -28,6 +28,8 @@ inline constexpr ByteSize kDefaultOutputLimit{std::uint64_t{1} << 20U};
 enum class Profile : std::uint8_t { kCi, kDevelopment };
 enum class WorkspaceMode : std::uint8_t { kInPlace, kIsolated, kReadOnly };
 
+enum class Backend : std::uint8_t { kAuto, kNamespaces, kLandlock, kNone };
+
 struct ShellLine {
   std::string text;
   bool operator==(const ShellLine&) const = default;
@@ -74,6 +76,7 @@ struct Check {
 struct Matrix {
   Profile profile = Profile::kCi;
   WorkspaceMode workspace = WorkspaceMode::kInPlace;
+  Backend sandbox = Backend::kAuto;  ///< Never kNone.
   bool allow_dirty = false;
   std::vector<std::string> ignore;
   std::vector<std::string> redact;

@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t kMaxArgumentBytes = 128'000;
 
 const std::vector<std::string_view> kProfiles = {"ci", "development"};
+const std::vector<std::string_view> kBackends = {"auto", "namespaces", "landlock", "none"};
 const std::vector<std::string_view> kWorkspaceModes = {"in-place", "isolated", "read-only"};
 
 template <typename Enum>
@@ -83,6 +84,10 @@ WorkspaceMode parse_workspace_mode(const std::string& text, const Location& wher
   return parse_choice<WorkspaceMode>(text, where, "workspace mode", kWorkspaceModes);
 }
 
+Backend parse_backend(const std::string& text, const Location& where) {
+  return parse_choice<Backend>(text, where, "sandbox", kBackends);
+}
+
 std::string parse_check_name(const std::string& text, const Location& where) {
   static const RE2 kName("[A-Za-z0-9][A-Za-z0-9_.-]{0,63}");
   if (RE2::FullMatch(text, kName)) return text;
@@ -149,6 +154,10 @@ ShellLine parse_shell_line(const std::string& text, const Location& where) {
   static const RE2 kHasCommand(R"((?m)^\s*[^\s#])");
   if (RE2::PartialMatch(text, kHasCommand)) return {parse_argument(text, where)};
   throw MatrixError(where, "the command is empty", "Give a command to run, or remove the check.");
+}
+
+std::string_view name_of(Backend backend) {
+  return kBackends.at(static_cast<std::size_t>(backend));
 }
 
 std::string_view name_of(Profile profile) {

@@ -19,6 +19,7 @@ bool parse_boolean(const std::string& text, const Location& where);
 Profile parse_profile(const std::string& text, const Location& where);
 WorkspaceMode parse_workspace_mode(const std::string& text, const Location& where);
 
+Backend parse_backend(const std::string& text, const Location& where);
 std::string parse_check_name(const std::string& text, const Location& where);
 std::string parse_variable_name(const std::string& text, const Location& where);
 std::string parse_redact_pattern(const std::string& text, const Location& where);
@@ -28,6 +29,7 @@ std::string parse_output_path(const std::string& text, const Location& where);
 std::string parse_argument(const std::string& text, const Location& where);
 ShellLine parse_shell_line(const std::string& text, const Location& where);
 
+std::string_view name_of(Backend backend);
 std::string_view name_of(Profile profile);
 std::string_view name_of(WorkspaceMode mode);
 

@@ -1,4 +1,3 @@
-verigate_module(receipts
-  base64.cpp digest.cpp envelope.cpp json.cpp junit.cpp receipt.cpp record.cpp record_json.cpp
-  summary.cpp text.cpp verification.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+verigate_module(receipts ${sources})
 target_link_libraries(verigate_receipts PRIVATE OpenSSL::Crypto Poco::JSON Poco::XML)

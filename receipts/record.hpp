@@ -114,6 +114,7 @@ struct PolicyRecord {
 struct SandboxRecord {
   std::string backend;
   std::map<std::string, bool> guarantees;
+  std::optional<std::int64_t> landlock_abi;
 
   bool operator==(const SandboxRecord&) const = default;
 };

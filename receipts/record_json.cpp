@@ -67,6 +67,7 @@ template <typename Field>
 void fields(SandboxRecord& sandbox, const Field& field) {
   field("backend", sandbox.backend);
   field("guarantees", sandbox.guarantees);
+  field("landlock_abi", sandbox.landlock_abi);
 }
 
 template <typename Field>

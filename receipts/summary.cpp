@@ -10,11 +10,6 @@
 namespace verigate::receipts {
 namespace {
 
-std::string padded(std::string text, std::size_t width) {
-  text.resize(std::max(width, text.size()), ' ');
-  return text;
-}
-
 std::string how_it_ended(const CheckRecord& check) {
   if (!check.signal) return "exit " + std::to_string(check.exit_code.value_or(0));
   const char* name = sigabbrev_np(static_cast<int>(*check.signal));

@@ -76,6 +76,11 @@ std::size_t character_start(std::string_view text, std::size_t at) {
   return std::min(at, text.size());
 }
 
+std::string padded(std::string text, std::size_t width) {
+  text.resize(std::max(width, text.size()), ' ');
+  return text;
+}
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
   for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator) += part;

@@ -51,7 +51,8 @@ bool was_isolated(const SandboxRecord& sandbox, const Expectation& expected) {
   const auto enforced = [&](const std::string& name) {
     return sandbox.guarantees.contains(name) && sandbox.guarantees.at(name);
   };
-  return enforced("path_rules") && (enforced("no_network") || !expected.network_blocked);
+  return sandbox.backend == expected.backend.value_or(sandbox.backend) && enforced("path_rules") &&
+         (enforced("no_network") || !expected.network_blocked);
 }
 
 std::vector<Rejection> judge(const RunRecord& record, const Expectation& expected) {

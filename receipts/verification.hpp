@@ -40,6 +40,7 @@ struct Expectation {
   Digest fingerprint;
   Digest matrix;
   std::vector<std::string> checks;
+  std::optional<std::string> backend;  ///< If the matrix demands one.
   bool network_blocked = true;
   bool allow_unsandboxed = false;
 };

@@ -20,10 +20,23 @@ enum class Guarantee : std::uint8_t {
   kSeccomp,
   kLandlock,
   kNoSurvivors,
+  kNoHostSockets,
+  kNoHostSignals,
+  kNestedRules,     ///< Rules also hold below a writable path.
+  kMetadataRules,   ///< Modes and times outside writable paths cannot be changed.
+  kPrivateDevices,  ///< /dev/shm and terminals.
+  kPrivateLoopback,
 };
 
 /// The names that receipts use, indexed by Guarantee.
 const std::vector<std::string_view>& guarantee_names();
+
+/// A part of a policy that a backend cannot provide.
+struct Obstacle {
+  std::string cause;
+  std::filesystem::path path;  ///< Of the rule, if it is one.
+  bool best_effort = false;    ///< If not, run() refuses the policy.
+};
 
 /// One way of confining a command. Safe to use from a program with threads.
 class Backend {
@@ -35,14 +48,24 @@ class Backend {
   /// What run() enforces under `policy` on this host.
   [[nodiscard]] virtual std::set<Guarantee> guarantees(const Policy& policy) const = 0;
 
+  [[nodiscard]] virtual std::vector<Obstacle> obstacles(const Policy& /*policy*/) const {
+    return {};
+  }
+
   /// Runs the command in a fresh sandbox and waits for it. A command with no words tries the whole
   /// set-up, which is the only reliable way to learn whether the host allows it.
   [[nodiscard]] virtual Outcome run(const Policy& policy, const Command& command,
                                     const Observer& observer) const = 0;
 };
 
-/// Linux namespaces, with seccomp and Landlock inside them.
-std::unique_ptr<Backend> make_namespaces_backend();
+/// The version of Landlock that this kernel offers, or zero.
+unsigned landlock_abi();
+
+/// Linux namespaces, with seccomp and Landlock inside them. `abi` is at most landlock_abi().
+std::unique_ptr<Backend> make_namespaces_backend(unsigned abi = landlock_abi());
+
+/// Landlock, seccomp and a subreaper. It needs no privilege, and moves HOME and TMPDIR.
+std::unique_ptr<Backend> make_landlock_backend(unsigned abi = landlock_abi());
 
 /// Supervises the command but confines nothing.
 std::unique_ptr<Backend> make_unconfined_backend();

@@ -70,7 +70,8 @@ fs::path path_in(const GitLine& line, const fs::path& base, const Environment& h
 
 /// Returns the host's text, or nothing if there is no such file.
 template <typename Clean>
-std::string show_clean(Policy& policy, const fs::path& file, const Clean& clean) {
+std::string show_clean(Policy& policy, const fs::path& file, const Clean& clean,
+                       bool fixed_place = false) {
   const auto resolved = file.is_absolute() ? os::resolve(file) : std::nullopt;
   if (!resolved || !fs::is_regular_file(resolved->path)) return "";
   const os::Fd fd(open(resolved->path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -80,7 +81,12 @@ std::string show_clean(Policy& policy, const fs::path& file, const Clean& clean)
   std::string cleaned = clean(text);
   for (const auto& [link, target] : resolved->links) policy.links.push_back({link, target});
   if (cleaned != text || access == Access::kPrivate) {
-    policy.paths.push_back({resolved->path, Access::kReplaced, true, std::move(cleaned)});
+    policy.paths.push_back({.path = resolved->path,
+                            .access = Access::kReplaced,
+                            .optional = true,
+                            .content = std::move(cleaned),
+                            .best_effort = true,
+                            .fixed_place = fixed_place});
   }
   return text;
 }
@@ -89,7 +95,7 @@ void show_git_config(Policy& policy, const fs::path& file, const Environment& ho
   static const RE2 kInclude(R"((?i)include(?:if)?\.path)");
   static const RE2 kNeeded(
       R"((?i)core\.(?:excludes|attributes)file|commit\.template|init\.templatedir)");
-  for (const GitLine& line : git_lines(show_clean(policy, file, clean_git_config))) {
+  for (const GitLine& line : git_lines(show_clean(policy, file, clean_git_config, depth > 0))) {
     const std::string setting = line.section + "." + line.key;
     if (RE2::FullMatch(setting, kNeeded)) show(policy, path_in(line, "", host));
     if (RE2::FullMatch(setting, kInclude) && depth < kMaxIncludeDepth) {
@@ -123,7 +129,7 @@ std::string clean_cargo_config(std::string text) {
 }
 
 void show_git_config(Policy& policy, const fs::path& file, const Environment& host) {
-  show_git_config(policy, file, host, 0);
+  show_git_config(policy, file, host, 1);
 }
 
 void show_tool_configs(Policy& policy, const Environment& host) {
@@ -131,9 +137,9 @@ void show_tool_configs(Policy& policy, const Environment& host) {
   const auto place = [&](const char* variable, const fs::path& otherwise) {
     return host.contains(variable) ? fs::path(host.at(variable)) : otherwise;
   };
-  show_git_config(policy, place("GIT_CONFIG_SYSTEM", "/etc/gitconfig"), host);
-  show_git_config(policy, place("GIT_CONFIG_GLOBAL", home / ".gitconfig"), host);
-  show_git_config(policy, place("XDG_CONFIG_HOME", home / ".config") / "git/config", host);
+  show_git_config(policy, place("GIT_CONFIG_SYSTEM", "/etc/gitconfig"), host, 0);
+  show_git_config(policy, place("GIT_CONFIG_GLOBAL", home / ".gitconfig"), host, 0);
+  show_git_config(policy, place("XDG_CONFIG_HOME", home / ".config") / "git/config", host, 0);
   for (const fs::path& folder : std::set{home, home_of({}).value_or("")}) {
     show_clean(policy, folder / ".m2/settings.xml", clean_maven_settings);
   }

@@ -43,6 +43,13 @@ struct Observer {
   std::function<bool()> cancelled = [] { return false; };
 };
 
+/// Something that the sandbox was seen to refuse. The kernel refuses much else without telling.
+struct Violation {
+  enum class Kind : std::uint8_t { kIpSocket };
+  Kind kind = Kind::kIpSocket;
+  std::string subject;
+};
+
 /// How a command ended. Unless it is kLost, every process it started is dead.
 struct Outcome {
   enum class Kind : std::uint8_t {
@@ -62,6 +69,7 @@ struct Outcome {
   std::optional<Limit> limit;
   std::string detail;  ///< The step that failed, and why.
   std::chrono::milliseconds elapsed{};
+  std::vector<Violation> violations;
 
   [[nodiscard]] bool succeeded() const { return kind == Kind::kExited && exit_code == 0; }
 };

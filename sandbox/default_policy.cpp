@@ -39,7 +39,8 @@ Policy default_policy(const fs::path& workspace, const Environment& host, Networ
   for (const fs::path& credential : credential_paths(host)) {
     // In the workspace, such a name may be a tracked file, which a mask would seem to modify.
     if (!os::is_within(credential, workspace))
-      policy.paths.push_back({credential, Access::kHidden, true});
+      policy.paths.push_back(
+          {.path = credential, .access = Access::kHidden, .optional = true, .best_effort = true});
   }
   show_home_toolchains(policy, workspace, host);
   show_named_toolchains(policy, workspace, allowlisted(host, {}));

@@ -6,6 +6,20 @@ namespace verigate::sandbox {
 
 namespace fs = std::filesystem;
 
+Rules rules_of(const Policy& policy) {
+  Rules rules;
+  for (const PathRule& rule : policy.paths) rules[rule.path] = rule;
+  return rules;
+}
+
+const PathRule* enclosing(const Rules& rules, fs::path path) {
+  while (path.has_relative_path()) {
+    path = path.parent_path();
+    if (const auto found = rules.find(path); found != rules.end()) return &found->second;
+  }
+  return nullptr;
+}
+
 Access access_of(const Policy& policy, const fs::path& path) {
   const PathRule* nearest = nullptr;
   for (const PathRule& rule : policy.paths) {
@@ -44,6 +58,7 @@ void allow_writing(Policy& policy, const fs::path& path) {
 void deny_writing(Policy& policy, const fs::path& path) {
   for (PathRule& rule : policy.paths) {
     if (!os::is_within(rule.path, path)) continue;
+    if (rule.access == Access::kWritable || rule.path == path) rule.best_effort = false;
     if (shows_host(rule.access)) rule.access = Access::kReadOnly;
     // Making it read-only would show the host's folder.
     if (rule.access == Access::kPrivate) rule.access = Access::kHidden;

@@ -1,12 +1,20 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 
 #include "sandbox/policy.hpp"
 
 namespace verigate::sandbox {
 
 // Reading and changing a policy's rules.
+
+/// The one rule that counts for each path. Paths sort parents first.
+using Rules = std::map<std::filesystem::path, PathRule>;
+Rules rules_of(const Policy& policy);
+
+/// The nearest rule above a path, or null.
+const PathRule* enclosing(const Rules& rules, std::filesystem::path path);
 
 /// The access that the policy gives to a real path.
 Access access_of(const Policy& policy, const std::filesystem::path& path);

@@ -28,6 +28,10 @@ struct PathRule {
   Access access = Access::kReadOnly;
   bool optional = false;  ///< Passed over if the host has no such path.
   std::string content;
+  /// A precaution, which a backend that cannot enforce it passes over instead of refusing to run.
+  bool best_effort = false;
+  /// For kReplaced: programs look for the file at this very path, wherever the home is.
+  bool fixed_place = false;
 };
 
 /// A host symlink to recreate, where a private folder would otherwise hide it.

@@ -8,6 +8,9 @@ add_compile_options(-O0)
 add_executable(attempt support/attempt.cpp)
 target_link_libraries(attempt PRIVATE Threads::Threads)
 
+add_executable(without support/without.cpp)
+target_link_libraries(without PRIVATE PkgConfig::seccomp)
+
 add_library(test_support STATIC
   support/examples.cpp support/process.cpp support/scratch.cpp support/workbench.cpp)
 target_link_libraries(test_support PUBLIC verigate::runner GTest::gmock GTest::gtest_main)
@@ -25,4 +28,4 @@ endfunction()
 
 verigate_tests(unit matrix/*.cpp receipts/*.cpp runner/*.cpp sandbox/*.cpp)
 verigate_tests(e2e e2e/*.cpp)
-add_dependencies(e2e_tests verigate attempt)
+add_dependencies(e2e_tests verigate attempt without)

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "matrix/suggest.hpp"
+#include "matrix/values.hpp"
 #include "receipts/text.hpp"
 #include "runner/version.hpp"
 #include "sandbox/os/split.hpp"
@@ -99,19 +100,34 @@ void add_matrix(CLI::App& app, Selection& selection) {
   add_settings(app, overrides);
 }
 
-SandboxChoice parse_sandbox(const std::string& name) {
-  const std::vector<std::string_view> names = {"auto", "namespaces", "none"};
-  const auto found = std::ranges::find(names, name);
-  if (found != names.end()) return static_cast<SandboxChoice>(found - names.begin());
-  throw Failure(ExitCode::kRefused, "unknown sandbox " + named(name),
-                "Choose from: auto, namespaces, none.");
+void add_backend(CLI::App& app, Invocation& call) {
+  add_value(app, "--sandbox", "NAME", "auto, namespaces, landlock, or none for no isolation",
+            [&](const std::string& name) {
+              call.run.sandbox = matrix::parse_backend(name, {"--sandbox"});
+            });
+}
+
+void add_key(CLI::App& app, Invocation& call) {
+  add_text(app, "--key-file", "FILE",
+           "The signing key (default: $VERIGATE_KEY, else this machine's)", call.run.key_file);
+}
+
+void add_probe(CLI::App& app, Invocation& call) {
+  add_backend(app, call);
+  app.add_flag("--json", call.json, "Print the claims as JSON");
+}
+
+void add_doctor(CLI::App& app, Invocation& call) {
+  add_place(app, call.selection);
+  add_key(app, call);
+  app.add_flag("--json", call.json, "Print the findings as JSON");
+  app.add_flag("--apparmor-profile", call.apparmor_profile,
+               "Print the profile that allows this program namespaces");
 }
 
 void add_confinement(CLI::App& app, Invocation& call) {
-  add_value(app, "--sandbox", "NAME", "auto, namespaces, or none for no isolation",
-            [&](const std::string& name) { call.run.sandbox = parse_sandbox(name); });
-  add_text(app, "--key-file", "FILE",
-           "The signing key (default: $VERIGATE_KEY, else this machine's)", call.run.key_file);
+  add_backend(app, call);
+  add_key(app, call);
   app.add_flag("-v,--verbose", call.run.verbose, "List the variables that are not passed");
 }
 
@@ -199,6 +215,9 @@ Invocation parse_arguments(std::vector<std::string> words) {
       call);
   add_text(command(Verb::kInit, "init", "Write a first matrix for the project here"), "-C", "DIR",
            "Act as if started in DIR", call.selection.directory);
+  add_probe(command(Verb::kProbe, "probe", "Prove each isolation claim by trying it"), call);
+  add_doctor(command(Verb::kDoctor, "doctor", "Explain what this host lacks, and how to fix it"),
+             call);
   command(Verb::kKeygen, "keygen", "Print a new signing key");
   app.footer(kOverview);  // Set last, or the commands would inherit it.
 
@@ -217,6 +236,7 @@ Invocation parse_arguments(std::vector<std::string> words) {
         ExitCode::kRefused, receipts::one_line(error.what()),
         "See 'verigate " + (chosen.empty() ? "" : chosen[0]->get_name() + " ") + "--help'.");
   }
+  if (call.run.key_file) call.run.key_file = call.selection.resolve(*call.run.key_file);
   if (call.verb == Verb::kExec && call.exec.argv.empty())
     throw Failure(ExitCode::kRefused, "exec needs a command",
                   "Write it like: verigate exec -- make test");

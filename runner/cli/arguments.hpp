@@ -19,10 +19,12 @@ enum class Verb : std::uint8_t {
   kFingerprint,
   kKeygen,
   kExec,
-  kInit
+  kInit,
+  kProbe,
+  kDoctor
 };
 
-/// A command line. Its paths are as typed.
+/// A command line. Its paths are as typed, but for the key of `run`.
 struct Invocation {
   Verb verb = Verb::kPrint;
   std::string text;  ///< For kPrint: the help or the version.
@@ -32,6 +34,7 @@ struct Invocation {
   std::vector<fs::path> receipts;
   std::vector<fs::path> key_files;
   bool allow_unsandboxed = false;
+  bool apparmor_profile = false;
   bool json = false;
 };
 

@@ -10,6 +10,8 @@
 #include "receipts/record_json.hpp"
 #include "receipts/text.hpp"
 #include "receipts/verification.hpp"
+#include "runner/cli/answer.hpp"
+#include "runner/cli/diagnosis.hpp"
 #include "runner/gate/check_command.hpp"
 #include "runner/gate/gate.hpp"
 #include "runner/output/redactor.hpp"
@@ -29,18 +31,6 @@ using receipts::one_line;
 using receipts::Reason;
 using receipts::Tone;
 
-/// For output that is the whole point of a command, so that losing it is a failure.
-ExitCode answer(std::string_view text, ExitCode code = ExitCode::kPassed) {
-  try {
-    os::write_all(STDOUT_FILENO, text);
-  } catch (const std::system_error& error) {
-    throw Failure(ExitCode::kGateFailed,
-                  "cannot write to standard output: " + error.code().message(),
-                  "Check where it leads.");
-  }
-  return code;
-}
-
 ExitCode exit_code_of(const receipts::RunRecord& record) {
   if (record.reason == Reason::kInterrupted) return ExitCode::kSignalled;
   if (record.reason == Reason::kWorkspaceChanged) return ExitCode::kWorkspaceChanged;
@@ -49,17 +39,11 @@ ExitCode exit_code_of(const receipts::RunRecord& record) {
   return record.result == receipts::Result::kPassed ? ExitCode::kPassed : ExitCode::kFailed;
 }
 
-RunOptions options_of(const Invocation& call) {
-  RunOptions options = call.run;
-  if (options.key_file) options.key_file = call.selection.resolve(*options.key_file);
-  return options;
-}
-
 ExitCode run(const Invocation& call, const Environment& env) {
   const Project project = load_project(call.selection, env);
-  const RunOptions options = options_of(call);
+
   Console console(call.json ? STDERR_FILENO : STDOUT_FILENO, env);
-  const receipts::RunRecord record = run_gate(project, options, env, console);
+  const receipts::RunRecord record = run_gate(project, call.run, env, console);
   if (call.json) console.print_to(STDOUT_FILENO, to_json(record).dump());
   return exit_code_of(record);
 }
@@ -134,6 +118,9 @@ ExitCode verify(const Invocation& call, const Environment& env) {
       .fingerprint = fingerprint_of(project.workspace, env),
       .matrix = project.identity.digest,
       .checks = project.selected,
+      .backend = project.matrix.sandbox == matrix::Backend::kAuto
+                     ? std::nullopt
+                     : std::optional<std::string>(name_of(project.matrix.sandbox)),
       .network_blocked = project.matrix.profile == matrix::Profile::kCi,
       .allow_unsandboxed = call.allow_unsandboxed};
   const auto rejections = receipts::verify(evidence, keys, expected);
@@ -204,6 +191,8 @@ ExitCode dispatch(const Invocation& call, const Environment& env) {
     case Verb::kFingerprint: return fingerprint(call, env);
     case Verb::kKeygen: return keygen();
     case Verb::kInit: return answer(write_first_matrix(start_folder(call.selection), env));
+    case Verb::kProbe: return probe(call, env);
+    case Verb::kDoctor: return doctor(call, env);
     case Verb::kExec:
     case Verb::kPrint: break;
   }
@@ -213,8 +202,7 @@ ExitCode dispatch(const Invocation& call, const Environment& env) {
 }  // namespace
 
 int carry_out(const Invocation& call, const Environment& env) {
-  if (call.verb == Verb::kExec)
-    return exec_command(call.exec, call.selection, options_of(call), env);
+  if (call.verb == Verb::kExec) return exec_command(call.exec, call.selection, call.run, env);
   const ExitCode code = dispatch(call, env);
   return static_cast<int>(code) + (code == ExitCode::kSignalled ? stop_signal() : 0);
 }

@@ -1,53 +1,87 @@
 #include "runner/gate/backend_choice.hpp"
 
 #include <algorithm>
+#include <limits>
 
+#include <re2/re2.h>
+
+#include "matrix/values.hpp"
 #include "receipts/text.hpp"
+#include "runner/setup/remedies.hpp"
 
 namespace verigate::runner {
 namespace {
 
-std::unique_ptr<sandbox::Backend> unconfined(const matrix::Matrix& matrix, const std::string& why,
-                                             Console& console) {
-  if (matrix.workspace != matrix::WorkspaceMode::kInPlace ||
-      std::ranges::any_of(matrix.checks, &matrix::Check::read_only)) {
-    throw Failure(ExitCode::kNoIsolation,
-                  "an isolated or read-only workspace needs a sandbox, and " + why,
-                  "Run with a sandbox, or use 'workspace: in-place'.");
-  }
+using matrix::Backend;
+
+std::unique_ptr<sandbox::Backend> unconfined(const std::string& why, Console& console) {
   console.warn("checks can reach the network and everything you can, because " + why);
   return sandbox::make_unconfined_backend();
 }
 
+Backend reconcile(Backend choice, Backend demand) {
+  if (choice == Backend::kAuto) return demand;
+  if (demand == Backend::kAuto || choice == demand || choice == Backend::kNone) return choice;
+  throw Failure(ExitCode::kRefused,
+                "the matrix demands 'sandbox: " + std::string(name_of(demand)) + "'",
+                "Drop --sandbox, or change the matrix.");
+}
+
 }  // namespace
 
-std::unique_ptr<sandbox::Backend> choose_backend(SandboxChoice choice, const matrix::Matrix& matrix,
-                                                 const sandbox::Policy& policy, Console& console) {
-  if (choice == SandboxChoice::kNone)
-    return unconfined(matrix, "--sandbox none was given", console);
-  auto backend = sandbox::make_namespaces_backend();
-  const sandbox::Outcome trial = backend->run(policy, {}, {});
-  if (trial.succeeded()) return backend;
-  if (choice == SandboxChoice::kAuto && matrix.profile == matrix::Profile::kDevelopment) {
-    return unconfined(
-        matrix, "the sandbox cannot be set up (" + receipts::one_line(trial.detail) + ")", console);
+unsigned usable_landlock_abi(const Environment& env) {
+  const std::string cap = sandbox::value_of(env, "VERIGATE_LANDLOCK_ABI");
+  unsigned most = std::numeric_limits<unsigned>::max();
+  if (!cap.empty() && !RE2::FullMatch(cap, R"((\d+))", &most))
+    throw Failure(ExitCode::kRefused, "VERIGATE_LANDLOCK_ABI is not a number", "Unset it.");
+  return std::min(most, sandbox::landlock_abi());
+}
+
+std::unique_ptr<sandbox::Backend> choose_backend(Backend choice, const matrix::Matrix& matrix,
+                                                 const sandbox::Policy& policy,
+                                                 const Environment& env, Console& console) {
+  choice = reconcile(choice, matrix.sandbox);
+  if (choice == Backend::kNone) return unconfined("--sandbox none was given", console);
+  const unsigned abi = usable_landlock_abi(env);
+  std::string faults;
+  if (choice != Backend::kLandlock) {
+    auto backend = sandbox::make_namespaces_backend(abi);
+    const sandbox::Outcome trial = backend->run(policy, {}, {});
+    if (trial.succeeded()) return backend;
+    faults = "namespaces: " + trial.detail;
   }
-  throw no_isolation(trial.detail);
+  if (choice != Backend::kNamespaces) {
+    // What it cannot do for this policy is told apart from what the host cannot do.
+    auto backend = sandbox::make_landlock_backend(abi);
+    const sandbox::Outcome trial = backend->run({}, {}, {});
+    if (trial.succeeded() && !faults.empty()) {
+      console.print(
+          "verigate: falling back to the landlock sandbox, which has no loopback; see 'verigate "
+          "doctor' (" +
+          receipts::one_line(faults) + ")\n");
+    }
+    if (trial.succeeded()) return backend;
+    faults += (faults.empty() ? "landlock: " : "; landlock: ") + trial.detail;
+  }
+  if (choice == Backend::kAuto && matrix.profile == matrix::Profile::kDevelopment) {
+    return unconfined("the sandbox cannot be set up (" + receipts::one_line(faults) + ")", console);
+  }
+  throw no_isolation(faults);
 }
 
 Failure no_isolation(const std::string& detail) {
   return {ExitCode::kNoIsolation, "the sandbox cannot be set up: " + receipts::one_line(detail),
-          "The host must allow user namespaces.\n"
-          "  Ubuntu 23.10 and later: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n"
-          "  Docker: --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
-          "--security-opt systempaths=unconfined\n"
-          "  To run with no isolation at all, pass --sandbox none; the receipt will say so."};
+          remedy_for(sandbox::find_restriction()) +
+              "\n  To run with no isolation at all, pass --sandbox none; the receipt will say so."};
 }
 
 receipts::SandboxRecord record_of(const sandbox::Backend& backend,
-                                  const std::set<sandbox::Guarantee>& enforced) {
+                                  const std::set<sandbox::Guarantee>& enforced,
+                                  const Environment& env) {
   receipts::SandboxRecord record = {.backend = std::string(backend.name())};
 
+  if (enforced.contains(sandbox::Guarantee::kLandlock))
+    record.landlock_abi = usable_landlock_abi(env);
   const auto& names = sandbox::guarantee_names();
   for (std::size_t i = 0; i < names.size(); ++i) {
     record.guarantees.emplace(names[i], enforced.contains(static_cast<sandbox::Guarantee>(i)));

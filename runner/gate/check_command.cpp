@@ -62,12 +62,13 @@ Environment requested_environment(const matrix::Check& check, const Environment&
   return env;
 }
 
-sandbox::Command command_for(const matrix::Check& check, const Project& project,
-                             const Survey& survey, const Environment& host, bool confined) {
+sandbox::Command command_for(const matrix::Check& check, const Project& project, const Stage& stage,
+                             const Environment& host) {
   sandbox::Command command = {.argv = words_of(check.command, host, project.workspace.root),
                               .env = requested_environment(check, host),
                               .cwd = project.placements.at(check.name).cwd,
                               .timeout = check.timeout};
+  const bool confined = stage.confined();
   Environment& env = command.env;
   env["PWD"] = command.cwd;
   env.emplace("TMPDIR", confined || !host.contains("TMPDIR") ? "/tmp" : host.at("TMPDIR"));
@@ -80,9 +81,9 @@ sandbox::Command command_for(const matrix::Check& check, const Project& project,
   if (project.workspace.repository) point_to_repository(*project.workspace.repository, env);
   // As root, tar restores owners, which takes a capability.
   if (confined && geteuid() == 0) env.emplace("TAR_OPTIONS", "--no-same-owner");
-  if (!env.contains("GIT_CONFIG_COUNT")) trust_repositories(survey, env);
+  if (!env.contains("GIT_CONFIG_COUNT")) trust_repositories(stage.survey(), env);
   // Unprotected, a refreshed index in a format that we cannot read would count as a change.
-  if (!confined) env.emplace("GIT_OPTIONAL_LOCKS", "0");
+  if (!stage.protects_workspace()) env.emplace("GIT_OPTIONAL_LOCKS", "0");
   return command;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "runner/gate/stage.hpp"
 #include "runner/project.hpp"
 #include "sandbox/command.hpp"
 
@@ -11,8 +12,8 @@ namespace verigate::runner {
 Environment requested_environment(const matrix::Check& check, const Environment& host);
 
 /// The process that a check stands for.
-sandbox::Command command_for(const matrix::Check& check, const Project& project,
-                             const Survey& survey, const Environment& host, bool confined);
+sandbox::Command command_for(const matrix::Check& check, const Project& project, const Stage& stage,
+                             const Environment& host);
 
 /// The command as a shell line. It may hold secrets.
 std::string command_text(const matrix::Command& command);

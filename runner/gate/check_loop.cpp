@@ -71,8 +71,7 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
                          receipts::Logs& logs) {
   const auto& [context, stage, guard, rescued] = loop;
   const Project& project = context.project;
-  const sandbox::Command command =
-      command_for(check, project, stage.survey(), context.env, stage.confined());
+  const sandbox::Command command = command_for(check, project, stage, context.env);
   const sandbox::Policy policy = stage.confinement().policy_for(check, guard.latest());
   for (const auto& [name, value] : command.env) record.environment.push_back(name);
   record.read_only = is_read_only(check, project.matrix);
@@ -90,9 +89,9 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
   record_outcome(record, outcome);
   if (record.reason == Reason::kCheckFailed || record.reason == Reason::kTimedOut ||
       record.reason == Reason::kCommandNotStarted) {
-    const Scene scene = {log.excerpt(),      command,     policy,
-                         stage.guarantees(), context.env, project.workspace.root,
-                         record.read_only};
+    const Scene scene = {
+        log.excerpt(),          outcome,         command, policy, stage.guarantees(), context.env,
+        project.workspace.root, record.read_only};
     if (const auto explanation = explain_failure(scene))
       record_explanation(record, *explanation, log);
   }

@@ -23,6 +23,8 @@ class Confinement {
   /// `files` is the workspace as the check will find it.
   [[nodiscard]] sandbox::Policy policy_for(const matrix::Check& check, const Snapshot& files) const;
 
+  [[nodiscard]] bool is_key(const fs::path& path) const { return keys_.contains(path); }
+
   /// The real paths that the patterns now match, as a check would see them.
   [[nodiscard]] std::set<fs::path> matches(const std::vector<PathPattern>& patterns) const;
 

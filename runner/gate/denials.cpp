@@ -91,19 +91,30 @@ Guess missing_program(const Scene& scene) {
 }
 
 Guess refused_write(const Scene& scene) {
-  const std::string lines = lines_with(scene, "(?i)read-only file system|EROFS");
+  const bool mounts = scene.guarantees.contains(Guarantee::kNestedRules);
+  const std::string lines = lines_with(
+      scene, mounts ? "(?i)read-only file system|EROFS" : "(?i)permission denied|EACCES");
   if (lines.empty()) return std::nullopt;
   std::vector<fs::path> paths = paths_in(lines, scene);
   // The program that complains is often named first.
   std::erase_if(paths, [&](const fs::path& path) {
     const Access given = access_of(scene.policy, path);
-    return given == Access::kWritable || given == Access::kPrivate ||
-           (access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path) &&
-            !os::is_within(path, scene.workspace));
+    const bool is_program = access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path) &&
+                            !os::is_within(path, scene.workspace);
+    return given == Access::kWritable ||
+           (mounts ? given == Access::kPrivate : os::is_within(path, scene.workspace)) ||
+           is_program;
   });
-  if (paths.empty())
+  if (paths.empty() && mounts)
     return Explanation{Denial::kFileWrite,
                        "the check wrote to a read-only place. List it under 'writable'."};
+  if (paths.empty()) return std::nullopt;
+  if (access_of(scene.policy, paths.front()) == Access::kPrivate && !is_on_host(paths.front())) {
+    return Explanation{Denial::kFileWrite,
+                       "the landlock sandbox has no private " +
+                           shown(paths.front().parent_path(), scene) +
+                           ". Use $TMPDIR and $HOME, or list it under 'writable'."};
+  }
   const std::string what = shown(paths.front(), scene);
   if (!sandbox::shows_host(access_of(scene.policy, paths.front()))) return std::nullopt;
   if (!os::is_within(paths.front(), scene.workspace))
@@ -113,6 +124,32 @@ Guess refused_write(const Scene& scene) {
   return Explanation{Denial::kFileWrite,
                      what + " is read-only because of " +
                          (scene.read_only ? "'workspace: read-only'." : "'deny-write'.")};
+}
+
+Explanation without_loopback() {
+  return {Denial::kNetwork,
+          "the landlock sandbox has no network, not even loopback, and before Linux 7.1 no unix "
+          "sockets. "
+          "Loopback needs the namespaces sandbox: 'verigate doctor' says how to get it here."};
+}
+
+Guess no_sockets(const Scene& scene) {
+  const bool lacks = scene.guarantees.contains(Guarantee::kNoNetwork) &&
+                     !scene.guarantees.contains(Guarantee::kPrivateLoopback);
+  if (!lacks ||
+      !says(
+          scene,
+          R"((?i)(?:socket|listen|connect|bind|dial)[^\n]*(?:not permitted|EPERM)|socket\.py(?s:.*)not permitted)"))
+    return std::nullopt;
+  return without_loopback();
+}
+
+/// Some programs hide the error, but others open a socket only to see whether they can.
+Guess tried_a_socket(const Scene& scene) {
+  const bool tried =
+      std::ranges::count(scene.outcome.violations, sandbox::Violation::Kind::kIpSocket,
+                         &sandbox::Violation::kind) > 0;
+  return tried ? std::optional(without_loopback()) : std::nullopt;
 }
 
 Guess no_network(const Scene& scene) {
@@ -125,6 +162,7 @@ Guess no_network(const Scene& scene) {
             "connection refused|ECONNREFUSED|(?:couldn't|could not|failed to) connect to")) {
     return std::nullopt;
   }
+  if (!scene.guarantees.contains(Guarantee::kPrivateLoopback)) return without_loopback();
   return Explanation{
       Denial::kNetwork,
       "checks have no network, and a loopback of their own. Fetch dependencies before the run, "
@@ -155,6 +193,8 @@ Guess hidden_file(const Scene& scene) {
       return os::is_within(rule.path, path);
     };
     if (sandbox::shows_host(given) || given == Access::kReplaced || !is_on_host(path)) continue;
+    if (os::is_within(path, scene.workspace) && !scene.guarantees.contains(Guarantee::kNestedRules))
+      continue;
     if (given == Access::kPrivate && std::ranges::any_of(scene.policy.paths, leads_somewhere))
       continue;
     return Explanation{
@@ -188,7 +228,13 @@ Guess dropped_variable(const Scene& scene) {
 }
 
 Guess renamed_folder(const Scene& scene) {
-  if (!scene.policy.view || !says(scene, "(?i)cross-device link|EXDEV")) return std::nullopt;
+  if (!says(scene, "(?i)cross-device link|EXDEV")) return std::nullopt;
+  if (!scene.guarantees.contains(Guarantee::kNestedRules)) {
+    return Explanation{Denial::kFileWrite,
+                       "before Linux 5.19, the landlock sandbox cannot move files between folders. "
+                       "See 'verigate doctor' for the namespaces sandbox."};
+  }
+  if (!scene.policy.view) return std::nullopt;
   return Explanation{Denial::kFileWrite,
                      "an isolated workspace cannot rename a folder that was there before the run. "
                      "Use 'workspace: in-place'."};
@@ -197,7 +243,9 @@ Guess renamed_folder(const Scene& scene) {
 /// A program that finds its `.env` empty rarely says so.
 Guess empty_env_file(const Scene& scene) {
   const fs::path file = scene.command.cwd / ".env";
-  if (access_of(scene.policy, file) != Access::kHidden) return std::nullopt;
+  if (access_of(scene.policy, file) != Access::kHidden ||
+      !scene.guarantees.contains(Guarantee::kNestedRules))
+    return std::nullopt;
   return Explanation{Denial::kFileRead,
                      "if the check needs " + shown(file, scene) +
                          ", which it sees as empty, list that under 'readable'."};
@@ -207,9 +255,9 @@ Guess empty_env_file(const Scene& scene) {
 
 std::optional<Explanation> explain_failure(const Scene& scene) {
   // The surest signs come first.
-  const std::vector confined = {out_of_files, missing_program,  refused_write,
-                                no_network,   no_privilege,     renamed_folder,
-                                hidden_file,  dropped_variable, empty_env_file};
+  const std::vector confined = {out_of_files,     missing_program, no_sockets,     refused_write,
+                                no_network,       no_privilege,    renamed_folder, hidden_file,
+                                dropped_variable, tried_a_socket,  empty_env_file};
   const std::vector unconfined = {out_of_files, missing_program, dropped_variable};
   for (const auto guess :
        scene.guarantees.contains(Guarantee::kPathRules) ? confined : unconfined) {

@@ -15,6 +15,7 @@ namespace verigate::runner {
 
 struct Scene {
   std::string output;
+  const sandbox::Outcome& outcome;
   const sandbox::Command& command;
   const sandbox::Policy& policy;
   const std::set<sandbox::Guarantee>& guarantees;

@@ -95,8 +95,7 @@ int status_of(const sandbox::Outcome& outcome, const RunContext& context) {
 int run_on_stage(const RunContext& context, const Stage& stage, const matrix::Check& check,
                  bool interactive) {
   const Project& project = context.project;
-  sandbox::Command command =
-      command_for(check, project, stage.survey(), context.env, stage.confined());
+  sandbox::Command command = command_for(check, project, stage, context.env);
   command.input = STDIN_FILENO;
   command.output = interactive ? sandbox::Output::kTerminal : sandbox::Output::kSeparate;
   const sandbox::Policy policy = stage.confinement().policy_for(check, stage.survey().baseline);
@@ -107,6 +106,7 @@ int run_on_stage(const RunContext& context, const Stage& stage, const matrix::Ch
   const int status = status_of(outcome, context);
   if (status == 0 || outcome.kind == Kind::kCancelled) return status;
   const Scene scene = {receipts::printable(output + "\n" + outcome.detail),
+                       outcome,
                        command,
                        policy,
                        stage.guarantees(),

@@ -14,7 +14,7 @@ struct RunOptions {
   bool fail_fast = false;
   bool allow_dirty = false;
   bool verbose = false;
-  SandboxChoice sandbox = SandboxChoice::kAuto;
+  matrix::Backend sandbox = matrix::Backend::kAuto;
   std::optional<fs::path> key_file;
 };
 

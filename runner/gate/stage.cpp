@@ -3,8 +3,11 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+
 #include "runner/failure.hpp"
 #include "runner/store/files.hpp"
+#include "sandbox/path_rules.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -57,10 +60,52 @@ Stage::Stage(const RunContext& context, const Survey& survey,
     loosest.user_namespaces = loosest.user_namespaces || check->allow_user_namespaces;
     if (!claim_ && (check->limits.memory || check->limits.processes)) claim_.emplace();
   }
-  backend_ =
-      choose_backend(context.options.sandbox, context.project.matrix, loosest, context.console);
+  backend_ = choose_backend(context.options.sandbox, context.project.matrix, loosest, context.env,
+                            context.console);
   guarantees_ = backend_->guarantees(loosest);
+  refuse_obstacles(context, checks);
   if (view_) prepare_view(context);
+}
+
+void Stage::refuse_obstacles(const RunContext& context,
+                             const std::vector<const matrix::Check*>& checks) const {
+  if (protects_workspace()) return;
+  const matrix::Matrix& matrix = context.project.matrix;
+  const std::string remedy = " Or get the namespaces sandbox: see 'verigate doctor'.";
+  const std::string sandbox = "the " + std::string(backend_->name()) + " sandbox";
+  if (view_ || std::ranges::any_of(checks, [&](const matrix::Check* check) {
+        return is_read_only(*check, matrix);
+      })) {
+    throw Failure(ExitCode::kNoIsolation,
+                  "an isolated or read-only workspace needs a sandbox with mounts, and " +
+                      (confined() ? sandbox : "--sandbox none") + " has none",
+                  "Use 'workspace: in-place'." + remedy);
+  }
+  std::set<std::string> exposed;
+  for (const matrix::Check* check : checks) {
+    const sandbox::Policy policy = confinement_.policy_for(*check, survey_.baseline);
+    for (const sandbox::Obstacle& obstacle : backend_->obstacles(policy)) {
+      const std::string path =
+          obstacle.path.empty() ? "" : ": " + named(for_display(obstacle.path));
+      if (confinement_.is_key(obstacle.path)) {
+        throw Failure(ExitCode::kRefused,
+                      sandbox + " cannot hide the gate's key or state from checks" + path,
+                      "Keep it outside the workspace and all 'writable' paths, by --key-file or "
+                      "XDG_STATE_HOME.");
+      }
+      if (!obstacle.best_effort)
+        throw Failure(ExitCode::kNoIsolation,
+                      sandbox + " cannot serve, because " + obstacle.cause + path,
+                      "Drop that setting." + remedy);
+      if (!sandbox::shows_host(access_of(policy, obstacle.path)))
+        exposed.insert(for_display(obstacle.path));
+    }
+  }
+  if (exposed.empty()) return;
+  context.console.warn(
+      sandbox + " cannot hide " + named(*exposed.begin()) +
+      (exposed.size() > 1 ? " and " + std::to_string(exposed.size() - 1) + " more" : "") +
+      ", which may hold secrets");
 }
 
 /// Uses an overlay if one can be mounted here, which only trying tells.

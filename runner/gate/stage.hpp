@@ -25,10 +25,16 @@ class Stage {
   [[nodiscard]] bool confined() const {
     return guarantees_.contains(sandbox::Guarantee::kPathRules);
   }
+  /// Whether rules hold inside the workspace, such as those for git's state.
+  [[nodiscard]] bool protects_workspace() const {
+    return guarantees_.contains(sandbox::Guarantee::kNestedRules);
+  }
   /// The tree that checks work on, if that is not the real one.
   [[nodiscard]] std::optional<Tree> view() const;
 
  private:
+  void refuse_obstacles(const RunContext& context,
+                        const std::vector<const matrix::Check*>& checks) const;
   void prepare_view(const RunContext& context);
 
   const Survey& survey_;

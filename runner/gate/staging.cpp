@@ -58,12 +58,12 @@ void stage_and_run(const RunContext& context, const Survey& survey, const Uncomm
   const Stage stage(context, survey, checks, key_file);
   output.record.policy = stage.confinement().record();
   if (!stage.confined()) output.record.policy.network = "allowed";
-  output.record.sandbox = record_of(stage.backend(), stage.guarantees());
+  output.record.sandbox = record_of(stage.backend(), stage.guarantees(), context.env);
   announce(context, output.record);
 
   const Rescue rescued = rescue(context, survey, uncommitted);
   const std::optional<Tree> view = stage.view();
-  Guard guard(project.workspace, survey, view, !stage.confined(), context.progress());
+  Guard guard(project.workspace, survey, view, !stage.protects_workspace(), context.progress());
   run_checks({context, stage, guard, rescued.folder}, output);
   if (!view || is_invalid(output.record)) return;
   std::set<std::string> left_out = stage.confinement().protected_paths();

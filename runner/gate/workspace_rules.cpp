@@ -58,7 +58,10 @@ std::vector<PathRule> git_rules(const Workspace& workspace, const Survey& survey
   for (const fs::path& place : places) {
     const auto status = status_at(AT_FDCWD, place);
     if (!status || (os::is_within(place, outer) && !os::is_within(workspace.root, outer))) continue;
-    rules.push_back({place, S_ISDIR(status->st_mode) ? Access::kThrowaway : Access::kReadOnly});
+    // Where they cannot be enforced, the guard watches instead.
+    rules.push_back({.path = place,
+                     .access = S_ISDIR(status->st_mode) ? Access::kThrowaway : Access::kReadOnly,
+                     .best_effort = true});
     outer = place;
   }
   return rules;
@@ -75,7 +78,9 @@ void hide_workspace_secrets(sandbox::Policy& policy, const Workspace& workspace,
   for (const fs::path& credential : sandbox::credential_paths(env)) {
     if (workspace.relative(credential)) secrets.insert(credential);
   }
-  for (const fs::path& secret : secrets) policy.paths.push_back({secret, Access::kHidden, true});
+  for (const fs::path& secret : secrets)
+    policy.paths.push_back(
+        {.path = secret, .access = Access::kHidden, .optional = true, .best_effort = true});
   std::erase_if(policy.paths, [&](const PathRule& rule) {
     const auto inside =
         sandbox::shows_host(rule.access) ? std::nullopt : workspace.relative(rule.path);

@@ -46,12 +46,6 @@ void copy_content(const os::Fd& source, const os::Fd& copy) {
   stream_file(source.get(), [&](std::string_view piece) { os::write_all(copy.get(), piece); });
 }
 
-bool remove_file(int folder, const std::string& name) {
-  if (unlinkat(folder, name.c_str(), 0) == 0 || errno == ENOENT) return true;
-  if (errno != EISDIR) os::throw_errno("remove " + name);
-  return false;
-}
-
 }  // namespace
 
 std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
@@ -159,30 +153,6 @@ void copy_entry(int from, int to, const std::string& path) {
     os::check(utimensat(folder.get(), temporary.c_str(), times.data(), AT_SYMLINK_NOFOLLOW), "copy",
               path);
   });
-}
-
-void remove_tree(int folder, const std::string& name) {
-  // One descriptor moves down and up again, so depth costs neither descriptors nor stack.
-  struct Level {
-    std::string name;
-    std::vector<os::FolderEntry> entries;
-  };
-  std::vector<Level> levels = {{.entries = {{.name = name}}}};
-  os::Fd current = open_folder(folder, "");
-  while (levels.size() > 1 || !levels.back().entries.empty()) {
-    if (levels.back().entries.empty()) {
-      current = open_folder(current.get(), "..");
-      os::check(unlinkat(current.get(), levels.back().name.c_str(), AT_REMOVEDIR), "remove", name);
-      levels.pop_back();
-      continue;
-    }
-    const std::string next = std::move(levels.back().entries.back().name);
-    levels.back().entries.pop_back();
-    if (remove_file(current.get(), next)) continue;
-    fchmodat(current.get(), next.c_str(), kPrivateFolder, 0);
-    current = open_folder(current.get(), next);
-    levels.push_back({.name = next, .entries = os::list_folder(current.get())});
-  }
 }
 
 void mark_ignored(int folder) {

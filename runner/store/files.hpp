@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "runner/names.hpp"
+#include "sandbox/os/remove.hpp"
 
 // File operations for places that a check could have written to. None follows a symlink in the
 // part of a path below `folder`, and none blocks on a FIFO. Failures throw std::system_error.
@@ -54,8 +55,7 @@ void write_atomically(int folder, const std::string& name, std::string_view byte
 /// that is there. Keeps the time of modification, and the permissions less setuid and setgid.
 void copy_entry(int from, int to, const std::string& path);
 
-/// Removes an entry and all below it, however deep or unreadable.
-void remove_tree(int folder, const std::string& name);
+using os::remove_tree;
 
 /// Tells git, and so the fingerprint, to pass over the folder.
 void mark_ignored(int folder);

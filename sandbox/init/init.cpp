@@ -39,6 +39,13 @@ void confine(const LaunchPlan& plan) {
   install_seccomp(plan.seccomp_program);
 }
 
+void confine_in_place(const LaunchPlan& plan) {
+  forbid_core_dumps();
+  drop_privileges(plan.capabilities);
+  if (plan.landlock_abi < kAbiWithScopes) shield_supervisors();
+  install_seccomp(plan.seccomp_program);
+}
+
 /// execvp would pass on to the next folder if the first program's interpreter were hidden.
 std::string first_on_path(const std::string& name) {
   const char* path = getenv("PATH");
@@ -74,6 +81,7 @@ pid_t start_command(const LaunchPlan& plan, const os::Fd& terminal) {
       os::check(setpgid(0, 0), "create a process group");
     }
     reset_signals();
+    if (plan.method == Method::kLandlock) confine_in_place(plan);
     // Init stays outside the Landlock domain, and so out of the command's reach.
     if (plan.landlock_abi > 0) apply_landlock(plan);
     set_resource_limits(plan);
@@ -84,10 +92,15 @@ pid_t start_command(const LaunchPlan& plan, const os::Fd& terminal) {
 
 /// Returns when the command ends or, once told to terminate, when every process has: children get
 /// their grace period even if their shell dies at once.
-void attend(pid_t command, Watchdog watchdog, const os::Fd& children, const os::Fd& lifeline) {
-  std::array<pollfd, 3> events = {
-      {{children.get(), POLLIN, 0}, {kControlFd, POLLIN, 0}, {lifeline.get(), POLLIN, 0}}};
+void attend(pid_t command, const LaunchPlan& plan, const os::Fd& children, const os::Fd& lifeline,
+            const os::Fd& calls) {
+  std::array<pollfd, 4> events = {{{children.get(), POLLIN, 0},
+                                   {kControlFd, POLLIN, 0},
+                                   {lifeline.get(), POLLIN, 0},
+                                   {calls.get(), POLLIN, 0}}};
+  Watchdog watchdog(plan);
   bool terminating = false;
+  bool refused_socket = false;
   while (true) {
     const Reaped reaped = reap_children(children, command);
     if (reaped.status) {
@@ -99,6 +112,8 @@ void attend(pid_t command, Watchdog watchdog, const os::Fd& children, const os::
     os::check(TEMP_FAILURE_RETRY(poll(events.data(), events.size(), Watchdog::kInterval.count())),
               "wait for the command");
     if (events[2].revents != 0) return;
+    if (events[3].revents != 0 && answer_call(calls, plan) && !std::exchange(refused_socket, true))
+      report({.kind = Report::Kind::kSocketRefused});
     if (events[1].revents == 0) continue;
     char order = 0;
     if (read(kControlFd, &order, 1) != 1 || order != kTerminate) return;
@@ -121,17 +136,19 @@ void report(Limit exceeded) {
 void run_init(const LaunchPlan& plan, const os::Fd& lifeline) {
   or_report(Report::Kind::kSetupFailed, [&] {
     // As PID 1 its death takes everything along. Unconfined, it must live to clean up.
-    os::check(plan.confine ? prctl(PR_SET_PDEATHSIG, SIGKILL) : prctl(PR_SET_CHILD_SUBREAPER, 1),
-              "take charge of the command's processes");
+    os::check(
+        plan.namespaced() ? prctl(PR_SET_PDEATHSIG, SIGKILL) : prctl(PR_SET_CHILD_SUBREAPER, 1),
+        "take charge of the command's processes");
     if (os::read_all(lifeline.get(), 1).empty()) _exit(kCannotRun);
     os::check(setsid(), "leave the launcher's session");
-    if (plan.confine) confine(plan);
+    if (plan.namespaced()) confine(plan);
     if (!plan.keep_input) detach_standard_input();
     const os::Fd terminal = plan.terminal ? open_terminal(plan) : os::Fd();
     os::check(prctl(PR_SET_DUMPABLE, 0), "make init untraceable");
     const os::Fd children = watch_children();
-    attend(start_command(plan, terminal), Watchdog(plan), children, lifeline);
-    if (!plan.confine) kill_descendants();
+    const os::Fd calls = plan.method == Method::kLandlock ? intercept_calls(plan) : os::Fd();
+    attend(start_command(plan, terminal), plan, children, lifeline, calls);
+    if (!plan.namespaced()) kill_descendants();
   });
   _exit(0);
 }

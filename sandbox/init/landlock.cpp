@@ -1,4 +1,5 @@
-// A second layer below the mounts. It also stops what a read-only mount allows: writing to a FIFO.
+// Landlock. Below mounts it is a second layer, which also stops what a read-only mount allows:
+// writing to a FIFO.
 
 #include <fcntl.h>
 #include <linux/landlock.h>
@@ -14,6 +15,7 @@ namespace {
 // Newer than the kernel headers we build with.
 constexpr std::uint64_t kRefer = 1U << 13U;
 constexpr std::uint64_t kTruncate = 1U << 14U;
+constexpr std::uint64_t kResolveUnix = 1U << 16U;
 constexpr std::uint64_t kScopeAbstractSockets = 1U << 0U;
 constexpr std::uint64_t kScopeSignals = 1U << 1U;
 
@@ -23,6 +25,7 @@ struct RulesetAttributes {
   std::uint64_t scoped = 0;
 };
 
+constexpr std::uint64_t kReads = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE;
 constexpr std::uint64_t kFileWrites = LANDLOCK_ACCESS_FS_WRITE_FILE | kTruncate;
 constexpr std::uint64_t kAllWrites = kFileWrites | kRefer | LANDLOCK_ACCESS_FS_REMOVE_DIR |
                                      LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_CHAR |
@@ -36,7 +39,7 @@ void grant(const os::Fd& ruleset, const std::string& path, std::uint64_t rights)
   // An optional mount that was passed over leaves nothing to grant.
   if (!target || fstat(target.get(), &status) != 0 || S_ISLNK(status.st_mode)) return;
   const landlock_path_beneath_attr rule = {
-      .allowed_access = S_ISDIR(status.st_mode) ? rights : rights & kFileWrites,
+      .allowed_access = S_ISDIR(status.st_mode) ? rights : rights & (kFileWrites | kReads),
       .parent_fd = target.get()};
   os::check(syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
             "add a Landlock rule for", path);
@@ -45,15 +48,23 @@ void grant(const os::Fd& ruleset, const std::string& path, std::uint64_t rights)
 }  // namespace
 
 void apply_landlock(const LaunchPlan& plan) {
+  const auto since = [&](unsigned abi, std::uint64_t bits) {
+    return plan.landlock_abi >= abi ? bits : 0;
+  };
+  // Folders can always be listed: a right to list one would pass to all below it.
+  const std::uint64_t rights = (kAllWrites & ~(kRefer | kTruncate)) |
+                               since(kAbiWithRename, kRefer) | since(kAbiWithTruncate, kTruncate) |
+                               (plan.namespaced() ? 0 : kReads);
+  // Granted nowhere, this leaves the sockets that the command makes itself.
+  const std::uint64_t sockets = plan.host_network ? 0 : since(kAbiWithUnixSockets, kResolveUnix);
   const RulesetAttributes attributes = {
-      .handled_files = plan.landlock_abi >= 3 ? kAllWrites : kAllWrites & ~kTruncate,
-      .scoped = plan.landlock_abi >= 6 ? kScopeAbstractSockets | kScopeSignals : 0};
+      .handled_files = rights | sockets,
+      .scoped = since(kAbiWithScopes, kScopeAbstractSockets | kScopeSignals)};
   const os::Fd ruleset(static_cast<int>(
       os::check(syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0),
                 "create a Landlock ruleset")));
-  for (const std::string& path : plan.landlock_writable) {
-    grant(ruleset, path, attributes.handled_files);
-  }
+  for (const std::string& path : plan.landlock_writable) grant(ruleset, path, rights);
+  for (const std::string& path : plan.landlock_readable) grant(ruleset, path, kReads);
   os::check(syscall(SYS_landlock_restrict_self, ruleset.get(), 0), "apply Landlock");
 }
 

@@ -22,6 +22,13 @@ bool counts_processes_by_namespace() {
   return uname(&system) == 0 && strverscmp(system.release, "5.14") >= 0;
 }
 
+/// More than the user's other processes will need.
+std::uint64_t room_for_the_host() {
+  constexpr std::uint64_t kGrowth = 2048;
+  const std::string load = os::read_setting("/proc/loadavg");  // "... running/all ..."
+  return kGrowth + std::strtoull(load.substr(load.find('/') + 1).c_str(), nullptr, 10);
+}
+
 std::uint64_t resident_bytes(const Process& process) {
   return process.resident_pages * static_cast<std::uint64_t>(getpagesize());
 }
@@ -29,7 +36,7 @@ std::uint64_t resident_bytes(const Process& process) {
 /// All private folders and throwaway layers share the tmpfs that also serves /dev.
 std::uint64_t scratch_bytes(const LaunchPlan& plan) {
   struct statvfs scratch{};
-  if (!plan.confine || statvfs("/dev", &scratch) != 0) return 0;
+  if (!plan.namespaced() || statvfs("/dev", &scratch) != 0) return 0;
   return (scratch.f_blocks - scratch.f_bfree) * scratch.f_frsize;
 }
 
@@ -86,10 +93,13 @@ void set_resource_limits(const LaunchPlan& plan) {
     const rlimit files = {plan.limits.open_files, plan.limits.open_files};
     os::check(setrlimit(RLIMIT_NOFILE, &files), "set the limit on open files");
   }
-  if (!plan.confine || plan.limits.processes == 0 || !counts_processes_by_namespace()) return;
+  if (plan.limits.processes == 0) return;
   // Room for init, and for the one process too many that the watchdog then sees. Root is exempt,
   // and a lower limit that is already set stays.
-  const rlimit processes = {plan.limits.processes + 2, plan.limits.processes + 2};
+  const rlim_t most =
+      plan.limits.processes + 2 +
+      (plan.namespaced() && counts_processes_by_namespace() ? 0 : room_for_the_host());
+  const rlimit processes = {most, most};
   setrlimit(RLIMIT_NPROC, &processes);
 }
 

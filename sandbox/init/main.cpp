@@ -18,7 +18,7 @@ namespace verigate::sandbox::init {
 namespace {
 
 pid_t create_init(const LaunchPlan& plan) {
-  if (!plan.confine) return os::check(fork(), "create a process");
+  if (!plan.namespaced()) return os::check(fork(), "create a process");
   const long flags = SIGCHLD | CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC |
                      CLONE_NEWUTS | (plan.host_network ? 0 : CLONE_NEWNET);
   return static_cast<pid_t>(os::check(syscall(SYS_clone, flags, 0, 0, 0, 0), "create namespaces"));
@@ -75,7 +75,7 @@ void launch(Cgroups& cgroups) {
     lifeline.write = {};
     run_init(plan, lifeline.read);
   }
-  if (plan.confine) map_ids(plan, init);
+  if (plan.namespaced()) map_ids(plan, init);
   cgroups.add(init);
   os::write_all(lifeline.write.get(), "+");
   outlive(init, children, cgroups);
@@ -85,8 +85,12 @@ void launch(Cgroups& cgroups) {
 }  // namespace
 }  // namespace verigate::sandbox::init
 
-int main() {
+int main(int argc, char** argv) {
   namespace init = verigate::sandbox::init;
+  if (argc == 3) {
+    init::attempt(argv[1], argv[2]);
+    return 0;
+  }
   init::Cgroups cgroups;
   try {
     init::launch(cgroups);

@@ -14,6 +14,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "sandbox/cache_names.hpp"
 #include "sandbox/init/steps.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -133,7 +134,18 @@ void show_throwaway(const MountStep& step, Progress& progress) {
     progress.disposable.insert(status_of(find(kNew, step.target)).st_dev);
     return;
   }
-  bind(lower, step.target, kInert | MS_RDONLY);
+  constexpr std::size_t kMaxEntries = 300;
+  const os::Fd listing(step.optional ? openat(lower.get(), ".", O_RDONLY | O_CLOEXEC) : -1);
+  const auto entries = listing ? os::list_folder(listing.get()) : std::vector<os::FolderEntry>();
+  if (!listing || entries.size() > kMaxEntries) return bind(lower, step.target, kInert | MS_RDONLY);
+  // A cache then starts cold instead of failing.
+  bind(scratch_folder(kFolderMode), step.target);
+  for (const os::FolderEntry& entry : entries) {
+    if (!is_written_by_tools(entry.name))
+      show({.target = step.target + "/" + entry.name,
+            .source = step.target + "/" + entry.name,
+            .optional = true});
+  }
 }
 
 void show_overlay(const MountStep& step) {

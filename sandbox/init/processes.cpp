@@ -17,19 +17,6 @@
 namespace verigate::sandbox::init {
 namespace {
 
-void add_process(const std::string& pid, std::multimap<pid_t, Process>& by_parent) {
-  // "pid (name) state parent ...", where the name may hold anything.
-  const std::string text = os::read_setting("/proc/" + pid + "/stat");
-  if (text.empty()) return;
-  const std::vector<std::string> fields = os::split(text.substr(text.rfind(')') + 1), ' ');
-  const auto field = [&](std::size_t number) { return std::stoull(fields.at(number - 3)); };
-  by_parent.emplace(static_cast<pid_t>(field(4)),
-                    Process{.pid = std::stoi(pid),
-                            .threads = field(20),
-                            .resident_pages = field(24),
-                            .cpu_ticks = field(14) + field(15) + field(16) + field(17)});
-}
-
 /// Reaps the children that have ended, and says whether any is left.
 bool has_children() {
   pid_t reaped = 0;
@@ -63,12 +50,26 @@ Reaped reap_children(const os::Fd& watch, pid_t child) {
   return reaped;
 }
 
+std::optional<Process> read_process(const std::string& pid) {
+  // "pid (name) state parent ...", where the name may hold anything.
+  const std::string text = os::read_setting("/proc/" + pid + "/stat");
+  if (text.empty()) return std::nullopt;
+  const std::vector<std::string> fields = os::split(text.substr(text.rfind(')') + 1), ' ');
+  const auto field = [&](std::size_t number) { return std::stoull(fields.at(number - 3)); };
+  return Process{.pid = std::stoi(pid),
+                 .parent = static_cast<pid_t>(field(4)),
+                 .group = static_cast<pid_t>(field(5)),
+                 .threads = field(20),
+                 .resident_pages = field(24),
+                 .cpu_ticks = field(14) + field(15) + field(16) + field(17)};
+}
+
 std::vector<Process> descendants() {
   std::multimap<pid_t, Process> by_parent;
   const os::Fd proc = os::open_file("/proc", O_RDONLY | O_DIRECTORY);
   for (const os::FolderEntry& entry : os::list_folder(proc.get())) {
-    if (entry.name.find_first_not_of("0123456789") == std::string::npos)
-      add_process(entry.name, by_parent);
+    if (entry.name.find_first_not_of("0123456789") != std::string::npos) continue;
+    if (const auto process = read_process(entry.name)) by_parent.emplace(process->parent, *process);
   }
   std::vector<Process> found = {{.pid = getpid()}};
   for (std::size_t i = 0; i < found.size(); ++i) {
@@ -84,7 +85,12 @@ void signal_descendants(int signal) {
     kill(-1, signal);
     return;
   }
-  for (const Process& process : descendants()) kill(process.pid, signal);
+  for (const Process& process : descendants()) {
+    // A whole group at once outruns any forking. All groups but ours are in the command's sessions.
+    if (signal == SIGKILL && process.group > 1 && process.group != getpgrp())
+      kill(-process.group, signal);
+    kill(process.pid, signal);
+  }
 }
 
 void kill_descendants() {

@@ -22,9 +22,9 @@ void transfer(Wire& wire, LimitPlan& limits) {
 template <typename Wire>
 void transfer(Wire& wire, LaunchPlan& plan) {
   wire.all(plan.argv, plan.env, plan.cwd, plan.terminal, plan.rows, plan.columns, plan.keep_input,
-           plan.limits, plan.confine, plan.host_network, plan.uid_map, plan.gid_map,
+           plan.limits, plan.method, plan.host_network, plan.uid_map, plan.gid_map,
            plan.capabilities, plan.mounts, plan.landlock_abi, plan.landlock_writable,
-           plan.seccomp_program);
+           plan.landlock_readable, plan.seemingly_absent, plan.seccomp_program);
 }
 
 template <typename Wire>

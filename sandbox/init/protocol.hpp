@@ -57,6 +57,14 @@ struct LimitPlan {
   bool operator==(const LimitPlan&) const = default;
 };
 
+enum class Method : std::uint8_t { kNone, kNamespaces, kLandlock };
+
+// The versions of Landlock from which it governs these.
+inline constexpr unsigned kAbiWithRename = 2;
+inline constexpr unsigned kAbiWithTruncate = 3;
+inline constexpr unsigned kAbiWithScopes = 6;
+inline constexpr unsigned kAbiWithUnixSockets = 9;
+
 /// Everything the helper does, decided beforehand.
 struct LaunchPlan {
   std::vector<std::string> argv;
@@ -69,7 +77,7 @@ struct LaunchPlan {
   bool keep_input = false;
   LimitPlan limits;
 
-  bool confine = false;  ///< Without it, nothing below applies.
+  Method method = Method::kNone;  ///< With none, nothing below applies.
   bool host_network = false;
   std::string uid_map;
   std::string gid_map;
@@ -77,7 +85,11 @@ struct LaunchPlan {
   std::vector<MountStep> mounts;
   std::uint64_t landlock_abi = 0;  ///< Zero for no Landlock.
   std::vector<std::string> landlock_writable;
+  std::vector<std::string> landlock_readable;  ///< For kLandlock alone, as is the next.
+  std::vector<std::string> seemingly_absent;
   std::string seccomp_program;
+
+  [[nodiscard]] bool namespaced() const { return method == Method::kNamespaces; }
 
   bool operator==(const LaunchPlan&) const = default;
 };
@@ -86,7 +98,8 @@ struct Report {
   enum class Kind : std::uint8_t {
     kSetupFailed,
     kNotStarted,
-    kTerminal,   ///< The command's terminal comes with it, as a descriptor.
+    kTerminal,  ///< The command's terminal comes with it, as a descriptor.
+    kSocketRefused,
     kOverLimit,  ///< `value` is a Limit. Everything is being killed.
     kEnded,      ///< The command ended, with the wait status in `value`.
     kSwept,      ///< The last report: no process is left.

@@ -35,11 +35,15 @@ Reaped reap_children(const os::Fd& watch, pid_t child);
 
 struct Process {
   pid_t pid = 0;
+  pid_t parent = 0;
+  pid_t group = 0;
   std::uint64_t threads = 0;
   std::uint64_t resident_pages = 0;
   std::uint64_t cpu_ticks = 0;  ///< With those of the children that it has reaped.
 };
 
+/// Empty if it has gone.
+std::optional<Process> read_process(const std::string& pid);
 std::vector<Process> descendants();
 void signal_descendants(int signal);
 void kill_descendants();
@@ -84,6 +88,18 @@ void name_host();
 // privileges.cpp
 void drop_privileges(std::uint64_t kept);
 void install_seccomp(const std::string& program);
+
+// attempts.cpp
+/// What the probe tries. Prints the result: "ok", an error's name, or what it found.
+void attempt(const std::string& action, const std::string& target);
+
+// filters.cpp
+/// Keeps the command from signalling init, the launcher and their caller, where Landlock cannot.
+void shield_supervisors();
+/// Denies IP sockets to all descendants. Where the host allows, their calls wait on the result.
+os::Fd intercept_calls(const LaunchPlan& plan);
+/// True if it refused a socket.
+bool answer_call(const os::Fd& calls, const LaunchPlan& plan);
 
 // landlock.cpp
 void apply_landlock(const LaunchPlan& plan);

@@ -38,12 +38,27 @@ os::Fd sealed_file(const char* name, std::string_view bytes, unsigned extra_flag
   return file;
 }
 
+os::Fd helper_image() {
+  constexpr unsigned kExecutable = 0x10;  // MFD_EXEC, since Linux 6.3
+  return sealed_file("verigate-init", {&verigate_helper_begin, &verigate_helper_end}, kExecutable);
+}
+
 }  // namespace
 
+std::string attempt_unconfined(const std::string& action, const std::string& target,
+                               const Environment& env) {
+  const os::Fd nothing = os::open_file("/dev/null", O_RDWR);
+  os::Pipe output = os::make_pipe();
+  const pid_t child =
+      os::spawn("/proc/self/fd/3", {"verigate-init", action, target}, assignments(env),
+                {nothing.get(), output.write.get(), nothing.get(), helper_image().get()});
+  output.write = {};
+  const std::string result = os::read_all(output.read.get());
+  return os::wait_for(child) == 0 ? result : "crashed";
+}
+
 Helper::Helper(const init::LaunchPlan& plan, const std::array<os::Fd, 3>& standard_streams) {
-  constexpr unsigned kExecutable = 0x10;  // MFD_EXEC, since Linux 6.3
-  const os::Fd image =
-      sealed_file("verigate-init", {&verigate_helper_begin, &verigate_helper_end}, kExecutable);
+  const os::Fd image = helper_image();
   const os::Fd plan_file = sealed_file("verigate-plan", encode(plan), 0);
   const auto& [input, output, errors] = standard_streams;
   std::array<int, 2> ends{};

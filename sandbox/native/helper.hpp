@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "sandbox/environment.hpp"
 #include "sandbox/init/protocol.hpp"
 #include "sandbox/os/fd.hpp"
 
@@ -26,5 +27,9 @@ class Helper {
   os::Fd control_;
   pid_t launcher_ = 0;
 };
+
+/// Has the helper try one of the probe's actions, with no sandbox and no supervision.
+std::string attempt_unconfined(const std::string& action, const std::string& target,
+                               const Environment& env);
 
 }  // namespace verigate::sandbox

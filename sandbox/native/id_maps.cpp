@@ -53,7 +53,6 @@ std::string map_ids(const std::string& own_map, unsigned own_id, const std::set<
 }  // namespace
 
 IdMaps plan_id_maps(const Policy& policy) {
-  constexpr std::uint64_t kAsOwner = 1U << CAP_DAC_OVERRIDE | 1U << CAP_FOWNER | 1U << CAP_CHOWN;
   // Without it, root cannot map itself into a namespace of its own.
   const std::uint64_t nesting = policy.user_namespaces && geteuid() == 0 ? 1ULL << CAP_SETFCAP : 0;
   const std::optional<Owners>& act_for = policy.act_for;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <linux/capability.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -7,6 +9,10 @@
 #include "sandbox/policy.hpp"
 
 namespace verigate::sandbox {
+
+/// The capabilities behind Policy::act_for.
+inline constexpr std::uint64_t kAsOwner =
+    1U << CAP_DAC_OVERRIDE | 1U << CAP_FOWNER | 1U << CAP_CHOWN;
 
 struct IdMaps {
   std::string users;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sandbox/os/paths.hpp"
+#include "sandbox/path_rules.hpp"
 
 namespace verigate::sandbox {
 namespace {
@@ -11,17 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 using init::MountStep;
 using Kind = MountStep::Kind;
-
-/// One rule for each path. Paths sort parents first.
-using Rules = std::map<fs::path, PathRule>;
-
-const PathRule* enclosing(const Rules& rules, fs::path path) {
-  while (path.has_relative_path()) {
-    path = path.parent_path();
-    if (const auto found = rules.find(path); found != rules.end()) return &found->second;
-  }
-  return nullptr;
-}
 
 /// Renaming a folder above a protected path would leave the path unprotected for the next command.
 std::set<fs::path> folders_to_pin(const Rules& rules) {
@@ -94,9 +84,9 @@ MountStep step_for(const View& view) {
 }  // namespace
 
 std::vector<MountStep> plan_mounts(const Policy& policy) {
-  Rules rules;
-  if (policy.view) rules[policy.view->path] = {policy.view->path, Access::kWritable};
-  for (const PathRule& rule : policy.paths) rules[rule.path] = rule;
+  Rules rules = rules_of(policy);
+  if (policy.view)
+    rules.try_emplace(policy.view->path, PathRule{policy.view->path, Access::kWritable});
 
   std::vector<MountStep> steps = {{.kind = Kind::kBind, .target = "/", .source = "/"}};
   // Pinned in the read-only host, so the writable mount above has no boundary for rename to hit.

@@ -1,6 +1,3 @@
-#include <linux/landlock.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "sandbox/backend.hpp"
 #include "sandbox/native/host_sockets.hpp"
@@ -12,22 +9,22 @@
 namespace verigate::sandbox {
 namespace {
 
-/// ABI 1 refuses every rename between folders, which breaks builds: too dear for a second layer.
-std::uint64_t usable_landlock_abi() {
-  const long abi =
-      syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
-  return abi >= 2 ? static_cast<std::uint64_t>(abi) : 0;
-}
-
 class NamespacesBackend final : public Backend {
  public:
+  // ABI 1 refuses every rename between folders, which breaks builds: too dear for a second layer.
+  explicit NamespacesBackend(unsigned abi) : landlock_abi_(abi >= 2 ? abi : 0) {}
+
   [[nodiscard]] std::string_view name() const override { return "namespaces"; }
 
   [[nodiscard]] std::set<Guarantee> guarantees(const Policy& policy) const override {
-    std::set<Guarantee> enforced = {Guarantee::kPathRules, Guarantee::kPrivateTemp,
-                                    Guarantee::kPrivateProcesses, Guarantee::kSeccomp,
-                                    Guarantee::kNoSurvivors};
-    if (policy.network == Network::kLoopbackOnly) enforced.insert(Guarantee::kNoNetwork);
+    std::set<Guarantee> enforced = {
+        Guarantee::kPathRules,   Guarantee::kPrivateTemp,   Guarantee::kPrivateProcesses,
+        Guarantee::kSeccomp,     Guarantee::kNoSurvivors,   Guarantee::kNoHostSignals,
+        Guarantee::kNestedRules, Guarantee::kMetadataRules, Guarantee::kPrivateDevices};
+    if (policy.network == Network::kLoopbackOnly) {
+      enforced.insert(
+          {Guarantee::kNoNetwork, Guarantee::kNoHostSockets, Guarantee::kPrivateLoopback});
+    }
     if (plan_id_maps(policy).capabilities == 0 && !policy.user_namespaces)
       enforced.insert(Guarantee::kNoCapabilities);
     if (landlock_abi_for(policy) > 0) enforced.insert(Guarantee::kLandlock);
@@ -46,12 +43,12 @@ class NamespacesBackend final : public Backend {
   }
 
   [[nodiscard]] init::LaunchPlan plan(Policy policy) const {
-    if (policy.network != Network::kHost) {
+    if (policy.network != Network::kHost && landlock_abi_for(policy) < init::kAbiWithUnixSockets) {
       for (const auto& socket : host_sockets()) policy.paths.push_back({socket, Access::kHidden});
     }
     const IdMaps ids = plan_id_maps(policy);
     init::LaunchPlan result = {
-        .confine = true,
+        .method = init::Method::kNamespaces,
         .host_network = policy.network == Network::kHost,
         .uid_map = ids.users,
         .gid_map = ids.groups,
@@ -66,12 +63,14 @@ class NamespacesBackend final : public Backend {
     return result;
   }
 
-  std::uint64_t landlock_abi_ = usable_landlock_abi();
+  std::uint64_t landlock_abi_;
   std::string seccomp_program_ = build_seccomp_program({});
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_namespaces_backend() { return std::make_unique<NamespacesBackend>(); }
+std::unique_ptr<Backend> make_namespaces_backend(unsigned abi) {
+  return std::make_unique<NamespacesBackend>(abi);
+}
 
 }  // namespace verigate::sandbox

@@ -1,5 +1,6 @@
 #include "sandbox/native/seccomp_filter.hpp"
 
+#include <fcntl.h>
 #include <linux/netlink.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -14,6 +15,7 @@
 
 #include <seccomp.h>
 
+#include "sandbox/init/protocol.hpp"
 #include "sandbox/os/fd.hpp"
 
 namespace verigate::sandbox {
@@ -75,6 +77,38 @@ void deny_other_sockets(void* filter) {
   deny(filter, SCMP_SYS(socketpair), EAFNOSUPPORT, {{0, SCMP_CMP_NE, AF_UNIX}});
 }
 
+/// IP sockets are left to the helper's own filter, which also notes the attempt.
+void deny_unix_sockets(void* filter) {
+  constexpr scmp_datum_t kTypeBits = 0xF;
+
+  deny(filter, SCMP_SYS(socket), EPERM, {{0, SCMP_CMP_EQ, AF_UNIX}});
+  // One of a pair of datagram sockets can still send to any address.
+  for (const scmp_datum_t type : {SOCK_DGRAM, SOCK_RAW})
+    deny(filter, SCMP_SYS(socketpair), EPERM,
+         {{0, SCMP_CMP_EQ, AF_UNIX}, {1, SCMP_CMP_MASKED_EQ, kTypeBits, type}});
+}
+
+/// Leaves only the ways that need a file opened for writing.
+void deny_truncation(void* filter) {
+  deny(filter, SCMP_SYS(truncate), EPERM);
+  deny(filter, SCMP_SYS(openat2), ENOSYS);
+  for (const scmp_datum_t mode : {O_RDONLY, O_ACCMODE}) {
+    deny(filter, SCMP_SYS(open), EPERM,
+         {{1, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_TRUNC, mode | O_TRUNC}});
+    deny(filter, SCMP_SYS(openat), EPERM,
+         {{2, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_TRUNC, mode | O_TRUNC}});
+  }
+}
+
+void close_landlock_gaps(void* filter, unsigned abi, bool host_network) {
+  if (!host_network && abi < init::kAbiWithUnixSockets) deny_unix_sockets(filter);
+  if (abi < init::kAbiWithTruncate) deny_truncation(filter);
+  // The other calls that signal are filtered by their target, which this one hides.
+  if (abi < init::kAbiWithScopes) deny(filter, SCMP_SYS(pidfd_send_signal), ENOSYS);
+  // Lowering a supervisor's limits would end it.
+  deny(filter, SCMP_SYS(prlimit64), EPERM, {{0, SCMP_CMP_NE, 0}, {2, SCMP_CMP_NE, 0}});
+}
+
 }  // namespace
 
 std::string build_seccomp_program(const FilterOptions& options) {
@@ -91,6 +125,8 @@ std::string build_seccomp_program(const FilterOptions& options) {
     deny(filter, SCMP_SYS(ioctl), EPERM, {{1, SCMP_CMP_MASKED_EQ, UINT32_MAX, request}});
   }
   deny_other_sockets(filter);
+  if (options.landlock_abi)
+    close_landlock_gaps(filter, *options.landlock_abi, options.host_network);
 
   const os::Fd file(os::check(memfd_create("seccomp", MFD_CLOEXEC), "create a memory file"));
   require(seccomp_export_bpf(filter, file.get()));

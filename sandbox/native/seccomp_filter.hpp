@@ -1,11 +1,16 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace verigate::sandbox {
 
 struct FilterOptions {
   bool user_namespaces = false;
+  /// Set if there are no namespaces, so that the filter must do what this version of Landlock
+  /// cannot.
+  std::optional<unsigned> landlock_abi;
+  bool host_network = false;
 };
 
 /// The BPF program for this machine's architecture. It denies what reaches past the namespaces

@@ -86,6 +86,8 @@ class Supervision {
       if (!late && stopped_as_ == Outcome::Kind::kTimedOut) stopped_as_.reset();
     } else if (report.kind == Report::Kind::kOverLimit) {
       limit_ = static_cast<Limit>(report.value);
+    } else if (report.kind == Report::Kind::kSocketRefused) {
+      violations_.push_back({Violation::Kind::kIpSocket});
     } else if (report.kind == Report::Kind::kTerminal) {
       streams_.use_terminal(std::move(message.enclosed));
     } else if (!failure_) {
@@ -95,7 +97,8 @@ class Supervision {
   }
 
   [[nodiscard]] Outcome outcome() const {
-    Outcome result{.elapsed = std::chrono::duration_cast<milliseconds>(Clock::now() - start_)};
+    Outcome result{.elapsed = std::chrono::duration_cast<milliseconds>(Clock::now() - start_),
+                   .violations = violations_};
     if (!limit_ && failure_ && failure_->kind == Report::Kind::kSetupFailed) {
       return {.kind = Outcome::Kind::kSetupFailed, .detail = failure_->detail};
     }
@@ -130,6 +133,7 @@ class Supervision {
   std::optional<Report> failure_;
   bool swept_ = false;
   std::optional<Limit> limit_;
+  std::vector<Violation> violations_;
 };
 
 init::LimitPlan plan_limits(const Limits& limits) {

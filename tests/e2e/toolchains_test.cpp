@@ -1,3 +1,4 @@
+#include "sandbox/backend.hpp"
 #include "tests/support/examples.hpp"
 #include "tests/support/workbench.hpp"
 
@@ -6,8 +7,19 @@ namespace {
 
 class Toolchains : public ExampleBench {
  protected:
-  /// The example passes by its own matrix and by init's, and fails once `breakage` has run.
-  void exercise(const std::string& breakage) const {
+  /// The example passes under both backends and by init's matrix, and fails once `breakage` has
+  /// run.
+  void exercise(const std::string& breakage, const std::string& without_loopback = "") const {
+    // At ABI 1 no file can be moved to another folder, which rustc must do.
+    const std::string oldest = fs::exists(launch.cwd / "Cargo.toml") ? "2" : "1";
+    for (const std::string& abi : sandbox::landlock_abi() > 0
+                                      ? std::vector<std::string>{oldest, "99"}
+                                      : std::vector<std::string>{}) {
+      EXPECT_THAT(sh("rm -rf build target; VERIGATE_LANDLOCK_ABI=" + abi +
+                     " verigate run --sandbox landlock " + without_loopback),
+                  exits(0));
+    }
+    ok("rm -rf build target");
     EXPECT_THAT(sh("verigate run && verigate verify"), exits(0));
     commit("rm verigate.yml; verigate init");
     EXPECT_THAT(sh("verigate run"), exits(0));
@@ -30,7 +42,9 @@ TEST_P(Toolchains, CMakeWithAddressSanitizer) {
 
 TEST_P(Toolchains, Python) {
   ENTER_EXAMPLE("python");
-  exercise("sed -i 's/split()/split(\",\")/' words.py");
+  exercise("sed -i 's/split()/split(\",\")/' words.py", "--only unit");
+  EXPECT_THAT(sh("git checkout -q HEAD~2; verigate run --sandbox landlock --only server"),
+              exits(1, "not even loopback"));
 }
 
 TEST_P(Toolchains, Vitest) {

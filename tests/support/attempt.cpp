@@ -58,6 +58,17 @@ long connect_unix(const Words& words) {
                     offsetof(sockaddr_un, sun_path) + size);
 }
 
+long serve_self_on_unix(const Words& words) {
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  words.at(0).copy(address.sun_path, sizeof address.sun_path - 1);
+  unlink(address.sun_path);
+  const int server = socket(AF_UNIX, SOCK_STREAM, 0);
+  if (server < 0 || bind(server, reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
+      listen(server, 1) != 0)
+    return -1;
+  return connect_unix(words);
+}
+
 long serve_self(const Words& /*words*/) {
   const int server = socket(AF_INET, SOCK_STREAM, 0);
   sockaddr_in address = loopback(0);
@@ -143,6 +154,10 @@ long attempt(const std::string& action, const Words& arguments) {
       {"serve", serve_self},
       {"udp", send_datagram},
       {"unix", connect_unix},
+      {"unix-self", serve_self_on_unix},
+      {"truncate", [](const Words& words) { return truncate(words.at(0).c_str(), 0); }},
+      {"open-truncating",
+       [](const Words& words) { return open(words.at(0).c_str(), O_RDONLY | O_TRUNC); }},
       {"pty", [](const Words&) { return posix_openpt(O_RDWR | O_NOCTTY); }},
       {"read", [](const Words& words) { return open(words.at(0).c_str(), O_RDONLY); }},
       {"write",

@@ -38,6 +38,7 @@ void Workbench::SetUp() {
   fs::create_directory(bin);
   fs::copy(VERIGATE_PROGRAM, bin);
   fs::copy(ATTEMPT_PROGRAM, bin);
+  fs::copy(fs::path(ATTEMPT_PROGRAM).replace_filename("without"), bin);
   launch = {.cwd = bench.path(),
             .env = {{"PATH", bin.native() + ":/usr/local/bin:/usr/bin:/bin"},
                     {"HOME", bench.path() / "home"},

@@ -1,0 +1,22 @@
+#include "runner/cli/answer.hpp"
+
+#include <unistd.h>
+
+#include <system_error>
+
+#include "runner/names.hpp"
+
+namespace verigate::runner {
+
+ExitCode answer(std::string_view text, ExitCode code) {
+  try {
+    os::write_all(STDOUT_FILENO, text);
+  } catch (const std::system_error& error) {
+    throw Failure(ExitCode::kGateFailed,
+                  "cannot write to standard output: " + error.code().message(),
+                  "Check where it leads.");
+  }
+  return code;
+}
+
+}  // namespace verigate::runner

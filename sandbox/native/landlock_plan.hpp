@@ -1,0 +1,17 @@
+// Landlock can only grant, and a grant covers all below its path.
+
+#pragma once
+
+#include <vector>
+
+#include "sandbox/backend.hpp"
+#include "sandbox/init/protocol.hpp"
+
+namespace verigate::sandbox {
+
+std::vector<Obstacle> landlock_obstacles(const Policy& policy);
+
+/// Fills in the plan's grants. A folder that holds something closed is granted entry by entry.
+void plan_grants(const Policy& policy, init::LaunchPlan& plan);
+
+}  // namespace verigate::sandbox
