@@ -44,6 +44,8 @@ std::string canonical_form(const Check& check) {
   text += canonical_form(check.limits);
   text += lines("readable", check.paths.readable) + lines("writable", check.paths.writable);
   text += lines("deny-write", check.paths.deny_write) + lines("deny-read", check.paths.deny_read);
+  text += lines("junit", check.junit) + lines("needs", check.needs);
+  if (check.allow_zero_tests) text += line("allow-zero-tests", "true");
   if (check.allow_user_namespaces) text += line("allow-user-namespaces", "true");
   if (check.read_only) text += line("workspace", name_of(WorkspaceMode::kReadOnly));
   return text;

@@ -37,7 +37,7 @@ void Faults::throw_if_any() {
 
 std::string in_quotes(const std::string& text) {
   constexpr std::size_t kLongest = 80;
-  return "'" + (text.size() > kLongest ? text.substr(0, kLongest) + "..." : text) + "'";
+  return std::string("'").append(text, 0, kLongest).append(text.size() > kLongest ? "...'" : "'");
 }
 
 }  // namespace verigate::matrix

@@ -11,6 +11,7 @@ namespace verigate::matrix {
 namespace {
 
 constexpr std::size_t kMaxRedactPatterns = 64;
+constexpr std::size_t kMaxReportPatterns = 64;
 
 void read_version(const Field& field) {
   if (scalar_of(field).text == "1") return;
@@ -43,8 +44,19 @@ const Field* find_field(const Node& mapping, std::string_view key) {
   return field == mapping.fields.end() ? nullptr : &*field;
 }
 
+std::vector<std::string> read_needs(const Field& field,
+                                    const std::vector<std::string_view>& earlier) {
+  return values_of(field, kMaxChecks, [&](const std::string& name, const Location& where) {
+    if (std::ranges::count(earlier, name) > 0) return name;
+    throw MatrixError(where, "there is no earlier check named " + in_quotes(name),
+                      "Checks run in the order written, so put the one that is needed first." +
+                          (earlier.empty() ? "" : " " + suggest(name, earlier)));
+  });
+}
+
 /// `entry` is the check's name and its body, whichever spelling they came in.
-Check read_check(const Field& entry, bool named_inside, Check check) {
+Check read_check(const Field& entry, bool named_inside, Check check,
+                 const std::vector<std::string_view>& earlier) {
   check.name = parse_check_name(entry.key, entry.where);
   if (entry.value->kind != Node::Kind::kMapping) {
     check.command = read_command(entry);
@@ -54,6 +66,10 @@ Check read_check(const Field& entry, bool named_inside, Check check) {
   keys.insert(keys.begin(), {"run", [&](const Field& f) { check.command = read_command(f); }});
   keys.push_back(
       {"workspace", [&](const Field& f) { check.read_only = value_of(f, parse_check_mode); }});
+  keys.push_back({"junit", [&](const Field& f) {
+                    check.junit = values_of(f, kMaxReportPatterns, parse_report_path);
+                  }});
+  keys.push_back({"needs", [&](const Field& f) { check.needs = read_needs(f, earlier); }});
   if (named_inside) keys.push_back({"name", [](const Field&) {}});
   read_fields(*entry.value, keys);
   if (find_field(*entry.value, "run") == nullptr) {
@@ -90,11 +106,14 @@ std::vector<Check> read_checks(const Field& field, const Check& defaults) {
   const bool listed = value.kind == Node::Kind::kList;
   const std::size_t count = listed ? value.items.size() : mapping_of(field).fields.size();
   std::vector<Check> checks;
+  std::vector<std::string> names;
   Faults faults;
   for (std::size_t i = 0; i < std::min(count, kMaxChecks + 1); ++i) {
     faults.attempt([&] {
       const Field entry = listed ? entry_of_item(value.items[i]) : value.fields[i];
-      add_check(checks, read_check(entry, listed, defaults), entry.where);
+      names.push_back(entry.key);
+      add_check(checks, read_check(entry, listed, defaults, {names.begin(), names.end() - 1}),
+                entry.where);
     });
   }
   faults.throw_if_any();
@@ -141,6 +160,8 @@ void apply(const Overrides& overrides, const Check& defaults, Matrix& matrix) {
   if (overrides.workspace) {
     matrix.workspace = parse_workspace_mode(*overrides.workspace, {"--workspace"});
   }
+  for (Check& check : matrix.checks)
+    check.allow_zero_tests = check.allow_zero_tests || overrides.allow_zero_tests;
   if (overrides.timeout) {
     const auto timeout = parse_duration(*overrides.timeout, {"--timeout"});
     for (Check& check : matrix.checks) check.timeout = timeout;
@@ -170,22 +191,6 @@ Matrix load(std::string_view bytes, const std::string& source, const Overrides& 
                       "the matrix has no checks", kShape);
   }
   return matrix;
-}
-
-std::vector<std::string> select(const Matrix& matrix, const std::vector<std::string>& only) {
-  std::vector<std::string_view> all;
-  std::vector<std::string> selected;
-  for (const Check& check : matrix.checks) {
-    all.emplace_back(check.name);
-    if (only.empty() || std::ranges::count(only, check.name) > 0) selected.push_back(check.name);
-  }
-  for (const std::string& name : only) {
-    if (std::ranges::count(all, name) == 0) {
-      throw MatrixError({.source = "--only"}, "the matrix has no check named " + in_quotes(name),
-                        suggest(name, all));
-    }
-  }
-  return selected;
 }
 
 }  // namespace verigate::matrix

@@ -17,6 +17,7 @@ struct Overrides {
   std::optional<std::string> timeout;
   std::optional<std::string> profile;
   std::optional<std::string> workspace;
+  bool allow_zero_tests = false;
 
   [[nodiscard]] bool replace_checks() const { return !checks.empty() || test_command; }
 };
@@ -24,8 +25,5 @@ struct Overrides {
 /// The effective matrix: the file's `bytes` (empty if there is none) with `overrides` applied.
 /// `source` names the file in messages. Throws MatrixError.
 Matrix load(std::string_view bytes, const std::string& source, const Overrides& overrides = {});
-
-/// The names that `--only` selects, in the matrix's order; all of them if `only` is empty.
-std::vector<std::string> select(const Matrix& matrix, const std::vector<std::string>& only);
 
 }  // namespace verigate::matrix

@@ -69,6 +69,9 @@ struct Check {
   std::set<std::string> pass_env;
   Limits limits;
   Paths paths;
+  std::vector<std::string> junit;  ///< Patterns, from the matrix's folder.
+  std::vector<std::string> needs;  ///< Earlier checks.
+  bool allow_zero_tests = false;
   bool allow_user_namespaces = false;
   bool read_only = false;
 };

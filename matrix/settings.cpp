@@ -83,6 +83,8 @@ std::vector<Key> setting_keys(Check& check) {
       {"writable", [&](const Field& f) { read_paths(f, check.paths.writable); }},
       {"deny-write", [&](const Field& f) { read_paths(f, check.paths.deny_write); }},
       {"deny-read", [&](const Field& f) { read_paths(f, check.paths.deny_read); }},
+      {"allow-zero-tests",
+       [&](const Field& f) { check.allow_zero_tests = value_of(f, parse_boolean); }},
       {"allow-user-namespaces",
        [&](const Field& f) { check.allow_user_namespaces = value_of(f, parse_boolean); }},
   };

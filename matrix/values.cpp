@@ -27,6 +27,11 @@ Enum parse_choice(const std::string& text, const Location& where, const std::str
   throw MatrixError(where, "unknown " + what + " " + in_quotes(text), suggest(text, names));
 }
 
+bool is_below_workspace(const std::string& path) {
+  static const RE2 kOutside(R"(^/|(^|/)(\.\.|\.git)(/|$)|^[./]*$)");
+  return !RE2::PartialMatch(path, kOutside);
+}
+
 /// Milliseconds, or zero for text that is no duration.
 double sum_duration(const std::string& text) {
   static const RE2 kSeconds(R"((\d+(?:\.\d+)?))");
@@ -135,9 +140,14 @@ std::string parse_path(const std::string& text, const Location& where) {
       "Write it like /opt/data, ~/.cache/tool or secrets/*.json, with no variable and no '**'.");
 }
 
+std::string parse_report_path(const std::string& text, const Location& where) {
+  if (is_below_workspace(text)) return text;
+  throw MatrixError(where, "report " + in_quotes(text) + " is not a path below the workspace",
+                    "Name it from the matrix's folder, such as 'build/**/*.xml'.");
+}
+
 std::string parse_output_path(const std::string& text, const Location& where) {
-  static const RE2 kOutside(R"(^/|(^|/)(\.\.|\.git)(/|$)|^[./]*$|\*\*)");
-  if (!RE2::PartialMatch(text, kOutside)) return text;
+  if (is_below_workspace(text)) return text;
   throw MatrixError(
       where, "output " + in_quotes(text) + " is not a path below the workspace",
       "Name an ignored file or folder by its relative path, such as 'dist' or 'build/*.xml'.");

@@ -25,6 +25,7 @@ std::string parse_variable_name(const std::string& text, const Location& where);
 std::string parse_redact_pattern(const std::string& text, const Location& where);
 std::string parse_ignore_pattern(const std::string& text, const Location& where);
 std::string parse_path(const std::string& text, const Location& where);
+std::string parse_report_path(const std::string& text, const Location& where);
 std::string parse_output_path(const std::string& text, const Location& where);
 std::string parse_argument(const std::string& text, const Location& where);
 ShellLine parse_shell_line(const std::string& text, const Location& where);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <openssl/crypto.h>
-
 #include "receipts/base64.hpp"
 #include "receipts/digest.hpp"
 #include "receipts/json.hpp"
@@ -11,9 +9,7 @@
 namespace verigate::receipts {
 namespace {
 
-Digest mac_of(const Envelope& envelope, const Key& key) {
-  return hmac_sha256(key.secret, pre_authentication_encoding(envelope.type, envelope.payload));
-}
+constexpr std::size_t kMaxSignatures = 16;
 
 std::string decoded(const Json& object, const std::string& key) {
   auto bytes = from_base64(object.text(key));
@@ -23,11 +19,6 @@ std::string decoded(const Json& object, const std::string& key) {
 
 }  // namespace
 
-std::string Key::id() const {
-  constexpr std::size_t kDigits = 16;
-  return hmac_sha256(secret, "verigate key id").hex().substr(0, kDigits);
-}
-
 std::string pre_authentication_encoding(std::string_view type, std::string_view payload) {
   return "DSSEv1 " + std::to_string(type.size()) + " " + std::string(type) + " " +
          std::to_string(payload.size()) + " " + std::string(payload);
@@ -35,16 +26,15 @@ std::string pre_authentication_encoding(std::string_view type, std::string_view 
 
 Envelope sign(std::string type, std::string payload, const Key& key) {
   Envelope envelope = {.type = std::move(type), .payload = std::move(payload)};
-  const Digest mac = mac_of(envelope, key);
-  envelope.signatures.push_back({.key_id = key.id(), .bytes = std::string(mac.raw())});
+  envelope.signatures.push_back(
+      {key.id(), key.sign(pre_authentication_encoding(envelope.type, envelope.payload))});
   return envelope;
 }
 
 bool is_signed_by(const Envelope& envelope, const Key& key) {
-  const Digest mac = mac_of(envelope, key);
+  const std::string message = pre_authentication_encoding(envelope.type, envelope.payload);
   return std::ranges::any_of(envelope.signatures, [&](const Signature& signature) {
-    return signature.bytes.size() == mac.bytes.size() &&
-           CRYPTO_memcmp(signature.bytes.data(), mac.bytes.data(), mac.bytes.size()) == 0;
+    return key.accepts(message, signature.bytes);
   });
 }
 
@@ -70,6 +60,8 @@ Envelope read_envelope(std::string_view bytes) {
   const Json json = Json::parse(bytes);
   Envelope envelope = {.type = json.text("payloadType"), .payload = decoded(json, "payload")};
   for (const Json& signature : json.at("signatures").as<Json::Array>()) {
+    if (envelope.signatures.size() == kMaxSignatures)
+      throw Malformed("it has more than 16 signatures");
     const Json* hint = signature.find("keyid");
     const auto* key_id = hint == nullptr ? nullptr : std::get_if<std::string>(&hint->value());
     envelope.signatures.push_back(

@@ -4,17 +4,12 @@
 #include <string_view>
 #include <vector>
 
-// DSSE envelopes, signed with HMAC-SHA256.
+#include "receipts/key.hpp"
+
+// DSSE envelopes.
 namespace verigate::receipts {
 
 inline constexpr std::size_t kMaxEnvelopeBytes = std::size_t{16} << 20U;
-
-struct Key {
-  std::string secret;
-
-  /// A short public name. It tells keys apart, and proves nothing.
-  [[nodiscard]] std::string id() const;
-};
 
 struct Signature {
   std::string key_id;

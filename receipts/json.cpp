@@ -7,6 +7,7 @@
 #include <Poco/JSON/Handler.h>
 #include <Poco/JSON/Parser.h>
 #include <Poco/JSONString.h>
+#include <Poco/String.h>
 
 #include "receipts/text.hpp"
 
@@ -86,7 +87,9 @@ std::string write(const Json& json, const std::string& indent) {
     return enclose('{', items, indent, '}');
   }
   if (const auto* text = std::get_if<std::string>(&value)) {
-    return Poco::toJSON(valid_text(*text), Poco::JSON_WRAP_STRINGS);
+    // In a job's log, GitHub would obey the first spelling.
+    return Poco::replace(Poco::toJSON(valid_text(*text), Poco::JSON_WRAP_STRINGS), "##[",
+                         R"(##\u005b)");
   }
   if (const auto* number = std::get_if<std::int64_t>(&value)) return std::to_string(*number);
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";

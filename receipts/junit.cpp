@@ -1,10 +1,12 @@
 #include "receipts/junit.hpp"
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 #include <Poco/NumberFormatter.h>
 #include <Poco/SAX/AttributesImpl.h>
+#include <Poco/String.h>
 #include <Poco/XML/XMLWriter.h>
 
 #include "receipts/summary.hpp"
@@ -20,14 +22,11 @@ using Attributes = std::vector<std::pair<std::string, std::string>>;
 constexpr std::size_t kMaxOutputBytes = std::size_t{256} << 10U;
 constexpr const char* kSuite = "verigate";
 
-struct Case {
+using Verdict = TestCase::Verdict;
+
+struct Suite {
   std::string name;
-  std::chrono::milliseconds time{};
-  std::string element;  ///< "failure", "error" or "skipped"; empty for a pass.
-  std::string type;
-  std::string message;
-  std::string body;
-  std::string output;
+  std::vector<const TestCase*> cases;
 };
 
 std::string seconds(std::chrono::milliseconds time) {
@@ -35,42 +34,58 @@ std::string seconds(std::chrono::milliseconds time) {
          Poco::NumberFormatter::format0(time.count() % 1000, 3);
 }
 
-std::string shortened(std::string_view log) {
-  if (log.size() <= kMaxOutputBytes) return std::string(log);
-  return std::string(log.substr(0, character_start(log, kMaxOutputBytes / 2))) +
-         "\n[verigate: shortened here; see the check's log]\n" +
-         std::string(log.substr(character_start(log, log.size() - kMaxOutputBytes / 2)));
-}
-
-Case case_of(const CheckRecord& check, const Logs& logs) {
-  Case result = {.name = check.name, .time = check.duration};
-  if (logs.contains(check.name)) result.output = shortened(logs.at(check.name));
+TestCase case_of(const CheckRecord& check, const Logs& logs) {
+  TestCase result = {.classname = kSuite, .name = check.name, .time = check.duration};
+  if (logs.contains(check.name)) result.output = shortened(logs.at(check.name), kMaxOutputBytes);
   if (check.status == Status::kPassed) return result;
-  result.element = check.status == Status::kSkipped ? "skipped" : "failure";
-  if (check.status == Status::kError) result.element = "error";
+  result.verdict = check.status == Status::kSkipped ? Verdict::kSkipped : Verdict::kFailure;
+  if (check.status == Status::kError) result.verdict = Verdict::kError;
   result.type = name_of(check.reason.value_or(Reason::kCheckFailed));
   result.message = name_of(check.status) + ": " + detail_of(check);
-  // GitLab shows the body and ignores the message.
-  result.body = check.change_count > 0 ? explain_change(check) : result.message;
+  if (check.change_count > 0) result.body = explain_change(check);
   return result;
 }
 
-std::vector<Case> cases_of(const RunRecord& record, const Logs& logs) {
-  std::vector<Case> cases;
+std::vector<TestCase> cases_of(const RunRecord& record, const Logs& logs) {
+  std::vector<TestCase> cases;
   cases.reserve(record.checks.size());
   for (const CheckRecord& check : record.checks) cases.push_back(case_of(check, logs));
-  const auto looks_fine = [](const Case& item) {
-    return item.element.empty() || item.element == "skipped";
-  };
   // A run that stopped between checks must not read as a pass.
-  if (record.result != Result::kPassed && std::ranges::all_of(cases, looks_fine)) {
-    cases.push_back({.name = "(the run)",
-                     .element = "error",
+  if (record.result != Result::kPassed && std::ranges::none_of(cases, &TestCase::failed)) {
+    cases.push_back({.classname = kSuite,
+                     .name = "(the run)",
+                     .verdict = Verdict::kError,
                      .type = name_of(record.reason.value_or(Reason::kGateFailed)),
-                     .message = headline(record),
-                     .body = headline(record)});
+                     .message = headline(record)});
   }
   return cases;
+}
+
+void add_suites(const std::string& check, const std::vector<TestCase>& cases,
+                std::vector<Suite>& suites) {
+  std::map<std::string, std::size_t> places;
+  for (const TestCase& item : cases) {
+    const auto [place, is_new] = places.emplace(item.suite, suites.size());
+    if (is_new) suites.push_back({check + (item.suite.empty() ? "" : "/" + item.suite)});
+    suites[place->second].cases.push_back(&item);
+  }
+}
+
+std::string count(std::span<const Suite> suites, std::optional<Verdict> verdict) {
+  std::ptrdiff_t total = 0;
+  for (const Suite& suite : suites)
+    total += verdict ? std::ranges::count(suite.cases, *verdict, &TestCase::verdict)
+                     : std::ssize(suite.cases);
+  return std::to_string(total);
+}
+
+Attributes totals_of(const std::string& name, std::span<const Suite> suites,
+                     std::chrono::milliseconds time) {
+  return {{"name", name},
+          {"tests", count(suites, std::nullopt)},
+          {"failures", count(suites, Verdict::kFailure)},
+          {"errors", count(suites, Verdict::kError)},
+          {"time", seconds(time)}};
 }
 
 class Report {
@@ -92,7 +107,10 @@ class Report {
   }
 
   void leaf(const std::string& name, const Attributes& attributes, std::string_view text) {
-    element(name, attributes, [&] { writer_.characters(printable(text)); });
+    element(name, attributes, [&] {
+      // GitLab would show the file that such a tag names.
+      writer_.characters(Poco::replace(printable(text), "[[ATTACHMENT|", "[[ATTACHMENT |"));
+    });
   }
 
   std::string finish() {
@@ -105,14 +123,29 @@ class Report {
   XMLWriter writer_{stream_, XMLWriter::WRITE_XML_DECLARATION | XMLWriter::PRETTY_PRINT};
 };
 
-void write_case(Report& report, const Case& item) {
-  report.element(
-      "testcase", {{"name", item.name}, {"classname", kSuite}, {"time", seconds(item.time)}}, [&] {
-        if (!item.element.empty()) {
-          report.leaf(item.element, {{"type", item.type}, {"message", item.message}}, item.body);
-        }
-        if (!item.output.empty()) report.leaf("system-out", {}, item.output);
-      });
+void write_case(Report& report, const TestCase& item, const std::string& name) {
+  constexpr std::array kElements = {"", "skipped", "failure", "error"};
+  report.element("testcase",
+                 {{"name", name}, {"classname", item.classname}, {"time", seconds(item.time)}},
+                 [&] {
+                   // GitLab shows the body and ignores the message.
+                   if (item.verdict != Verdict::kPassed) {
+                     report.leaf(kElements.at(static_cast<std::size_t>(item.verdict)),
+                                 {{"type", item.type}, {"message", item.message}},
+                                 item.body.empty() ? item.message : item.body);
+                   }
+                   if (!item.output.empty()) report.leaf("system-out", {}, item.output);
+                 });
+}
+
+void write_cases(Report& report, const Suite& suite) {
+  // Of cases with one name GitLab keeps the first, which could hide a failure.
+  std::map<std::pair<std::string_view, std::string_view>, int> seen;
+  for (const TestCase* item : suite.cases) {
+    const int number = ++seen[{item->classname, item->name}];
+    write_case(report, *item,
+               item->name + (number == 1 ? "" : " (" + std::to_string(number) + ")"));
+  }
 }
 
 void write_properties(Report& report, const RunRecord& record) {
@@ -127,26 +160,26 @@ void write_properties(Report& report, const RunRecord& record) {
 
 }  // namespace
 
-std::string write_junit(const RunRecord& record, const Logs& logs) {
-  const std::vector<Case> cases = cases_of(record, logs);
-  const auto count = [&](std::string_view element) {
-    return std::to_string(std::ranges::count(cases, element, &Case::element));
-  };
-  const Attributes totals = {{"name", kSuite},
-                             {"tests", std::to_string(cases.size())},
-                             {"failures", count("failure")},
-                             {"errors", count("error")},
-                             {"time", seconds(record.duration)}};
-  Attributes suite = totals;
-  suite.insert(suite.end(),
-               {{"skipped", count("skipped")}, {"timestamp", format_time(record.started_at)}});
-
+std::string write_junit(const RunRecord& record, const Logs& logs, const Tests& tests) {
+  const std::vector<TestCase> checks = cases_of(record, logs);
+  std::vector<Suite> suites;
+  add_suites(kSuite, checks, suites);
+  for (const CheckRecord& check : record.checks) {
+    if (tests.contains(check.name)) add_suites(check.name, tests.at(check.name), suites);
+  }
   Report report;
-  report.element("testsuites", totals, [&] {
-    report.element("testsuite", suite, [&] {
-      write_properties(report, record);
-      for (const Case& item : cases) write_case(report, item);
-    });
+  report.element("testsuites", totals_of(kSuite, suites, record.duration), [&] {
+    for (const Suite& suite : suites) {
+      std::chrono::milliseconds time{};
+      for (const TestCase* item : suite.cases) time += item->time;
+      Attributes attributes = totals_of(suite.name, {&suite, 1}, time);
+      attributes.insert(attributes.end(), {{"skipped", count({&suite, 1}, Verdict::kSkipped)},
+                                           {"timestamp", format_time(record.started_at)}});
+      report.element("testsuite", attributes, [&] {
+        if (&suite == suites.data()) write_properties(report, record);
+        write_cases(report, suite);
+      });
+    }
   });
   return report.finish();
 }

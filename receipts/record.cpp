@@ -17,7 +17,8 @@ constexpr auto kChangeKinds = list("added", "modified", "deleted", "mode");
 constexpr auto kReasons =
     list("CheckFailed", "TimedOut", "WorkspaceChangedDuringVerification", "CommandNotStarted",
          "IsolationUnavailable", "GateFailed", "Interrupted", "NotSelected", "RunStopped",
-         "LimitExceeded", "ProtectedPathCreated");
+         "LimitExceeded", "ProtectedPathCreated", "NoTestsCollected", "TestsFailed",
+         "ReportUnusable", "PrerequisiteFailed");
 constexpr auto kDenials = list("file-read", "file-write", "network", "process", "other");
 
 /// The reasons that can end a run, the one that outranks the others first.
@@ -47,7 +48,7 @@ void conclude(RunRecord& record) {
   const bool changed = has(Reason::kWorkspaceChanged);
   if (const auto* worst = std::ranges::find_if(kRanking, has); worst != kRanking.end()) {
     record.reason = *worst;
-  } else if (std::ranges::none_of(record.checks, passed) ||
+  } else if ((std::ranges::none_of(record.checks, passed) && !record.shard) ||
              !std::ranges::all_of(record.checks, settled)) {
     record.reason = Reason::kCheckFailed;
   }

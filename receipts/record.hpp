@@ -34,6 +34,10 @@ enum class Reason : std::uint8_t {
   kRunStopped,
   kLimitExceeded,
   kProtectedPathCreated,
+  kNoTestsCollected,
+  kTestsFailed,
+  kReportUnusable,
+  kPrerequisiteFailed,
 };
 
 /// What a check that failed seems to have met in the sandbox.
@@ -57,6 +61,15 @@ struct Change {
   std::optional<std::string> unreadable;  ///< Why the gate could not read it.
 
   bool operator==(const Change&) const = default;
+};
+
+/// From a check's own JUnit reports.
+struct TestCounts {
+  std::int64_t total = 0;
+  std::int64_t failed = 0;
+  std::int64_t skipped = 0;
+
+  bool operator==(const TestCounts&) const = default;
 };
 
 struct CheckRecord {
@@ -85,6 +98,7 @@ struct CheckRecord {
   std::int64_t touched_count = 0;
   std::vector<std::string> caches;  ///< New folders that ignore themselves.
 
+  std::optional<TestCounts> tests;
   std::optional<Digest> log;
   std::int64_t output_bytes = 0;
   bool output_truncated = false;
@@ -95,6 +109,8 @@ struct CheckRecord {
 struct MatrixRecord {
   Digest digest;
   std::optional<std::string> file;
+  std::optional<std::string>
+      revision;                    ///< The commit that it was taken from, if not the workspace.
   std::vector<std::string> flags;  ///< The names of those that changed it.
 
   bool operator==(const MatrixRecord&) const = default;
@@ -124,6 +140,8 @@ struct RunRecord {
   std::optional<Reason> reason;
   Digest fingerprint;                 ///< All zeros if the run was stopped before it was known.
   std::optional<std::string> commit;  ///< Only for a clean checkout.
+  /// The id, in the repository's own format, of the tree that these files make when committed.
+  std::optional<std::string> tree;
   bool dirty = false;
   std::int64_t files = 0;
   std::string gate_version;
@@ -132,6 +150,10 @@ struct RunRecord {
   MatrixRecord matrix;
   PolicyRecord policy;
   SandboxRecord sandbox;
+  std::optional<std::string> shard;
+  /// A keyed digest of all that must be equal for this run to stand in for another.
+  std::optional<Digest> conditions;
+  std::optional<Digest> junit;
   std::optional<Digest> patch;
   std::vector<CheckRecord> checks;  ///< All of the matrix's, in order.
 
@@ -142,7 +164,7 @@ struct RunRecord {
 using Logs = std::map<std::string, std::string>;
 
 /// Sets the run's result and reason from its checks. A pass needs every selected check to have
-/// passed on the run's fingerprint.
+/// passed on the run's fingerprint. Only a shard may have none.
 void conclude(RunRecord& record);
 
 }  // namespace verigate::receipts

@@ -18,6 +18,13 @@ void fields(Change& change, const Field& field) {
 }
 
 template <typename Field>
+void fields(TestCounts& tests, const Field& field) {
+  field("total", tests.total);
+  field("failed", tests.failed);
+  field("skipped", tests.skipped);
+}
+
+template <typename Field>
 void fields(CheckRecord& check, const Field& field) {
   field("name", check.name);
   field("status", check.status);
@@ -41,6 +48,7 @@ void fields(CheckRecord& check, const Field& field) {
   field("touched", check.touched);
   field("touched_count", check.touched_count);
   field("caches", check.caches);
+  field("tests", check.tests);
   field("log_sha256", check.log);
   field("output_bytes", check.output_bytes);
   field("output_truncated", check.output_truncated);
@@ -50,6 +58,7 @@ template <typename Field>
 void fields(MatrixRecord& matrix, const Field& field) {
   field("sha256", matrix.digest);
   field("file", matrix.file);
+  field("revision", matrix.revision);
   field("flags", matrix.flags);
 }
 
@@ -76,6 +85,7 @@ void fields(RunRecord& record, const Field& field) {
   field("reason", record.reason);
   field("fingerprint", record.fingerprint);
   field("commit", record.commit);
+  field("tree", record.tree);
   field("dirty", record.dirty);
   field("files", record.files);
   field("gate_version", record.gate_version);
@@ -84,6 +94,9 @@ void fields(RunRecord& record, const Field& field) {
   field("matrix", record.matrix);
   field("policy", record.policy);
   field("sandbox", record.sandbox);
+  field("shard", record.shard);
+  field("conditions", record.conditions);
+  field("junit_sha256", record.junit);
   field("patch_sha256", record.patch);
   field("checks", record.checks);
 }

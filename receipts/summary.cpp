@@ -19,6 +19,12 @@ std::string how_it_ended(const CheckRecord& check) {
   return *check.signal == SIGSYS ? text + " (the sandbox refuses 32-bit system calls)" : text;
 }
 
+std::string failed_tests(const CheckRecord& check) {
+  const TestCounts tests = check.tests.value_or(TestCounts{});
+  return std::to_string(tests.failed) + " of " +
+         count_of(static_cast<std::uint64_t>(tests.total), "test") + " failed";
+}
+
 std::string some_of(const std::vector<std::string>& names, std::int64_t count) {
   const std::string first = one_line(names.at(0));
   return count == 1 ? first : first + " and " + std::to_string(count - 1) + " more";
@@ -26,6 +32,8 @@ std::string some_of(const std::vector<std::string>& names, std::int64_t count) {
 
 std::string harmless_effects(const CheckRecord& check) {
   std::vector<std::string> notes;
+  if (check.tests)
+    notes.push_back(count_of(static_cast<std::uint64_t>(check.tests->total), "test"));
   if (!check.touched.empty())
     notes.push_back("touched " + some_of(check.touched, check.touched_count));
   if (!check.caches.empty())
@@ -36,23 +44,6 @@ std::string harmless_effects(const CheckRecord& check) {
 Tone tone_of(Status status) {
   if (status == Status::kPassed) return Tone::kGood;
   return status == Status::kSkipped ? Tone::kFaint : Tone::kBad;
-}
-
-bool went_wrong(const CheckRecord& check) { return tone_of(check.status) == Tone::kBad; }
-
-std::string last_lines(std::string_view log) {
-  constexpr std::size_t kLines = 15;
-  constexpr std::size_t kLineBytes = 400;
-  std::string text;
-  log = log.substr(0, log.find_last_not_of('\n') + 1);
-  for (std::size_t count = 0; count < kLines && !log.empty(); ++count) {
-    const std::size_t start = log.rfind('\n') + 1;
-    const std::string_view line = log.substr(start);
-    const std::string_view shown = line.substr(0, character_start(line, kLineBytes));
-    text.insert(0, "  " + std::string(shown) + (shown.size() < line.size() ? "...\n" : "\n"));
-    log = log.substr(0, start == 0 ? 0 : start - 1);
-  }
-  return text;
 }
 
 std::string sandbox_of(const SandboxRecord& sandbox) {
@@ -73,6 +64,22 @@ std::string Style::paint(Tone tone, std::string_view text) const {
          std::string(text) + "\033[0m";
 }
 
+bool went_wrong(const CheckRecord& check) { return tone_of(check.status) == Tone::kBad; }
+
+std::string last_lines(std::string_view log, std::size_t most) {
+  constexpr std::size_t kLineBytes = 400;
+  std::string text;
+  log = log.substr(0, log.find_last_not_of('\n') + 1);
+  for (std::size_t count = 0; count < most && !log.empty(); ++count) {
+    const std::size_t start = log.rfind('\n') + 1;
+    const std::string_view line = log.substr(start);
+    const std::string_view shown = line.substr(0, character_start(line, kLineBytes));
+    text.insert(0, "  " + std::string(shown) + (shown.size() < line.size() ? "...\n" : "\n"));
+    log = log.substr(0, start == 0 ? 0 : start - 1);
+  }
+  return text;
+}
+
 std::string abbreviated(const Digest& digest) {
   constexpr std::size_t kDigits = 12;
   return digest.hex().substr(0, kDigits);
@@ -81,7 +88,9 @@ std::string abbreviated(const Digest& digest) {
 std::string detail_of(const CheckRecord& check) {
   if (!check.reason) return harmless_effects(check);
   switch (*check.reason) {
-    case Reason::kCheckFailed: return how_it_ended(check);
+    case Reason::kCheckFailed:
+      return how_it_ended(check) +
+             (check.tests && check.tests->failed > 0 ? "; " + failed_tests(check) : "");
     case Reason::kTimedOut:
       return "over its " + format_duration(check.timeout) +
              " limit; raise 'timeout' if it needs longer";
@@ -97,6 +106,11 @@ std::string detail_of(const CheckRecord& check) {
       return "over its '" + one_line(check.limit.value_or("")) +
              "' limit; raise that under 'limits' if it needs more";
     case Reason::kProtectedPathCreated: return "it created a path that 'deny-write' names";
+    case Reason::kNoTestsCollected:
+      return "NoTestsCollected; set 'allow-zero-tests' if that is meant";
+    case Reason::kTestsFailed: return "exit 0, but " + failed_tests(check);
+    case Reason::kReportUnusable: return "its JUnit report is missing or unusable";
+    case Reason::kPrerequisiteFailed: return "a check that it needs did not pass";
   }
   return "";
 }
@@ -133,6 +147,8 @@ std::string headline(const RunRecord& record) {
   }
   const auto passed = std::ranges::count(record.checks, Status::kPassed, &CheckRecord::status);
   const std::string of_all = " of " + count_of(record.checks.size(), "check");
+  if (!record.reason && passed == 0)
+    return "no check falls to shard " + one_line(record.shard.value_or(""));
   if (!record.reason) return std::to_string(passed) + of_all + " passed";
   if (record.reason == Reason::kCheckFailed) {
     return std::to_string(failed.size()) + of_all + " failed: " + join(failed, ", ");
@@ -165,7 +181,7 @@ std::string failure_excerpts(const RunRecord& record, const Logs& logs, Style st
     if (!went_wrong(check) || log == logs.end() || log->second.empty()) continue;
     if (check.status == Status::kInvalid && check.exit_code == 0) continue;
     text += "\n" + style.paint(Tone::kStrong, "Last lines of " + check.name + ":") + "\n";
-    text += last_lines(log->second);
+    text += last_lines(log->second, 15);
   }
   return text;
 }

@@ -18,6 +18,11 @@ struct Style {
 
 std::string abbreviated(const Digest& digest);
 
+bool went_wrong(const CheckRecord& check);
+
+/// Indented, and each cut to a readable length.
+std::string last_lines(std::string_view log, std::size_t most);
+
 /// What a check's status leaves unsaid, such as "exit 2". Empty for a plain pass.
 std::string detail_of(const CheckRecord& check);
 

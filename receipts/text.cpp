@@ -76,6 +76,13 @@ std::size_t character_start(std::string_view text, std::size_t at) {
   return std::min(at, text.size());
 }
 
+std::string shortened(std::string_view text, std::size_t most) {
+  if (text.size() <= most) return std::string(text);
+  return std::string(text.substr(0, character_start(text, most / 2))) +
+         "\n[verigate: shortened here]\n" +
+         std::string(text.substr(character_start(text, text.size() - most / 2)));
+}
+
 std::string padded(std::string text, std::size_t width) {
   text.resize(std::max(width, text.size()), ' ');
   return text;

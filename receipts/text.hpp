@@ -25,6 +25,9 @@ std::string shell_word(std::string_view text);
 /// The nearest offset at or before `at` that does not split a UTF-8 character.
 std::size_t character_start(std::string_view text, std::size_t at);
 
+/// The head and the tail of a text that is longer than `most`.
+std::string shortened(std::string_view text, std::size_t most);
+
 std::string padded(std::string text, std::size_t width);
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator);

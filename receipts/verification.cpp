@@ -12,9 +12,9 @@
 namespace verigate::receipts {
 namespace {
 
-constexpr std::array<std::string_view, 8> kObjections = {
-    "missing",         "malformed",    "signature",  "failed-run",
-    "other-workspace", "other-matrix", "no-sandbox", "checks-not-covered"};
+constexpr std::array<std::string_view, 9> kObjections = {
+    "missing",      "malformed",  "signature",          "failed-run", "other-workspace",
+    "other-matrix", "no-sandbox", "checks-not-covered", "too-old"};
 
 const std::string kRunAgain = "Run 'verigate run' to get a new receipt.";
 
@@ -27,7 +27,7 @@ Rejection bad_signature(const Envelope& envelope, const std::vector<Key>& keys) 
             kRunAgain};
   }
   return {Objection::kSignature, "", "its signature was not made with this key",
-          "Give the key that signed it, through --key-file or VERIGATE_KEY."};
+          "Give the key that signed it, through --key-file, --public-key or VERIGATE_KEY."};
 }
 
 std::variant<RunRecord, Rejection> authenticate(const Evidence& evidence,
@@ -61,12 +61,23 @@ std::vector<Rejection> judge(const RunRecord& record, const Expectation& expecte
     found.push_back({Objection::kFailedRun, "", "it records a failed run: " + headline(record),
                      "Fix that, then run 'verigate run' again."});
   }
-  if (record.fingerprint != expected.fingerprint) {
+  if ((!expected.tree || record.tree != expected.tree) &&
+      record.fingerprint != expected.fingerprint()) {
     found.push_back({Objection::kOtherWorkspace, "",
                      "it is for another workspace: its fingerprint is " +
-                         abbreviated(record.fingerprint) + ", and the files here have " +
-                         abbreviated(expected.fingerprint),
+                         abbreviated(record.fingerprint) +
+                         (expected.tree ? ", and the commit has " : ", and the files here have ") +
+                         abbreviated(expected.fingerprint()),
                      "Restore the files that were checked, or run 'verigate run' on these."});
+  }
+  constexpr std::chrono::minutes kClockSkew{5};
+  const auto age = std::chrono::floor<std::chrono::seconds>(expected.now) - record.started_at;
+  if (expected.max_age && (age - record.duration > *expected.max_age || age < -kClockSkew)) {
+    found.push_back(
+        {Objection::kTooOld, "",
+         "it is from " + format_time(record.started_at) +
+             (age.count() < 0 ? ", which is in the future" : ", which is too old for --max-age"),
+         kRunAgain});
   }
   if (record.matrix.digest != expected.matrix) {
     found.push_back({Objection::kOtherMatrix, "", "it is for another matrix",
@@ -84,34 +95,74 @@ std::vector<Rejection> judge(const RunRecord& record, const Expectation& expecte
   return found;
 }
 
+struct Sorted {
+  std::vector<RunRecord> standing;
+  std::vector<Rejection> rejections;
+};
+
+Sorted sort_out(const std::vector<Evidence>& evidence, const std::vector<Key>& keys,
+                const Expectation& expected) {
+  Sorted sorted;
+  for (const Evidence& receipt : evidence) {
+    const auto opened = authenticate(receipt, keys);
+    const auto* record = std::get_if<RunRecord>(&opened);
+    std::vector<Rejection> found =
+        record != nullptr ? judge(*record, expected) : std::vector{std::get<Rejection>(opened)};
+    if (found.empty()) sorted.standing.push_back(*record);
+    for (Rejection& rejection : found) {
+      rejection.receipt = receipt.name;
+      sorted.rejections.push_back(std::move(rejection));
+    }
+  }
+  return sorted;
+}
+
+/// What the records with this fingerprint lack.
+std::vector<Rejection> lacks(const std::vector<RunRecord>& records, const Digest& fingerprint,
+                             const Expectation& expected) {
+  std::vector<std::string> uncovered = expected.checks;
+  for (const RunRecord& record : records) {
+    for (const CheckRecord& check : record.checks) {
+      if (check.status == Status::kPassed && record.fingerprint == fingerprint)
+        std::erase(uncovered, check.name);
+    }
+  }
+  if (uncovered.empty()) return {};
+  return {{Objection::kChecksNotCovered, "", "checks not covered: " + join(uncovered, ", "),
+           "Run them with 'verigate run --only " + join(uncovered, ",") +
+               " --out DIR' and name that receipt too, or run the whole matrix."}};
+}
+
 }  // namespace
 
 std::span<const std::string_view> names_of(Objection /*type*/) { return kObjections; }
 
-std::vector<Rejection> verify(const std::vector<Evidence>& evidence, const std::vector<Key>& keys,
-                              const Expectation& expected) {
-  std::vector<Rejection> rejections;
-  std::vector<std::string> uncovered = expected.checks;
-  for (const Evidence& receipt : evidence) {
-    const auto opened = authenticate(receipt, keys);
-    const auto* record = std::get_if<RunRecord>(&opened);
-    for (Rejection& rejection :
-         record != nullptr ? judge(*record, expected) : std::vector{std::get<Rejection>(opened)}) {
-      rejection.receipt = receipt.name;
-      rejections.push_back(std::move(rejection));
-    }
-    if (record == nullptr) continue;
-    for (const CheckRecord& check : record->checks) {
-      if (check.status == Status::kPassed) std::erase(uncovered, check.name);
-    }
+Decision verify(const std::vector<Evidence>& evidence, const std::vector<Key>& keys,
+                const Expectation& expected) {
+  const auto [standing, rejections] = sort_out(evidence, keys, expected);
+  if (!rejections.empty()) return {rejections};
+  const Digest fingerprint = standing.at(0).fingerprint;
+  if (std::ranges::count(standing, fingerprint, &RunRecord::fingerprint) != std::ssize(standing)) {
+    return {{{Objection::kOtherWorkspace, "", "the receipts do not share one fingerprint",
+              "Check the commit out the same way for every run."}}};
   }
-  if (rejections.empty() && !uncovered.empty()) {
-    rejections.push_back({Objection::kChecksNotCovered, "",
-                          "checks not covered: " + join(uncovered, ", "),
-                          "Run them with 'verigate run --only " + join(uncovered, ",") +
-                              " --out DIR' and name that receipt too, or run the whole matrix."});
+  return {lacks(standing, fingerprint, expected), fingerprint};
+}
+
+Decision verify_some(const std::vector<Evidence>& evidence, const std::vector<Key>& keys,
+                     const Expectation& expected) {
+  auto [standing, rejections] = sort_out(evidence, keys, expected);
+  for (const RunRecord& record : standing) {
+    if (lacks(standing, record.fingerprint, expected).empty()) return {{}, record.fingerprint};
   }
-  return rejections;
+  if (!standing.empty())
+    rejections.push_back(lacks(standing, standing.front().fingerprint, expected).at(0));
+  if (evidence.empty()) {
+    rejections.push_back(
+        {Objection::kMissing, "", "no receipt is attached to this commit",
+         "Fetch the notes: git fetch origin +refs/notes/verigate:refs/notes/verigate"});
+  }
+  return {rejections};
 }
 
 }  // namespace verigate::receipts

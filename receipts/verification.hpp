@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +21,7 @@ enum class Objection : std::uint8_t {
   kOtherMatrix,
   kNoSandbox,
   kChecksNotCovered,
+  kTooOld,
 };
 std::span<const std::string_view> names_of(Objection /*type*/);
 
@@ -37,16 +39,29 @@ struct Evidence {
 
 /// What the verifier has before it.
 struct Expectation {
-  Digest fingerprint;
+  /// For a commit, it is asked for only if a receipt does not name its tree.
+  std::function<Digest()> fingerprint;
+  std::optional<std::string> tree;
   Digest matrix;
   std::vector<std::string> checks;
   std::optional<std::string> backend;  ///< If the matrix demands one.
   bool network_blocked = true;
   bool allow_unsandboxed = false;
+  std::optional<std::chrono::milliseconds> max_age;
+  std::chrono::system_clock::time_point now;
 };
 
-/// Every ground for refusing the evidence. It is accepted only if there is none.
-std::vector<Rejection> verify(const std::vector<Evidence>& evidence, const std::vector<Key>& keys,
-                              const Expectation& expected);
+struct Decision {
+  std::vector<Rejection> rejections;  ///< The evidence is accepted only if there is none.
+  std::optional<Digest> fingerprint;  ///< Of the receipts that stand.
+};
+
+/// Every one of the receipts must stand.
+Decision verify(const std::vector<Evidence>& evidence, const std::vector<Key>& keys,
+                const Expectation& expected);
+
+/// For a store that also holds receipts for other keys and matrices: some must stand, and suffice.
+Decision verify_some(const std::vector<Evidence>& evidence, const std::vector<Key>& keys,
+                     const Expectation& expected);
 
 }  // namespace verigate::receipts

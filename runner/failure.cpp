@@ -1,6 +1,7 @@
 #include "runner/failure.hpp"
 
 #include "receipts/text.hpp"
+#include "sandbox/os/paths.hpp"
 
 namespace verigate::runner {
 
@@ -15,6 +16,13 @@ Failure as_failure(const std::exception& error) {
 std::string message_of(const Failure& failure) {
   return receipts::printable(std::string("verigate: ") + failure.what() + "\n  " +
                              failure.remedy() + "\n");
+}
+
+std::string for_display(const fs::path& path) {
+  std::error_code unknown;
+  const fs::path here = fs::current_path(unknown);
+  const fs::path normal = path.lexically_normal();
+  return os::is_within(normal, here) && here != "/" ? normal.lexically_relative(here) : normal;
 }
 
 }  // namespace verigate::runner

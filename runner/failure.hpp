@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "runner/names.hpp"
+
 namespace verigate::runner {
 
 /// Part of the interface: scripts depend on these.
@@ -34,6 +36,9 @@ class Failure : public std::runtime_error {
 
 /// An untrusted name, fit for a message.
 std::string named(const std::string& name);
+
+/// The path as a person would type it here.
+std::string for_display(const fs::path& path);
 
 /// Any exception as a Failure. One that nobody expected is the gate's own.
 Failure as_failure(const std::exception& error);

@@ -5,8 +5,10 @@
 #include <system_error>
 
 #include "matrix/canonical.hpp"
+#include "matrix/selection.hpp"
 #include "receipts/text.hpp"
 #include "runner/failure.hpp"
+#include "runner/matrix_source.hpp"
 #include "runner/store/files.hpp"
 #include "runner/store/results.hpp"
 #include "runner/store/state.hpp"
@@ -14,15 +16,6 @@
 
 namespace verigate::runner {
 namespace {
-
-constexpr std::array kMatrixNames = {"verigate.yml", "verigate.yaml", ".verigate.yml",
-                                     ".verigate.yaml"};
-
-std::optional<fs::path> nearest_matrix(const fs::path& start, const fs::path& root) {
-  for (fs::path folder = start;; folder = folder.parent_path()) {
-    if (auto found = matrix_in(folder); found || folder == root) return found;
-  }
-}
 
 /// A symlink in the workspace could come from a pull request, and would redirect the gate's writes.
 fs::path results_folder(const fs::path& wanted, const fs::path& root) {
@@ -39,22 +32,6 @@ fs::path results_folder(const fs::path& wanted, const fs::path& root) {
                   "Give --out a folder of its own.");
   }
   return resolved->path;
-}
-
-std::string read_matrix(const Site& site, const matrix::Overrides& overrides) {
-  if (!site.matrix_file) {
-    if (overrides.replace_checks()) return "";
-    throw Failure(ExitCode::kRefused, "there is no verigate.yml here",
-                  "Run 'verigate init' to write one, or pass --test-command 'make test'.");
-  }
-  try {
-    return read_named_file(*site.matrix_file, matrix::kMaxFileBytes + 1);
-  } catch (const std::system_error& error) {
-    throw Failure(ExitCode::kRefused,
-                  "cannot read the matrix " + named(for_display(*site.matrix_file)) + ": " +
-                      error.code().message(),
-                  "Name a readable file with -f.");
-  }
 }
 
 /// Containment comes first, so that the message reveals nothing of what exists outside.
@@ -82,7 +59,9 @@ std::vector<std::string> flags_of(const Selection& selection) {
       {"--test-command", overrides.test_command.has_value()},
       {"--timeout", overrides.timeout.has_value()},
       {"--profile", overrides.profile.has_value()},
-      {"--workspace", overrides.workspace.has_value()}};
+      {"--workspace", overrides.workspace.has_value()},
+      {"--allow-zero-tests", overrides.allow_zero_tests},
+      {"--matrix-from", selection.matrix_from.has_value()}};
   std::vector<std::string> given;
   for (const auto& [flag, is_given] : all) {
     if (is_given) given.emplace_back(flag);
@@ -90,25 +69,88 @@ std::vector<std::string> flags_of(const Selection& selection) {
   return given;
 }
 
+Plan plan_from(const MatrixSource& source, const Selection& selection) {
+  if (!source.file && (selection.matrix_from || !selection.overrides.replace_checks())) {
+    throw Failure(
+        ExitCode::kRefused,
+        "there is no verigate.yml " +
+            (source.revision ? "in the commit " + source.revision->substr(0, 12) : "here"),
+        source.revision ? "Commit one there first."
+                        : "Run 'verigate init' to write one, or pass --test-command 'make test'.");
+  }
+  Plan plan = {.matrix = matrix::load(source.bytes, source.name, selection.overrides),
+               .shard = selection.shard};
+  plan.selected = matrix::select(plan.matrix, selection.only,
+                                 matrix::parse_shard(selection.shard.value_or("1/1")));
+  plan.identity = {.digest = receipts::sha256(matrix::canonical_form(plan.matrix, source.folder)),
+                   .file = source.file,
+                   .revision = source.revision,
+                   .flags = flags_of(selection)};
+  return plan;
+}
+
+std::optional<fs::path> named_file(const Selection& selection) {
+  return selection.file ? std::optional(start_folder(selection) / *selection.file) : std::nullopt;
+}
+
+/// Whatever is wrong with the matrix that was passed over, the trusted one stands.
+template <typename ReadOwn>
+std::optional<std::string> difference_notice(const MatrixSource& trusted,
+                                             const Selection& selection, const ReadOwn& read_own) {
+  const std::string notice = "the matrix here differs from the one in " +
+                             named(*selection.matrix_from) + ", which is the one that counts";
+  try {
+    const MatrixSource own = read_own();
+    return own.bytes == trusted.bytes && own.folder == trusted.folder ? std::nullopt
+                                                                      : std::optional(notice);
+  } catch (const Failure&) {
+    return notice;
+  }
+}
+
+/// Without the matrix and the results.
+Workspace find_workspace(const fs::path& start, const Environment& env) {
+  Workspace workspace = {.repository = git::discover(start, env), .state = state_folder(env)};
+  workspace.root = workspace.repository ? workspace.repository->root : start;
+  if (workspace.root != "/") return workspace;
+  throw Failure(ExitCode::kRefused, "the workspace cannot be the whole filesystem",
+                "Run in a project's folder, or name one with -C.");
+}
+
+Site site_at(const Workspace& workspace, const std::string& folder, const Selection& selection) {
+  const fs::path usual = workspace.root / folder / kDefaultResults;
+  Site site = {.workspace = workspace,
+               .results = results_folder(selection.out ? selection.resolve(*selection.out) : usual,
+                                         workspace.root)};
+  site.workspace.matrix_folder = folder;
+  site.workspace.own_paths = {site.results, usual};
+  if (workspace.state) site.workspace.own_paths.push_back(*workspace.state);
+  return site;
+}
+
+MatrixSource own_matrix(const Site& site) {
+  return read_matrix(site.matrix_file, site.workspace.root, site.workspace.matrix_folder);
+}
+
+Project trusted_project(const Selection& selection, const Environment& env) {
+  const fs::path start = start_folder(selection);
+  const MatrixSource source =
+      read_matrix(Revision(start, *selection.matrix_from, env), start, named_file(selection));
+  Project project = {site_at(find_workspace(start, env), source.folder, selection),
+                     plan_from(source, selection)};
+  project.notice =
+      difference_notice(source, selection, [&] { return own_matrix(find_site(selection, env)); });
+  return project;
+}
+
+Project own_project(const Selection& selection, const Environment& env) {
+  const Site site = find_site(selection, env);
+  return {site, plan_from(own_matrix(site), selection)};
+}
+
 }  // namespace
 
 fs::path Selection::resolve(const fs::path& path) const { return fs::absolute(directory / path); }
-
-std::optional<fs::path> matrix_in(const fs::path& folder) {
-  std::optional<fs::path> found;
-  for (const char* name : kMatrixNames) {
-    std::error_code absent;
-    if (!fs::exists(fs::symlink_status(folder / name, absent))) continue;
-    if (found) {
-      throw Failure(ExitCode::kRefused,
-                    "there are two matrices, " + named(for_display(*found)) + " and " +
-                        named(for_display(folder / name)),
-                    "Remove one, or choose with -f.");
-    }
-    found = folder / name;
-  }
-  return found;
-}
 
 fs::path start_folder(const Selection& selection) {
   const auto start = os::real_path(selection.directory);
@@ -119,34 +161,21 @@ fs::path start_folder(const Selection& selection) {
 
 Site find_site(const Selection& selection, const Environment& env) {
   const fs::path start = start_folder(selection);
-  Site site;
-  Workspace& workspace = site.workspace;
-  workspace.repository = git::discover(start, env);
-  workspace.root = workspace.repository ? workspace.repository->root : start;
-  if (workspace.root == "/") {
-    throw Failure(ExitCode::kRefused, "the workspace cannot be the whole filesystem",
-                  "Run in a project's folder, or name one with -C.");
-  }
-  site.matrix_file =
+  const Workspace workspace = find_workspace(start, env);
+  const auto file =
       selection.file ? selection.resolve(*selection.file) : nearest_matrix(start, workspace.root);
-  const fs::path base =
-      site.matrix_file && !selection.file ? site.matrix_file->parent_path() : start;
-  if (const auto folder = workspace.relative(base)) workspace.matrix_folder = *folder + "/";
-  site.results = results_folder(
-      selection.out ? selection.resolve(*selection.out) : base / kDefaultResults, workspace.root);
-  workspace.state = state_folder(env);
-  workspace.own_paths = {site.results, base / kDefaultResults};
-  if (workspace.state) workspace.own_paths.push_back(*workspace.state);
+  Site site =
+      site_at(workspace,
+              folder_below(workspace.root, file && !selection.file ? file->parent_path() : start),
+              selection);
+  site.matrix_file = file;
   return site;
 }
 
 Project load_project(const Selection& selection, const Environment& env) {
-  Project project = {find_site(selection, env)};
+  Project project =
+      selection.matrix_from ? trusted_project(selection, env) : own_project(selection, env);
   Workspace& workspace = project.workspace;
-  const std::string source = project.matrix_file ? for_display(*project.matrix_file) : "";
-  project.matrix =
-      matrix::load(read_matrix(project, selection.overrides), source, selection.overrides);
-  project.selected = matrix::select(project.matrix, selection.only);
   matrix::Faults faults;
   for (const matrix::Check& check : project.matrix.checks) {
     faults.attempt([&] {
@@ -161,21 +190,25 @@ Project load_project(const Selection& selection, const Environment& env) {
   faults.throw_if_any();
 
   workspace.matrix_ignore = project.matrix.ignore;
-  project.identity = {
-      .digest = receipts::sha256(matrix::canonical_form(project.matrix, workspace.matrix_folder)),
-      .flags = flags_of(selection)};
-  if (project.matrix_file) {
-    const fs::path file = project.matrix_file->lexically_normal();
-    project.identity.file = workspace.relative(file).value_or(file.filename());
-  }
   return project;
 }
 
-std::string for_display(const fs::path& path) {
-  std::error_code unknown;
-  const fs::path here = fs::current_path(unknown);
-  const fs::path normal = path.lexically_normal();
-  return os::is_within(normal, here) && here != "/" ? normal.lexically_relative(here) : normal;
+Plan load_plan(const Revision& commit, const Selection& selection, const Environment& env) {
+  const fs::path start = start_folder(selection);
+  const auto own = [&] { return read_matrix(commit, start, named_file(selection)); };
+  if (!selection.matrix_from) {
+    // A file that the commit has is taken from it, and any other from the disk.
+    const MatrixSource source = own();
+    return plan_from(source.file || !selection.file
+                         ? source
+                         : read_matrix(named_file(selection), commit.root(), source.folder),
+                     selection);
+  }
+  const MatrixSource trusted =
+      read_matrix(Revision(start, *selection.matrix_from, env), start, named_file(selection));
+  Plan plan = plan_from(trusted, selection);
+  plan.notice = difference_notice(trusted, selection, own);
+  return plan;
 }
 
 }  // namespace verigate::runner

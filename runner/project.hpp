@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "matrix/loader.hpp"
+#include "runner/failure.hpp"
 #include "runner/path_settings.hpp"
+#include "runner/revision.hpp"
 #include "runner/workspace/survey.hpp"
 
 namespace verigate::runner {
@@ -18,6 +20,8 @@ struct Selection {
   std::optional<fs::path> out;
   matrix::Overrides overrides;
   std::vector<std::string> only;
+  std::optional<std::string> shard;
+  std::optional<std::string> matrix_from;
 
   /// A path from the command line, which is relative to -C.
   [[nodiscard]] fs::path resolve(const fs::path& path) const;
@@ -36,19 +40,22 @@ struct Placement {
   CheckPaths paths;
 };
 
-/// A validated matrix in its workspace.
-struct Project : Site {
+/// What is to be run or verified.
+struct Plan {
   matrix::Matrix matrix;
   receipts::MatrixRecord identity;
   std::vector<std::string> selected;
+  std::optional<std::string> shard;
+  std::optional<std::string> notice;  ///< For the user.
+};
+
+/// A validated matrix in its workspace.
+struct Project : Site, Plan {
   std::map<std::string, Placement> placements;  ///< By check; the defaults' has no name.
 };
 
 /// The real path of -C.
 fs::path start_folder(const Selection& selection);
-
-/// Throws Failure if the folder has two.
-std::optional<fs::path> matrix_in(const fs::path& folder);
 
 /// The workspace is the repository that holds the directory, or else the directory. The matrix is
 /// the nearest one from the directory up to the workspace's root.
@@ -57,7 +64,7 @@ Site find_site(const Selection& selection, const Environment& env);
 /// Throws Failure or matrix::MatrixError.
 Project load_project(const Selection& selection, const Environment& env);
 
-/// The path as a person would type it here.
-std::string for_display(const fs::path& path);
+/// The plan for a commit, by its own matrix unless the selection names another. Throws likewise.
+Plan load_plan(const Revision& commit, const Selection& selection, const Environment& env);
 
 }  // namespace verigate::runner

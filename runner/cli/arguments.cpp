@@ -7,6 +7,7 @@
 #include "matrix/suggest.hpp"
 #include "matrix/values.hpp"
 #include "receipts/text.hpp"
+#include "runner/cli/reference.hpp"
 #include "runner/version.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -97,6 +98,10 @@ void add_matrix(CLI::App& app, Selection& selection) {
                    if (selection.only.empty())
                      throw CLI::ValidationError("--only needs the name of a check");
                  });
+  add_text(app, "--shard", "I/N", "Only the I-th of N parts of the matrix", selection.shard);
+  add_text(app, "--matrix-from", "REV", "Take the matrix from this trusted commit",
+           selection.matrix_from);
+  app.add_flag("--allow-zero-tests", overrides.allow_zero_tests, "Pass checks that run no tests");
   add_settings(app, overrides);
 }
 
@@ -151,6 +156,9 @@ std::vector<std::string> take_command(std::vector<std::string>& words) {
 void add_run(CLI::App& app, Invocation& call) {
   app.footer(kRunExamples);
   add_matrix(app, call.selection);
+  app.add_flag("--reuse", call.run.reuse,
+               "Restore an earlier pass under the same conditions, if there is one");
+  app.add_flag("--dotenv", call.run.dotenv, "Also write verigate.env, for GitLab");
   app.add_flag("--fail-fast", call.run.fail_fast, "Stop at the first check that fails");
   app.add_flag("--allow-dirty", call.run.allow_dirty, "Run even with uncommitted changes");
   add_confinement(app, call);
@@ -165,8 +173,35 @@ void add_verify(CLI::App& app, Invocation& call) {
   add_repeatable(
       app, "--key-file", "FILE", "A key to accept; repeatable",
       [&](const CLI::results_t& files) { call.key_files.assign(files.begin(), files.end()); });
+  add_repeatable(
+      app, "--public-key", "FILE", "An Ed25519 public key to accept; repeatable",
+      [&](const CLI::results_t& files) { call.public_keys.assign(files.begin(), files.end()); });
+  add_text(app, "--commit", "REV", "Verify this commit and its matrix, with no checkout",
+           call.commit);
+  app.add_flag("--notes", call.notes, "Take the receipts from the commit's notes");
+  add_text(app, "--max-age", "DURATION", "Reject a run that ended longer ago, such as 7d",
+           call.max_age);
   app.add_flag("--allow-unsandboxed", call.allow_unsandboxed, "Accept a run that had no sandbox");
   app.add_flag("--json", call.json, "Print the decision as JSON");
+}
+
+void add_attach(CLI::App& app, Invocation& call) {
+  app.add_option("receipt", call.receipts, "Receipts (default: .verigate/receipt.json)")
+      ->type_name("FILE");
+  add_place(app, call.selection);
+  add_text(app, "--commit", "REV", "The commit (default: HEAD)", call.commit);
+}
+
+void add_fingerprint(CLI::App& app, Invocation& call) {
+  add_place(app, call.selection);
+  add_text(app, "--commit", "REV", "That of this commit instead", call.commit);
+}
+
+void add_keygen(CLI::App& app, Invocation& call) {
+  app.add_flag("--ed25519", call.ed25519,
+               "A private key, whose public half can verify but not sign");
+  app.add_flag("--public", call.public_half, "Print the public half of the signing key instead");
+  add_key(app, call);
 }
 
 void add_show(CLI::App& app, Invocation& call) {
@@ -174,6 +209,21 @@ void add_show(CLI::App& app, Invocation& call) {
             [&](const std::string& file) { call.receipts = {file}; });
   add_place(app, call.selection);
   app.add_flag("--json", call.json, "Print the run record");
+}
+
+std::vector<CommandHelp> describe_commands(const CLI::App& app) {
+  std::vector<CommandHelp> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    CommandHelp& help =
+        commands.emplace_back(CommandHelp{command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) {
+      for (const std::string& name : option->get_snames())
+        help.flags.push_back({"-" + name, option->get_type_name(), option->get_description()});
+      for (const std::string& name : option->get_lnames())
+        help.flags.push_back({"--" + name, option->get_type_name(), option->get_description()});
+    }
+  }
+  return commands;
 }
 
 void refuse_unknown_command(const CLI::App& app, const std::vector<std::string>& words) {
@@ -208,8 +258,9 @@ Invocation parse_arguments(std::vector<std::string> words) {
   add_show(command(Verb::kShow, "show", "Print a receipt, without verifying it"), call);
   add_matrix(command(Verb::kValidate, "validate", "Check the matrix without running it"),
              call.selection);
-  add_place(command(Verb::kFingerprint, "fingerprint", "Print the workspace's fingerprint"),
-            call.selection);
+  add_fingerprint(command(Verb::kFingerprint, "fingerprint", "Print the workspace's fingerprint"),
+                  call);
+  add_attach(command(Verb::kAttach, "attach", "Store receipts in a commit's git notes"), call);
   add_exec(
       command(Verb::kExec, "exec", "Run one command in the sandbox: exec [OPTIONS] -- COMMAND..."),
       call);
@@ -218,7 +269,12 @@ Invocation parse_arguments(std::vector<std::string> words) {
   add_probe(command(Verb::kProbe, "probe", "Prove each isolation claim by trying it"), call);
   add_doctor(command(Verb::kDoctor, "doctor", "Explain what this host lacks, and how to fix it"),
              call);
-  command(Verb::kKeygen, "keygen", "Print a new signing key");
+  add_keygen(command(Verb::kKeygen, "keygen", "Print a new signing key"), call);
+  add_value(
+      command(Verb::kPrint, "completion", "Print a shell's completion script, or the manual page"),
+      "kind", "bash|zsh|man", "What to print",
+      [&](const std::string& kind) { call.text = render_reference(describe_commands(app), kind); })
+      ->required();
   app.footer(kOverview);  // Set last, or the commands would inherit it.
 
   refuse_unknown_command(app, words);

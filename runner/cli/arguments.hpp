@@ -21,7 +21,8 @@ enum class Verb : std::uint8_t {
   kExec,
   kInit,
   kProbe,
-  kDoctor
+  kDoctor,
+  kAttach
 };
 
 /// A command line. Its paths are as typed, but for the key of `run`.
@@ -33,7 +34,13 @@ struct Invocation {
   ExecRequest exec;
   std::vector<fs::path> receipts;
   std::vector<fs::path> key_files;
+  std::vector<fs::path> public_keys;
+  std::optional<std::string> commit;
+  std::optional<std::string> max_age;
+  bool notes = false;
   bool allow_unsandboxed = false;
+  bool ed25519 = false;
+  bool public_half = false;
   bool apparmor_profile = false;
   bool json = false;
 };

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "receipts/text.hpp"
+#include "runner/ci/github.hpp"
 #include "runner/cli/commands.hpp"
 
 namespace verigate::runner {
@@ -25,12 +26,16 @@ void prepare_process() {
 }
 
 int report(const Failure& failure) {
-  static_cast<void>(std::fputs(message_of(failure).c_str(), stderr));
+  const Environment env = sandbox::current_environment();
+  const std::string message = message_of(failure);
+  const std::string text =
+      Defuser(platform_of(env)).feed(message) + tell_github_of_error(env, "no verdict", message);
+  static_cast<void>(std::fputs(text.c_str(), stderr));
   return static_cast<int>(failure.code());
 }
 
 int report(const matrix::MatrixError& error) {
-  constexpr std::size_t kShown = 20;
+  constexpr std::size_t kShown = 10;
   const std::span faults(error.diagnostics());
   for (const matrix::Diagnostic& fault : faults.first(std::min(faults.size(), kShown))) {
     report({ExitCode::kRefused, receipts::one_line(describe(fault)),

@@ -1,9 +1,12 @@
 #include "runner/gate/check_loop.hpp"
 
+#include <algorithm>
+
 #include "receipts/text.hpp"
+#include "runner/ci/locate.hpp"
 #include "runner/gate/check_command.hpp"
 #include "runner/gate/check_record.hpp"
-#include "runner/gate/denials.hpp"
+#include "runner/gate/findings.hpp"
 #include "runner/output/check_log.hpp"
 #include "runner/signals.hpp"
 
@@ -21,6 +24,7 @@ void announce(const RunContext& context, const matrix::Check& check) {
       redacted(context.secrets, receipts::printable(command_text(check.command)));
   const std::size_t size = std::min(text.find('\n'), receipts::character_start(text, kShownBytes));
   const receipts::Style style = context.console.style();
+  context.console.command(open_section(context.console.platform(), check.name));
   context.console.print(
       "\n" + style.paint(Tone::kStrong, "==> " + check.name) + "  " +
       style.paint(Tone::kFaint, text.substr(0, size) + (size < text.size() ? " ..." : "")) + "\n");
@@ -45,30 +49,22 @@ sandbox::Observer observer_for(const matrix::Check& check, CheckLog& log, Consol
           .cancelled = [] { return stop_signal() != 0; }};
 }
 
-void record_explanation(CheckRecord& record, const Explanation& explanation, CheckLog& log) {
-  log.add_note(explanation.text);
-  record.denial = explanation.kind;
-  if (!explanation.out_of_files || record.reason != Reason::kCheckFailed) return;
-  record.reason = Reason::kLimitExceeded;
-  record.limit = "open-files";
+/// GitLab refuses a report over 30 MB, and escaping grows text.
+std::size_t room_for_tests(const matrix::Matrix& matrix) {
+  const auto sharers = std::ranges::count_if(
+      matrix.checks, [](const matrix::Check& check) { return !check.junit.empty(); });
+  return (std::size_t{16} << 20U) / static_cast<std::size_t>(std::max<std::ptrdiff_t>(sharers, 1));
 }
 
-/// No mount can cover a path that is not there yet.
-void notice_created_paths(const Loop& loop, const std::vector<PathPattern>& deny_write,
-                          const std::set<fs::path>& before, CheckRecord& record, CheckLog& log) {
-  for (const fs::path& path : loop.stage.confinement().matches(deny_write)) {
-    if (before.contains(path)) continue;
-    log.add_note("the check created " + named(for_display(path)) +
-                 ", which 'deny-write' names. Remove it.");
-    record.denial = receipts::Denial::kFileWrite;
-    if (record.status == receipts::Status::kPassed)
-      record_failure(record, Reason::kProtectedPathCreated);
-    return;
-  }
+bool has_prerequisites(const matrix::Check& check, const receipts::RunRecord& run) {
+  return std::ranges::all_of(check.needs, [&](const std::string& name) {
+    return std::ranges::find(run.checks, name, &CheckRecord::name)->status ==
+           receipts::Status::kPassed;
+  });
 }
 
 sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckRecord& record,
-                         receipts::Logs& logs) {
+                         RunOutput& output) {
   const auto& [context, stage, guard, rescued] = loop;
   const Project& project = context.project;
   const sandbox::Command command = command_for(check, project, stage, context.env);
@@ -79,6 +75,8 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
   const std::vector<PathPattern>& deny_write = project.placements.at(check.name).paths.deny_write;
   const std::set<fs::path> write_protected = stage.confinement().matches(deny_write);
 
+  const ReportFiles reports(guard.tree(), project.workspace.matrix_folder, check.junit);
+
   announce(context, check);
   if (context.options.verbose) context.console.print(describe_dropped(context, command));
   CheckLog log(context.secrets, check.limits.output,
@@ -87,16 +85,22 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
       stage.backend().run(policy, command, observer_for(check, log, context.console));
   if (!outcome.detail.empty()) log.add_note(outcome.detail);
   record_outcome(record, outcome);
-  if (record.reason == Reason::kCheckFailed || record.reason == Reason::kTimedOut ||
-      record.reason == Reason::kCommandNotStarted) {
-    const Scene scene = {
-        log.excerpt(),          outcome,         command, policy, stage.guarantees(), context.env,
-        project.workspace.root, record.read_only};
-    if (const auto explanation = explain_failure(scene))
-      record_explanation(record, *explanation, log);
+  if (outcome.kind != Kind::kLost && stop_signal() == 0) {
+    const std::string printed = log.excerpt();
+    Imported imported = reports.import(context.secrets, room_for_tests(project.matrix));
+    judge_tests(check, imported, record, log);
+    output.tests[check.name] = std::move(imported.cases);
+    notice_created_paths(write_protected, stage.confinement().matches(deny_write), record, log);
+    explain_if_failed({printed, outcome, command, policy, stage.guarantees(), context.env,
+                       project.workspace.root, record.read_only},
+                      record, log);
+    if (context.console.platform() == Platform::kGithub) {
+      output.diagnostics[check.name] = find_diagnostics(
+          printed, locator(stage.survey().baseline, project.workspace.root, command.cwd));
+    }
   }
-  notice_created_paths(loop, deny_write, write_protected, record, log);
-  record.log = receipts::sha256(logs[check.name] = log.finish());
+  record.log = receipts::sha256(output.logs[check.name] = log.finish());
+  context.console.command(close_section(context.console.platform(), check.name));
   record.output_bytes = log.bytes_seen();
   record.output_truncated = log.truncated();
   return outcome;
@@ -107,7 +111,7 @@ void run_check(const Loop& loop, const matrix::Check& check, CheckRecord& record
   const RunContext& context = loop.context;
   record.started_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   record.fingerprint_before = loop.stage.survey().fingerprint;
-  const sandbox::Outcome outcome = execute(loop, check, record, output.logs);
+  const sandbox::Outcome outcome = execute(loop, check, record, output);
   throw_if_interrupted();
   if (outcome.kind == Kind::kSetupFailed) throw no_isolation(outcome.detail);
   if (outcome.kind == Kind::kLost) {
@@ -134,6 +138,10 @@ void run_checks(const Loop& loop, RunOutput& output) {
     CheckRecord& record = output.record.checks.at(i);
     if (record.reason == Reason::kNotSelected) continue;
     throw_if_interrupted();
+    if (!has_prerequisites(checks[i], output.record)) {
+      record.reason = Reason::kPrerequisiteFailed;
+      continue;
+    }
     try {
       run_check(loop, checks[i], record, output);
     } catch (const std::exception&) {

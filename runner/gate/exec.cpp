@@ -132,8 +132,8 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
   const bool interactive = isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1;
   const matrix::Check check = check_for(request, selection, project.matrix, interactive);
   const LoadedKey key = existing_key(options.key_file, env);
-  if (!key.key.secret.empty()) refuse_key_in_environment({check}, key, env);
-  const SecretFinder secrets(secrets_of(project.matrix, key.key.secret, env),
+  if (!key.key.secret().empty()) refuse_key_in_environment({check}, key, env);
+  const SecretFinder secrets(secrets_of(project.matrix, key.key.secret(), env),
                              project.matrix.redact);
   Console console(STDERR_FILENO, env);
   const RunContext context = {project, options, env, secrets, console};

@@ -4,15 +4,21 @@
 
 #include <algorithm>
 
+#include "receipts/junit.hpp"
+#include "receipts/receipt.hpp"
 #include "receipts/text.hpp"
+#include "runner/ci/github.hpp"
 #include "runner/gate/check_command.hpp"
 #include "runner/gate/check_record.hpp"
+#include "runner/gate/closing.hpp"
 #include "runner/gate/preconditions.hpp"
 #include "runner/gate/staging.hpp"
 #include "runner/output/secrets.hpp"
 #include "runner/signals.hpp"
+#include "runner/store/passes.hpp"
 #include "runner/store/results.hpp"
 #include "runner/version.hpp"
+#include "runner/workspace/commit_tree.hpp"
 #include "runner/workspace/isolated_view.hpp"
 #include "runner/workspace/rescue.hpp"
 
@@ -28,7 +34,8 @@ RunRecord initial_record(const Project& project) {
       .gate_version = std::string(version()),
       .started_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()),
       .matrix = project.identity,
-      .sandbox = {.backend = "none"}};
+      .sandbox = {.backend = "none"},
+      .shard = project.shard};
   for (const matrix::Check& check : project.matrix.checks) {
     record.checks.push_back(
         runner::initial_record(check, std::ranges::count(project.selected, check.name) > 0));
@@ -41,6 +48,7 @@ void record_survey(RunRecord& record, const Survey& survey, const Uncommitted& u
   record.fingerprint = survey.fingerprint;
   record.files = std::ssize(survey.baseline.files);
   record.dirty = !uncommitted.empty();
+  record.tree = tree_when_committed(survey, uncommitted);
   if (repository && !record.dirty) record.commit = repository->head;
 }
 
@@ -59,39 +67,24 @@ bool is_refusal(const Failure& failure, const RunRecord& record) {
   return !started && failure.code() != ExitCode::kWorkspaceChanged;
 }
 
-void print_change(const RunContext& context, const RunOutput& output) {
-  Console& console = context.console;
-  if (!output.change.diff.empty()) console.print("\n" + output.change.diff);
-  for (const CheckRecord& check : output.record.checks) {
-    if (check.status == receipts::Status::kInvalid)
-      console.print_to(STDERR_FILENO, "\n" + receipts::explain_change(check));
-  }
-  if (output.change.why_no_patch)
-    console.warn("there is no patch, because " + *output.change.why_no_patch);
-  if (!output.change.patch) return;
-  const fs::path& root = context.project.workspace.root;
-  const bool at_root = for_display(root) == ".";
-  const fs::path patch = context.project.results / kPatchFile;
-  // Below the root, git would skip the patch's other paths without a word.
-  const std::string command = at_root ? "git apply " + receipts::shell_word(for_display(patch))
-                                      : "git -C " + receipts::shell_word(root.native()) +
-                                            " apply " + receipts::shell_word(patch.native());
-  console.print("Your files are untouched. To take the change: " + receipts::one_line(command) +
-                "\n");
+Reports seal(RunOutput& output, std::chrono::nanoseconds elapsed, const receipts::Key& key) {
+  RunRecord& record = output.record;
+  record.duration = std::chrono::floor<std::chrono::milliseconds>(elapsed);
+  if (output.change.patch) record.patch = receipts::sha256(*output.change.patch);
+  conclude(record);
+  std::string junit = write_junit(record, output.logs, output.tests);
+  record.junit = receipts::sha256(junit);
+  return {write_receipt(record, key), std::move(junit), output.logs, output.change.patch};
 }
 
-void print_summary(const RunContext& context, const RunOutput& output, const LoadedKey& key) {
-  Console& console = context.console;
-  const receipts::Style style = console.style();
-  console.print(failure_excerpts(output.record, output.logs, style));
-  print_change(context, output);
-  if (output.failure) console.print_to(STDERR_FILENO, "\n" + message_of(*output.failure));
-  console.print("\n" + table_of(output.record, style) + "\n" + verdict_of(output.record, style));
-  std::string receipt =
-      "Receipt: " + receipts::one_line(for_display(context.project.results / kReceiptFile));
-  if (key.machine_only)
-    receipt += " (only this machine can verify it; set VERIGATE_KEY to share it)";
-  console.print(receipt + "\n");
+/// GitLab's format has no quoting, so a path that would need it is left out.
+std::string dotenv_of(const RunRecord& record, const fs::path& results) {
+  std::string text = "VERIGATE_RESULT=" + name_of(record.result) +
+                     "\nVERIGATE_FINGERPRINT=" + record.fingerprint.hex() + "\n";
+  const std::string folder = for_display(results);
+  if (receipts::shell_word(folder) != folder) return text;
+  return text + "VERIGATE_RECEIPT=" + folder + "/" + kReceiptFile + "\nVERIGATE_JUNIT=" + folder +
+         "/" + kJunitFile + "\n";
 }
 
 }  // namespace
@@ -102,11 +95,12 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
   const Workspace& workspace = project.workspace;
   const LoadedKey key = signing_key(options.key_file, env);
   refuse_key_in_environment(project.matrix.checks, key, env);
-  const SecretFinder secrets(secrets_of(project.matrix, key.key.secret, env),
+  const SecretFinder secrets(secrets_of(project.matrix, key.key.secret(), env),
                              project.matrix.redact);
   const RunContext context = {project, options, env, secrets, console};
   RunOutput output = {.record = initial_record(project)};
 
+  if (project.notice) console.warn(*project.notice);
   catch_stop_signals();
   const os::Fd lock = lock_folder(workspace.root, "workspace");
   for (const std::string& message : settle_rescues(workspace, false)) console.warn(message);
@@ -120,9 +114,10 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
     if (!options.allow_dirty && !project.matrix.allow_dirty) refuse_uncommitted(uncommitted);
     record_survey(output.record, survey, uncommitted);
     results.emplace(project.results, workspace.root, project.selected);
-    stage_and_run(context, survey, uncommitted, key.file, output);
+    stage_and_run(context, survey, uncommitted, key, output);
     throw_if_interrupted();
   } catch (const Interrupted&) {
+    output.reused.reset();
     output.record.reason = Reason::kInterrupted;
   } catch (const std::exception& error) {
     const Failure failure = as_failure(error);
@@ -131,13 +126,14 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
   }
 
   RunRecord& record = output.record;
-  record.duration =
-      std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
-  if (output.change.patch) record.patch = receipts::sha256(*output.change.patch);
-  conclude(record);
+  Reports reports = output.reused ? *output.reused
+                                  : seal(output, std::chrono::steady_clock::now() - start, key.key);
+  if (options.dotenv) reports.dotenv = dotenv_of(record, project.results);
   if (!results) results.emplace(project.results, workspace.root, project.selected);
-  results->write(record, output.logs, output.change.patch, key.key);
+  results->write(reports);
+  if (!output.reused) remember_run(workspace.state, record, reports);
   print_summary(context, output, key);
+  tell_github(context, output);
   for (const std::string& message : settle_rescues(workspace, true)) console.warn(message);
   return record;
 }

@@ -11,7 +11,7 @@ void refuse_key_in_environment(const std::vector<matrix::Check>& checks, const L
                                const Environment& env) {
   for (const matrix::Check& check : checks) {
     for (const auto& [name, value] : requested_environment(check, env)) {
-      if (value.find(key.key.secret) == std::string::npos) continue;
+      if (value.find(key.key.secret()) == std::string::npos) continue;
       throw Failure(ExitCode::kRefused,
                     "check " + named(check.name) + " would get the signing key in " + named(name),
                     "Stop passing that variable; a check that holds the key could forge receipts.");

@@ -4,9 +4,12 @@
 #include <vector>
 
 #include "receipts/record.hpp"
+#include "receipts/test_case.hpp"
+#include "runner/ci/diagnostics.hpp"
 #include "runner/gate/backend_choice.hpp"
 #include "runner/gate/change_report.hpp"
 #include "runner/project.hpp"
+#include "runner/store/reports.hpp"
 
 namespace verigate::runner {
 
@@ -14,6 +17,8 @@ struct RunOptions {
   bool fail_fast = false;
   bool allow_dirty = false;
   bool verbose = false;
+  bool reuse = false;
+  bool dotenv = false;
   matrix::Backend sandbox = matrix::Backend::kAuto;
   std::optional<fs::path> key_file;
 };
@@ -35,7 +40,10 @@ struct RunContext {
 struct RunOutput {
   receipts::RunRecord record;
   receipts::Logs logs;
+  receipts::Tests tests;
+  std::map<std::string, std::vector<Diagnostic>> diagnostics;  ///< By check; only for GitHub.
   ChangeReport change;
+  std::optional<Reports> reused;
   std::optional<Failure> failure;  ///< What stopped it, if that was no check's doing.
 };
 

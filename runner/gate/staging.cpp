@@ -4,6 +4,8 @@
 
 #include "receipts/text.hpp"
 #include "runner/gate/check_loop.hpp"
+#include "runner/gate/conditions.hpp"
+#include "runner/store/passes.hpp"
 #include "runner/workspace/isolated_view.hpp"
 #include "runner/workspace/outputs.hpp"
 #include "runner/workspace/rescue.hpp"
@@ -41,6 +43,19 @@ Rescue rescue(const RunContext& context, const Survey& survey, const Uncommitted
   return saved;
 }
 
+bool reuse(const RunContext& context, const LoadedKey& key, RunOutput& output) {
+  const matrix::Matrix& matrix = context.project.matrix;
+  // Only a run makes the outputs that the matrix promises.
+  if (matrix.workspace == WorkspaceMode::kIsolated && !matrix.outputs.empty()) return false;
+  auto pass = find_pass(context.project.workspace.state, output.record.conditions.value(), key.key);
+  if (!pass) return false;
+  output = {.record = std::move(pass->record), .reused = std::move(pass->reports)};
+  context.console.print("verigate: reusing the run of " +
+                        receipts::format_time(output.record.started_at) +
+                        ", which passed on the same files under the same conditions\n");
+  return true;
+}
+
 bool is_invalid(const receipts::RunRecord& record) {
   return std::ranges::count(record.checks, receipts::Status::kInvalid,
                             &receipts::CheckRecord::status) > 0;
@@ -49,16 +64,18 @@ bool is_invalid(const receipts::RunRecord& record) {
 }  // namespace
 
 void stage_and_run(const RunContext& context, const Survey& survey, const Uncommitted& uncommitted,
-                   const std::optional<fs::path>& key_file, RunOutput& output) {
+                   const LoadedKey& key, RunOutput& output) {
   const Project& project = context.project;
   std::vector<const matrix::Check*> checks;
   for (const matrix::Check& check : project.matrix.checks) {
     if (std::ranges::count(project.selected, check.name) > 0) checks.push_back(&check);
   }
-  const Stage stage(context, survey, checks, key_file);
+  const Stage stage(context, survey, checks, key.file);
   output.record.policy = stage.confinement().record();
   if (!stage.confined()) output.record.policy.network = "allowed";
   output.record.sandbox = record_of(stage.backend(), stage.guarantees(), context.env);
+  output.record.conditions = conditions_of(context, stage, checks, output.record, key.key);
+  if (context.options.reuse && reuse(context, key, output)) return;
   announce(context, output.record);
 
   const Rescue rescued = rescue(context, survey, uncommitted);

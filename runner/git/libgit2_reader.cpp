@@ -59,7 +59,7 @@ std::vector<fs::path> config_files(const Location& location, const Environment& 
 
 class Libgit2Reader final : public Reader {
  public:
-  Libgit2Reader(const Location& location, const Environment& env) : env_(env) {
+  Libgit2Reader(const Location& location, const Environment& env) : env_(env), location_(location) {
     repository_ =
         make(git_repository_free, git_repository_open_ext, location.git_dir.c_str(),
              unsigned{GIT_REPOSITORY_OPEN_NO_SEARCH | GIT_REPOSITORY_OPEN_NO_DOTGIT}, nullptr);
@@ -76,9 +76,12 @@ class Libgit2Reader final : public Reader {
       throw std::runtime_error("libgit2 does not follow includeIf.hasconfig");
     }
     git_repository_set_config(repository_.get(), config_.get());
-    require(git_repository_set_workdir(repository_.get(), location.root.c_str(), 0));
-    index_ = make(git_index_free, git_index_open, location.index_file.c_str());
-    git_repository_set_index(repository_.get(), index_.get());
+    // A server's hook sees the objects of a push only here.
+    if (const auto incoming = env.find("GIT_QUARANTINE_PATH"); incoming != env.end()) {
+      require(git_odb_add_disk_alternate(
+          make(git_odb_free, git_repository_odb, repository_.get()).get(),
+          incoming->second.c_str()));
+    }
   }
 
   std::optional<std::string> config(const std::string& key) override {
@@ -98,7 +101,37 @@ class Libgit2Reader final : public Reader {
     return git_oid_tostr_s(&id);
   }
 
-  std::vector<Entry> index() override { return entries_of(index_.get()); }
+  std::optional<std::string> resolve(const std::string& name) override {
+    git_object* found = nullptr;
+    if (git_revparse_single(&found, repository_.get(), name.c_str()) != 0) return std::nullopt;
+    const Owned<git_object> object(found, git_object_free);
+    return git_oid_tostr_s(git_object_id(found));
+  }
+
+  std::vector<Entry> index() override {
+    require(git_repository_set_workdir(repository_.get(), location_.root.c_str(), 0));
+    index_ = make(git_index_free, git_index_open, location_.index_file.c_str());
+    git_repository_set_index(repository_.get(), index_.get());
+    return entries_of(index_.get());
+  }
+
+  std::string note(const std::string& object) override {
+    const git_oid id = oid_of(object);
+    git_note* found = nullptr;
+    const int status = git_note_read(&found, repository_.get(), kNotesRef, &id);
+    if (status == GIT_ENOTFOUND) return "";
+    require(status);
+    return git_note_message(Owned<git_note>(found, git_note_free).get());
+  }
+
+  void set_note(const std::string& object, const std::string& text) override {
+    const git_oid id = oid_of(object);
+    const auto author = make(git_signature_free, git_signature_now,
+                             config("user.name").value_or("verigate").c_str(),
+                             config("user.email").value_or("verigate@localhost").c_str());
+    require(git_note_create(nullptr, repository_.get(), kNotesRef, author.get(), author.get(), &id,
+                            text.c_str(), 1));
+  }
 
   std::vector<Entry> files_of(const std::string& commit) override {
     const git_oid id = oid_of(commit);
@@ -160,6 +193,7 @@ class Libgit2Reader final : public Reader {
   }
 
   Environment env_;
+  Location location_;
   Owned<git_repository> repository_;
   Owned<git_config> config_;
   Owned<git_index> index_;

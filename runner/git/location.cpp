@@ -78,6 +78,20 @@ std::optional<Location> discover(const fs::path& start, const Environment& env) 
   return location;
 }
 
+std::optional<Location> locate_bare(const fs::path& git_dir) {
+  auto location = locate(git_dir, git_dir);
+  if (location) location->root = location->git_dir;
+  return location;
+}
+
+std::optional<Location> discover_objects(const fs::path& start, const Environment& env) {
+  if (auto bare =
+          is_there(start / "refs") && !is_there(start / ".git") ? locate_bare(start) : std::nullopt)
+    return bare;
+  if (auto found = discover(start, env)) return found;
+  return env.contains("GIT_DIR") ? locate_bare(env.at("GIT_DIR")) : std::nullopt;
+}
+
 std::vector<fs::path> alternates_of(const Location& location) {
   const fs::path objects = location.common_dir / "objects";
   std::vector<fs::path> stores;

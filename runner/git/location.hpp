@@ -22,6 +22,12 @@ std::optional<Location> locate_at(const fs::path& root);
 /// which count only as far as they concern that repository.
 std::optional<Location> discover(const fs::path& start, const Environment& env);
 
+/// As discover(), but a bare repository will do. Its `root` is then its git folder.
+std::optional<Location> discover_objects(const fs::path& start, const Environment& env);
+
+/// The git folder as a bare repository, if it is one.
+std::optional<Location> locate_bare(const fs::path& git_dir);
+
 /// The other object stores that a repository borrows from.
 std::vector<fs::path> alternates_of(const Location& location);
 

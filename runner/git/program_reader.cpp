@@ -31,12 +31,13 @@ Environment environment_for(const Location& location, const Environment& host) {
   });
   // Naming the git directory also spares us the test for ownership.
   env.insert({{"GIT_DIR", location.git_dir},
-              {"GIT_WORK_TREE", location.root},
+
               {"GIT_INDEX_FILE", location.index_file},
               {"GIT_OPTIONAL_LOCKS", "0"},
               {"GIT_NO_REPLACE_OBJECTS", "1"},
               {"GIT_NO_LAZY_FETCH", "1"},
               {"GIT_ALLOW_PROTOCOL", "none"}});
+  if (location.root != location.git_dir) env["GIT_WORK_TREE"] = location.root;
   return env;
 }
 
@@ -66,6 +67,24 @@ class ProgramReader final : public Reader {
     if (!answer.succeeded && answer.errors.empty()) return std::nullopt;
     const std::string id = output_of(answer);
     return id.substr(0, id.find('\n'));
+  }
+
+  std::optional<std::string> resolve(const std::string& name) override {
+    const Answer answer = run({"rev-parse", "--quiet", "--verify", "--end-of-options", name}, "");
+    return answer.succeeded ? std::optional(answer.output.substr(0, answer.output.find('\n')))
+                            : std::nullopt;
+  }
+
+  std::string note(const std::string& object) override {
+    return run({"notes", "--ref", kNotesRef, "show", object}, "").output;
+  }
+
+  void set_note(const std::string& object, const std::string& text) override {
+    output_of(run({"-c", "user.name=" + config("user.name").value_or("verigate"), "-c",
+                   "user.email=" + config("user.email").value_or("verigate@localhost"), "-c",
+                   "core.hooksPath=/dev/null", "notes", "--ref", kNotesRef, "add", "--force",
+                   "--file=-", object},
+                  text));
   }
 
   std::vector<Entry> index() override {

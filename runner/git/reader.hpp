@@ -42,6 +42,8 @@ inline constexpr std::array kConversionAttributes = {"text",   "crlf",  "eol",
 /// Name to "set", "unset" or a value. Those that are not specified are absent.
 using Attributes = std::map<std::string, std::string>;
 
+inline constexpr const char* kNotesRef = "refs/notes/verigate";
+
 /// Reads one repository. It runs no filter, hook or helper, and fetches nothing. Failures throw.
 class Reader {
  public:
@@ -51,10 +53,16 @@ class Reader {
   virtual std::optional<std::string> config(const std::string& key) = 0;
   /// Empty on an unborn branch.
   virtual std::optional<std::string> head() = 0;
+  /// The object that git's revision syntax names, such as "main^{commit}" or "HEAD:a.txt".
+  virtual std::optional<std::string> resolve(const std::string& name) = 0;
   virtual std::vector<Entry> index() = 0;
   virtual std::vector<Entry> files_of(const std::string& commit) = 0;
   virtual std::vector<Attributes> attributes(const std::vector<std::string>& paths) = 0;
   virtual std::optional<std::string> blob(const Digest& id) = 0;
+
+  /// The object's note under kNotesRef; empty if it has none. Setting one is the only write.
+  virtual std::string note(const std::string& object) = 0;
+  virtual void set_note(const std::string& object, const std::string& text) = 0;
 
   /// False if reading runs a program, which would obey whatever a check left in the workspace.
   [[nodiscard]] virtual bool is_safe_after_checks() const = 0;

@@ -63,6 +63,26 @@ Failure unreadable(const Location& location, const std::exception& error,
           remedy};
 }
 
+template <typename Use>
+auto with_a_reader(const Location& location, const Environment& env, const fs::path& workspace,
+                   const Use& use) {
+  std::optional<fs::path> program;
+  try {
+    return use(read_with_libgit2(location, env));
+  } catch (const std::runtime_error& error) {
+    program = sandbox::find_program("git", env, workspace);
+    if (!program)
+      throw unreadable(location, error,
+                       "This libgit2 does not know its format, and there is no git on PATH to ask. "
+                       "Install git.");
+  }
+  try {
+    return use(read_with_program(*program, location, env));
+  } catch (const std::runtime_error& error) {
+    throw unreadable(location, error, "Repair it until 'git status' works, or clone it afresh.");
+  }
+}
+
 }  // namespace
 
 const Entry* Repository::find(std::string_view path) const {
@@ -80,22 +100,14 @@ std::span<const Entry> Repository::below(std::string_view prefix) const {
 
 Repository open_repository(const Location& location, const Environment& env,
                            const fs::path& workspace) {
-  std::optional<fs::path> program;
-  try {
-    return load(location, env, read_with_libgit2(location, env));
-  } catch (const std::runtime_error& error) {
-    program = sandbox::find_program("git", env, workspace);
-    if (!program) {
-      throw unreadable(location, error,
-                       "This libgit2 does not know its format, and there is no git on PATH to ask. "
-                       "Install git.");
-    }
-  }
-  try {
-    return load(location, env, read_with_program(*program, location, env));
-  } catch (const std::runtime_error& error) {
-    throw unreadable(location, error, "Repair it until 'git status' works, or clone it afresh.");
-  }
+  return with_a_reader(location, env, workspace, [&](std::unique_ptr<Reader> reader) {
+    return load(location, env, std::move(reader));
+  });
+}
+
+std::unique_ptr<Reader> open_objects(const Location& location, const Environment& env) {
+  return with_a_reader(location, env, location.root,
+                       [](std::unique_ptr<Reader> reader) { return reader; });
 }
 
 }  // namespace verigate::runner::git

@@ -39,4 +39,7 @@ struct Repository {
 Repository open_repository(const Location& location, const Environment& env,
                            const fs::path& workspace);
 
+/// For commits and notes alone. It needs neither an index nor a work tree.
+std::unique_ptr<Reader> open_objects(const Location& location, const Environment& env);
+
 }  // namespace verigate::runner::git

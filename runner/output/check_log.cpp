@@ -26,13 +26,8 @@ void CheckLog::add_note(std::string_view note) {
 }
 
 std::string CheckLog::excerpt() const {
-  static constexpr std::size_t kPart = std::size_t{128} << 10U;
-  const auto end_of = [](const std::string& text) {
-    return text.substr(text.size() - std::min(text.size(), kPart));
-  };
   Redactor rest = redactor_;
-  return (log_.size() > kPart ? log_.substr(0, kPart) + "\n" : "") + end_of(log_) + end_of(tail_) +
-         rest.finish();
+  return opening_ + closing_ + rest.finish();
 }
 
 std::string CheckLog::finish() {
@@ -49,6 +44,9 @@ std::string CheckLog::finish() {
 }
 
 void CheckLog::keep(std::string_view text) {
+  constexpr std::size_t kPart = std::size_t{512} << 10U;
+  (opening_.size() < kPart ? opening_ : closing_) += text;
+  if (closing_.size() > 2 * kPart) closing_.erase(0, closing_.size() - kPart);
   if (!head_full_) {
     const std::size_t fits = receipts::character_start(text, limit_ / 2 - log_.size());
     head_full_ = fits < text.size();

@@ -23,7 +23,7 @@ class CheckLog {
   void pause();
   /// Adds a line of the gate's own.
   void add_note(std::string_view note);
-  /// The start and the end of what has been kept.
+  /// The start and the end of the output, whatever the limit is.
   [[nodiscard]] std::string excerpt() const;
 
   std::string finish();
@@ -42,6 +42,8 @@ class CheckLog {
   std::function<void(std::string_view)> show_;
   std::string log_;
   std::string tail_;
+  std::string opening_;
+  std::string closing_;
   bool head_full_ = false;
   bool mid_line_ = false;
   std::int64_t bytes_seen_ = 0;

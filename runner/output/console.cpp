@@ -32,14 +32,17 @@ receipts::Style style_for(int fd, const Environment& env) {
 }
 
 Console::Console(int fd, const Environment& env)
-    : fd_(fd), live_(is_terminal(fd, env)), style_(style_for(fd, env)) {}
+    : fd_(fd),
+      platform_(platform_of(env)),
+      live_(is_terminal(fd, env) && platform_ == Platform::kPlain),
+      style_(style_for(fd, env)) {}
 
 Console::~Console() { print(""); }
 
 void Console::stream(std::string_view text) {
   if (text.empty()) return;
   mid_line_ = !text.ends_with('\n');
-  if (!live_) return writer_.write(fd_, text);
+  if (!live_) return writer_.write(fd_, defuser_.feed(text));
   const std::size_t complete = text.rfind('\n') + 1;
   if (complete > 0) {
     erase_status();
@@ -53,7 +56,13 @@ void Console::print(std::string_view lines) { print_to(fd_, lines); }
 void Console::print_to(int fd, std::string_view lines) {
   if (mid_line_) stream("\n");
   erase_status();
-  writer_.write(fd, lines);
+  writer_.write(fd, defuser_.feed(lines));
+}
+
+void Console::command(std::string_view lines) {
+  if (lines.empty()) return;
+  print("");
+  writer_.write(fd_, lines);
 }
 
 void Console::warn(std::string_view text) {

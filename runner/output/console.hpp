@@ -6,6 +6,7 @@
 
 #include "receipts/summary.hpp"
 #include "runner/names.hpp"
+#include "runner/output/platform.hpp"
 #include "runner/output/writer.hpp"
 
 namespace verigate::runner {
@@ -24,12 +25,16 @@ class Console {
 
   [[nodiscard]] receipts::Style style() const { return style_; }
 
+  [[nodiscard]] Platform platform() const { return platform_; }
+
   /// Text that may end in the middle of a line.
   void stream(std::string_view text);
   /// Whole lines, starting on a fresh one.
   void print(std::string_view lines);
   void print_to(int fd, std::string_view lines);
   void warn(std::string_view text);
+  /// Lines of the gate's own that the platform is meant to obey.
+  void command(std::string_view lines);
   /// Waits until all is written, for a caller that then writes by itself.
   void flush();
 
@@ -45,6 +50,8 @@ class Console {
 
   Writer writer_;
   int fd_;
+  Platform platform_;
+  Defuser defuser_{platform_};
   bool live_;
   receipts::Style style_;
   std::string unfinished_;  ///< On a terminal, shown in the status line until it ends.

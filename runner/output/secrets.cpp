@@ -22,7 +22,7 @@ constexpr std::size_t kShortestSecret = 6;
 constexpr std::size_t kPieceBytes = 1024;
 
 bool looks_secret(const std::string& name, const std::string& value) {
-  static const RE2 kPointerName("(?i)_(?:FILE|PATH|DIR|SOCK|SOCKET)$");
+  static const RE2 kPointerName("(?i)_(?:FILE|PATH|DIR|SOCK|SOCKET|PUBLIC_KEY)$");
   static const RE2 kPlainWord("(?i)(?:en|dis)abled?|default|required|optional|unknown");
   if (!sandbox::has_secret_name(name) || RE2::FullMatch(value, kPlainWord)) return false;
   const bool is_path = value.starts_with('/') && access(value.c_str(), F_OK) == 0;

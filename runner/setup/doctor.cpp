@@ -70,7 +70,7 @@ Finding examine_repository(const Workspace& workspace, const Environment& env) {
 
 Finding examine_key(const std::optional<fs::path>& file, const Environment& env) {
   const LoadedKey key = existing_key(file, env);
-  if (key.key.secret.empty())
+  if (key.key.secret().empty())
     return {.text = "none yet: the first run makes one for this machine alone"};
   const std::string source = key.file ? receipts::one_line(key.file->native()) : "VERIGATE_KEY";
   return {.text = source + ", id " + key.key.id() +

@@ -9,6 +9,7 @@
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
 #include "runner/failure.hpp"
+#include "runner/matrix_source.hpp"
 #include "runner/project.hpp"
 #include "runner/setup/detect.hpp"
 #include "runner/store/files.hpp"

@@ -7,6 +7,7 @@
 
 #include <system_error>
 
+#include "receipts/json.hpp"
 #include "receipts/text.hpp"
 #include "runner/failure.hpp"
 #include "runner/store/files.hpp"
@@ -34,24 +35,42 @@ receipts::Key parse_key(const std::string& text, const std::string& source) {
   };
   if (text.size() > kMaxKeyBytes) refuse("is longer than 16 KiB");
   if (secret.size() < kMinKeyBytes) refuse("is shorter than 32 bytes");
-  // As an HMAC secret, a public key would let anybody sign.
-  if (secret.find("-----BEGIN") != std::string::npos)
-    refuse("is a PEM key, and this version signs with HMAC only");
-  return {secret};
+  try {
+    return receipts::Key::parse(secret);
+  } catch (const receipts::Malformed& error) {
+    throw Failure(ExitCode::kRefused, "the key in " + source + " " + error.what(),
+                  "Make one with 'verigate keygen', or 'verigate keygen --ed25519'.");
+  }
 }
 
-LoadedKey key_from_file(const fs::path& path) {
-  std::string text;
+/// The text may hold several.
+void add_public_keys(const std::string& text, const std::string& source,
+                     std::vector<receipts::Key>& keys) {
+  for (std::size_t at = 0; at != std::string::npos;) {
+    const std::size_t next = text.find("-----BEGIN", text.find("-----END", at));
+    if (keys.emplace_back(parse_key(text.substr(at, next - at), source)).kind() !=
+        receipts::Key::Kind::kPublic) {
+      throw Failure(ExitCode::kRefused, "the key in " + source + " is not a public key",
+                    "Get that with 'verigate keygen --public --key-file FILE'.");
+    }
+    at = next;
+  }
+}
+
+std::string read_key_file(const fs::path& path) {
   try {
-    text = read_named_file(path, kMaxKeyBytes + 1);
+    return read_named_file(path, kMaxKeyBytes + 1);
   } catch (const std::system_error& error) {
     throw Failure(ExitCode::kRefused,
                   "cannot read the key file " + named(path) + ": " + error.code().message(),
                   std::string("Name a file that holds a key. ") + kMakeOne);
   }
+}
+
+LoadedKey key_from_file(const fs::path& path) {
+  LoadedKey loaded = {.key = parse_key(read_key_file(path), named(path))};
   const fs::file_status status = fs::status(path);
-  LoadedKey loaded = {.key = parse_key(text, named(path))};
-  if (!fs::is_regular_file(status)) return loaded;
+  if (!fs::is_regular_file(status) || loaded.key.secret().empty()) return loaded;
   if ((status.permissions() & (fs::perms::group_read | fs::perms::others_read)) !=
       fs::perms::none) {
     throw Failure(ExitCode::kRefused, "other users can read the key file " + named(path),
@@ -59,6 +78,11 @@ LoadedKey key_from_file(const fs::path& path) {
   }
   loaded.file = fs::absolute(path);
   return loaded;
+}
+
+LoadedKey for_signing(LoadedKey loaded) {
+  if (!loaded.key.secret().empty()) return loaded;
+  throw Failure(ExitCode::kRefused, "a public key cannot sign", "Give the private key.");
 }
 
 std::optional<receipts::Key> key_from_variable(const Environment& env) {
@@ -74,7 +98,7 @@ fs::path make_machine_key(const std::optional<fs::path>& state) {
     // Runs that start together must end up with the same key.
     os::check(flock(folder.get(), LOCK_EX), "lock the state folder");
     if (!status_at(folder.get(), kMachineKey)) {
-      write_atomically(folder.get(), kMachineKey, generate_key() + "\n", kPrivateFile);
+      write_atomically(folder.get(), kMachineKey, random_hex() + "\n", kPrivateFile);
       fsync(open_regular(folder.get(), kMachineKey).get());
     }
     return fs::read_symlink(folder.proc_path()) / kMachineKey;
@@ -94,15 +118,15 @@ std::optional<fs::path> machine_key_file(const Environment& env) {
 
 }  // namespace
 
-std::string generate_key() {
+std::string random_hex() {
   Digest random;
   os::check(getentropy(random.bytes.data(), random.bytes.size()), "get random bytes");
   return random.hex();
 }
 
 LoadedKey signing_key(const std::optional<fs::path>& file, const Environment& env) {
-  if (file) return key_from_file(*file);
-  if (const auto key = key_from_variable(env)) return {.key = *key};
+  if (file) return for_signing(key_from_file(*file));
+  if (const auto key = key_from_variable(env)) return for_signing({.key = *key});
   const auto existing = machine_key_file(env);
   LoadedKey loaded = key_from_file(existing ? *existing : make_machine_key(state_folder(env)));
   loaded.machine_only = true;
@@ -115,15 +139,22 @@ LoadedKey existing_key(const std::optional<fs::path>& file, const Environment& e
 }
 
 std::vector<receipts::Key> verifying_keys(const std::vector<fs::path>& files,
+                                          const std::vector<fs::path>& public_files,
                                           const Environment& env) {
   std::vector<receipts::Key> keys;
   keys.reserve(files.size());
   for (const fs::path& file : files) keys.push_back(key_from_file(file).key);
+  for (const fs::path& file : public_files) add_public_keys(read_key_file(file), named(file), keys);
   if (!keys.empty()) return keys;
-  if (const auto key = key_from_variable(env)) return {*key};
+  if (const auto key = key_from_variable(env)) keys.push_back(*key);
+  if (const std::string text = trimmed(sandbox::value_of(env, "VERIGATE_PUBLIC_KEY"));
+      !text.empty())
+    add_public_keys(text, "VERIGATE_PUBLIC_KEY", keys);
+  if (!keys.empty()) return keys;
   if (const auto file = machine_key_file(env)) return {key_from_file(*file).key};
-  throw Failure(ExitCode::kRefused, "there is no key to check a signature with",
-                "Give the key that signed the receipt, through --key-file or VERIGATE_KEY.");
+  throw Failure(
+      ExitCode::kRefused, "there is no key to check a signature with",
+      "Give the key that signed the receipt, through --key-file, --public-key or VERIGATE_KEY.");
 }
 
 }  // namespace verigate::runner

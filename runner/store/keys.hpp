@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "receipts/envelope.hpp"
+#include "receipts/key.hpp"
 #include "runner/names.hpp"
 
 namespace verigate::runner {
@@ -16,16 +16,17 @@ struct LoadedKey {
 };
 
 /// 64 hex digits from the system's random source.
-std::string generate_key();
+std::string random_hex();
 
 /// The key in `file`, else in VERIGATE_KEY, else this machine's own, which is made if need be.
 LoadedKey signing_key(const std::optional<fs::path>& file, const Environment& env);
 
-/// As signing_key, but empty if none has been made. For hiding a key rather than using it.
+/// As signing_key, but with an empty secret if none has been made.
 LoadedKey existing_key(const std::optional<fs::path>& file, const Environment& env);
 
-/// As signing_key, for any number of files. No key is ever made.
+/// Those in the files, else in VERIGATE_KEY and VERIGATE_PUBLIC_KEY, else this machine's own.
 std::vector<receipts::Key> verifying_keys(const std::vector<fs::path>& files,
+                                          const std::vector<fs::path>& public_files,
                                           const Environment& env);
 
 }  // namespace verigate::runner

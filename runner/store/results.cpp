@@ -8,8 +8,6 @@
 #include <cerrno>
 #include <system_error>
 
-#include "receipts/junit.hpp"
-#include "receipts/receipt.hpp"
 #include "receipts/text.hpp"
 #include "runner/failure.hpp"
 #include "runner/store/files.hpp"
@@ -20,15 +18,7 @@ namespace {
 
 constexpr const char* kLogs = "logs";
 // The receipt comes first, so that a crash half-way leaves no old pass.
-constexpr std::array kReports = {kReceiptFile, kJunitFile, kPatchFile};
-
-bool holds_only_results(int folder) {
-  if (is_marked_ignored(folder)) return true;
-  const bool has_receipt = status_at(folder, kReceiptFile).has_value();
-  return std::ranges::all_of(os::list_folder(folder), [&](const os::FolderEntry& entry) {
-    return has_receipt && (entry.name == kLogs || std::ranges::count(kReports, entry.name) > 0);
-  });
-}
+constexpr std::array kReports = {kReceiptFile, kJunitFile, kPatchFile, kDotenvFile};
 
 Failure unwritable(const fs::path& path, const std::system_error& error) {
   return {ExitCode::kGateFailed,
@@ -37,6 +27,15 @@ Failure unwritable(const fs::path& path, const std::system_error& error) {
 }
 
 }  // namespace
+
+bool holds_only_results(const fs::path& path) {
+  const os::Fd folder = open_folder(AT_FDCWD, path);
+  if (is_marked_ignored(folder.get())) return true;
+  const bool has_receipt = status_at(folder.get(), kReceiptFile).has_value();
+  return std::ranges::all_of(os::list_folder(folder.get()), [&](const os::FolderEntry& entry) {
+    return has_receipt && (entry.name == kLogs || std::ranges::count(kReports, entry.name) > 0);
+  });
+}
 
 os::Fd lock_folder(const fs::path& folder, const std::string& role) {
   os::Fd lock = open_folder(AT_FDCWD, folder);
@@ -51,7 +50,7 @@ Results::Results(fs::path path, const fs::path& workspace, std::vector<std::stri
   try {
     const os::Fd folder = make_folders(AT_FDCWD, path_.native(), kOrdinaryFolder);
     lock_ = lock_folder(path_, "output folder");
-    ours_alone_ = path_.filename() == kDefaultResults || holds_only_results(folder.get());
+    ours_alone_ = path_.filename() == kDefaultResults || holds_only_results(path_);
     if (!ours_alone_ && os::is_within(path_, workspace)) {
       throw Failure(ExitCode::kRefused, "the output folder " + named(path_) + " holds other files",
                     "Give --out a folder of its own, such as " + named(path_ / "verigate") + ".");
@@ -93,18 +92,18 @@ os::Fd Results::reclaim() const {
   return folder;
 }
 
-void Results::write(const receipts::RunRecord& record, const receipts::Logs& logs,
-                    const std::optional<std::string>& patch, const receipts::Key& key) const {
+void Results::write(const Reports& reports) const {
+  const auto& [receipt, junit, logs, patch, dotenv] = reports;
   try {
     const os::Fd folder = reclaim();
     clear(folder.get());
     const os::Fd log_folder = make_folders(folder.get(), kLogs, kOrdinaryFolder);
     for (const auto& [name, log] : logs)
       write_atomically(log_folder.get(), name + ".log", log, kOrdinaryFile);
+    if (dotenv) write_atomically(folder.get(), kDotenvFile, *dotenv, kOrdinaryFile);
     if (patch) write_atomically(folder.get(), kPatchFile, *patch, kOrdinaryFile);
-    write_atomically(folder.get(), kJunitFile, receipts::write_junit(record, logs), kOrdinaryFile);
-    write_atomically(folder.get(), kReceiptFile, receipts::write_receipt(record, key),
-                     kOrdinaryFile);
+    write_atomically(folder.get(), kJunitFile, junit, kOrdinaryFile);
+    write_atomically(folder.get(), kReceiptFile, receipt, kOrdinaryFile);
   } catch (const std::system_error& error) {
     throw unwritable(path_, error);
   }

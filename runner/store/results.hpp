@@ -8,13 +8,17 @@
 #include "receipts/envelope.hpp"
 #include "receipts/record.hpp"
 #include "runner/names.hpp"
+#include "runner/store/reports.hpp"
 
 namespace verigate::runner {
 
 inline constexpr const char* kDefaultResults = ".verigate";
 inline constexpr const char* kReceiptFile = "receipt.json";
 inline constexpr const char* kJunitFile = "junit.xml";
+inline constexpr const char* kDotenvFile = "verigate.env";
 inline constexpr const char* kPatchFile = "changes.patch";
+
+bool holds_only_results(const fs::path& path);
 
 /// Keeps other runs out of a folder for as long as the result lives. It leaves no file behind.
 os::Fd lock_folder(const fs::path& folder, const std::string& role);
@@ -27,8 +31,7 @@ class Results {
   Results(fs::path path, const fs::path& workspace, std::vector<std::string> check_names);
 
   /// Writes every report, the receipt last: once it is there, so is all that it binds.
-  void write(const receipts::RunRecord& record, const receipts::Logs& logs,
-             const std::optional<std::string>& patch, const receipts::Key& key) const;
+  void write(const Reports& reports) const;
 
  private:
   void clear(int folder) const;

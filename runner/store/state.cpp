@@ -1,7 +1,9 @@
 #include "runner/store/state.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
+#include <map>
 #include <system_error>
 
 #include "runner/store/files.hpp"
@@ -25,6 +27,18 @@ os::Fd open_state(const std::optional<fs::path>& state, const std::string& below
   const os::Fd folder = make_folders(AT_FDCWD, state->native(), kPrivateFolder);
   mark_ignored(folder.get());  // The home may be a workspace.
   return make_folders(folder.get(), below, kPrivateFolder);
+}
+
+void evict_oldest(int folder, std::size_t most) {
+  std::vector<os::FolderEntry> entries = os::list_folder(folder);
+  if (entries.size() <= most) return;
+  std::multimap<std::pair<time_t, long>, std::string> by_age;
+  for (const os::FolderEntry& entry : entries) {
+    if (const auto status = status_at(folder, entry.name))
+      by_age.emplace(std::pair(status->st_mtim.tv_sec, status->st_mtim.tv_nsec), entry.name);
+  }
+  for (; by_age.size() > most; by_age.erase(by_age.begin()))
+    unlinkat(folder, by_age.begin()->second.c_str(), 0);
 }
 
 std::string state_name(const fs::path& workspace) {

@@ -13,6 +13,9 @@ std::optional<fs::path> state_folder(const Environment& env);
 /// Opens a folder below it, creating both. Throws std::system_error, also if there is no `state`.
 os::Fd open_state(const std::optional<fs::path>& state, const std::string& below);
 
+/// Removes the files that were written longest ago, until no more than `most` are left.
+void evict_oldest(int folder, std::size_t most);
+
 /// What a workspace is called in the state folder.
 std::string state_name(const fs::path& workspace);
 

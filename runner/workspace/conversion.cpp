@@ -65,18 +65,20 @@ class TextGuess {
   bool has_dos_end_mark_ = false;
 };
 
-bool matches_with_lf(int fd, const Digest& id, Endings endings, Algorithm algorithm) {
+/// Empty if git would keep the bytes as they are.
+std::optional<Digest> id_with_lf(int fd, Endings endings, Algorithm algorithm) {
+  if (endings == Endings::kKeep) return std::nullopt;
   std::uint64_t size = 0;
   TextGuess guess;
   stream_with_lf(fd, [&](std::string_view piece) {
     size += piece.size();
     guess.add(piece);
   });
-  if (endings == Endings::kConvertIfText && !guess.is_text()) return false;
+  if (endings == Endings::kConvertIfText && !guess.is_text()) return std::nullopt;
   receipts::Hasher hasher(algorithm);
   hasher.add(git::object_header("blob", size));
   stream_with_lf(fd, [&](std::string_view piece) { hasher.add(piece); });
-  return hasher.finish() == id;
+  return hasher.finish();
 }
 
 std::string lfs_pointer(int fd, std::uint64_t size) {
@@ -97,21 +99,36 @@ bool is_as_git_last_saw_it(const Stamp& stamp, const git::IndexStamp& seen) {
 
 }  // namespace
 
-bool converts_to_entry(int root, const File& file, const git::Entry& entry,
-                       const git::Attributes& attributes, const git::Settings& settings) {
-  const Algorithm algorithm = settings.algorithm;
+bool needs_a_program(const git::Attributes& attributes) {
   const auto is_on = [&](const char* name) {
     return attributes.contains(name) && attributes.at(name) != "unset";
   };
+  return (is_on("filter") && attributes.at("filter") != "lfs") || is_on("ident") ||
+         is_on("working-tree-encoding");
+}
+
+Digest converted_id(int root, const File& file, const git::Attributes& attributes,
+                    const git::Settings& settings) {
+  const Algorithm algorithm = settings.algorithm;
+  if (file.mode == git::Mode::kSymlink) return git::blob_id(read_link(root, file.path), algorithm);
   const os::Fd fd = open_regular(root, file.path);
-  if (attribute(attributes, "filter") == "lfs") {
-    return git::blob_id(lfs_pointer(fd.get(), file.content.stamp.size), algorithm) == entry.id;
-  }
-  // A filter is a program that we will not run. Git did, and noted the file that it found clean.
-  const bool filtered = is_on("filter") || is_on("ident") || is_on("working-tree-encoding");
-  if (filtered && is_as_git_last_saw_it(file.content.stamp, entry.stamp)) return true;
-  const Endings endings = endings_for(attributes, settings);
-  return endings != Endings::kKeep && matches_with_lf(fd.get(), entry.id, endings, algorithm);
+  if (attribute(attributes, "filter") == "lfs" && file.content.stamp.size > 0)
+    return git::blob_id(lfs_pointer(fd.get(), file.content.stamp.size), algorithm);
+  if (const auto id = id_with_lf(fd.get(), endings_for(attributes, settings), algorithm))
+    return *id;
+  if (file.content.id_in(algorithm) != Digest{}) return file.content.id_in(algorithm);
+  receipts::Hasher hasher(algorithm);
+  hasher.add(git::object_header("blob", file.content.stamp.size));
+  stream_file(fd.get(), [&](std::string_view piece) { hasher.add(piece); });
+  return hasher.finish();
+}
+
+bool converts_to_entry(int root, const File& file, const git::Entry& entry,
+                       const git::Attributes& attributes, const git::Settings& settings) {
+  // We will not run the program. Git did, and noted the file that it found clean.
+  if (needs_a_program(attributes) && is_as_git_last_saw_it(file.content.stamp, entry.stamp))
+    return true;
+  return converted_id(root, file, attributes, settings) == entry.id;
 }
 
 }  // namespace verigate::runner

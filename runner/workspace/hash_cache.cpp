@@ -35,16 +35,6 @@ Snapshot decode(std::string_view body) {
   return snapshot;
 }
 
-void evict_oldest(int folder) {
-  const auto entries = os::list_folder(folder);
-  if (entries.size() <= kMaxWorkspaces) return;
-  const auto written = [&](const os::FolderEntry& entry) {
-    const auto status = status_at(folder, entry.name);
-    return status ? status->st_mtim.tv_sec : 0;
-  };
-  unlinkat(folder, std::ranges::min(entries, {}, written).name.c_str(), 0);
-}
-
 }  // namespace
 
 HashCache::HashCache(std::optional<fs::path> state, const fs::path& workspace)
@@ -78,7 +68,7 @@ void HashCache::save(const Snapshot& snapshot) {
   try {
     const os::Fd folder = open_state(state_, kFolder);
     write_atomically(folder.get(), name_, bytes, kPrivateFile);
-    evict_oldest(folder.get());
+    evict_oldest(folder.get(), kMaxWorkspaces);
     stored_ = checksum;
   } catch (const std::system_error&) {
     stored_ = {};

@@ -1,7 +1,6 @@
 #include "runner/workspace/outputs.hpp"
 
 #include <dirent.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "receipts/text.hpp"
 #include "runner/failure.hpp"
 #include "runner/store/files.hpp"
+#include "runner/workspace/tree_glob.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::runner {
@@ -34,11 +34,13 @@ class CopyBack {
   CopyBack(const Survey& survey, const Tree& view, const std::set<std::string>& left_out)
       : survey_(survey), view_(view), left_out_(left_out) {}
 
-  void copy_output(const std::string& output) {
-    std::vector<std::string> names = os::split(output, '/');
-    std::erase(names, ".");
-    if (!copy_matches("", view_.top(), names))
-      warnings_.push_back("the output " + named(output) + " was not produced");
+  void copy_output(const std::string& folder, const std::string& output) {
+    std::vector<TreeMatch> matches = find_in_tree(view_, folder, output);
+    std::erase_if(matches,
+                  [&](const TreeMatch& match) { return is_in_barred_place(match.path()); });
+    if (matches.empty())
+      warnings_.push_back("the output " + named(folder + output) + " was not produced");
+    for (const TreeMatch& match : matches) copy(match.folder, match.entry);
   }
 
   std::vector<std::string> take_warnings() { return std::move(warnings_); }
@@ -49,21 +51,10 @@ class CopyBack {
            survey_.baseline.find(folder + name) != nullptr;
   }
 
-  /// False if nothing matches.
-  bool copy_matches(const std::string& folder, Layers layers, std::span<const std::string> names) {
-    bool found = false;
-    for (const TreeEntry& entry : view_.list(folder, layers)) {
-      const bool matches = entry.name == names.front() ||
-                           fnmatch(names.front().c_str(), entry.name.c_str(), FNM_PERIOD) == 0;
-      if (!matches || is_barred(folder, entry.name)) continue;
-      if (names.size() == 1) {
-        copy(folder, entry);
-        found = true;
-      } else if (entry.type == DT_DIR) {
-        found = copy_matches(folder + entry.name + "/", entry.layers, names.subspan(1)) || found;
-      }
-    }
-    return found;
+  [[nodiscard]] bool is_in_barred_place(const std::string& path) const {
+    const std::string folder(folder_of(path));
+    return is_barred(folder, path.substr(folder.size())) ||
+           (!folder.empty() && is_in_barred_place(folder.substr(0, folder.size() - 1)));
   }
 
   void copy(const std::string& folder, const TreeEntry& entry) {
@@ -100,7 +91,7 @@ std::vector<std::string> copy_outputs_back(const Workspace& workspace, const Sur
   CopyBack copy_back(survey, view, left_out);
   for (const std::string& output : outputs) {
     try {
-      copy_back.copy_output(workspace.matrix_folder + output);
+      copy_back.copy_output(workspace.matrix_folder, output);
     } catch (const std::system_error& error) {
       throw Failure(
           ExitCode::kGateFailed,

@@ -26,7 +26,8 @@ std::span<const File> starting_with(std::span<const File> files, std::string_vie
 }
 
 /// Sorting whole paths bytewise gives git's order, in which a folder sorts as "name/".
-Digest subtree_id(std::span<const File> files, std::size_t prefix_size) {
+Digest subtree_id(std::span<const File> files, std::size_t prefix_size,
+                  receipts::Algorithm algorithm) {
   std::string body;
   while (!files.empty()) {
     const std::string_view path = files.front().path;
@@ -34,12 +35,20 @@ Digest subtree_id(std::span<const File> files, std::size_t prefix_size) {
     const bool is_folder = slash != std::string_view::npos;
     const auto members =
         is_folder ? starting_with(files, path.substr(0, slash + 1)) : files.first(1);
-    const Digest id = is_folder ? subtree_id(members, slash + 1) : members.front().content.id;
+    const Digest id =
+        is_folder ? subtree_id(members, slash + 1, algorithm) : members.front().content.id;
     body.append(is_folder ? "40000" : octal(members.front().mode)).append(" ");
-    body.append(path.substr(0, slash).substr(prefix_size)).append(1, '\0').append(id.raw());
+    body.append(path.substr(0, slash).substr(prefix_size))
+        .append(1, '\0')
+        .append(id.raw().substr(0, algorithm == receipts::Algorithm::kSha1
+                                       ? receipts::kSha1Bytes
+                                       : receipts::kSha256Bytes));
     files = files.subspan(members.size());
   }
-  return receipts::Hasher().add(git::object_header("tree", body.size())).add(body).finish();
+  return receipts::Hasher(algorithm)
+      .add(git::object_header("tree", body.size()))
+      .add(body)
+      .finish();
 }
 
 bool is_unreadable(const Snapshot& snapshot, std::string_view path) {
@@ -97,7 +106,9 @@ std::span<const File> Snapshot::below(std::string_view folder) const {
   return starting_with(files, folder);
 }
 
-Digest tree_id(std::span<const File> files) { return subtree_id(files, 0); }
+Digest tree_id(std::span<const File> files, receipts::Algorithm algorithm) {
+  return subtree_id(files, 0, algorithm);
+}
 
 Difference compare(const Snapshot& before, const Snapshot& after) {
   Difference difference;

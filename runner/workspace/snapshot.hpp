@@ -66,8 +66,9 @@ struct Snapshot {
   [[nodiscard]] std::span<const File> below(std::string_view folder) const;
 };
 
-/// The id of the git tree, in SHA-256 object format, that holds the files.
-Digest tree_id(std::span<const File> files);
+/// The id of the git tree that holds the files, whose `content.id` must be in the same format.
+Digest tree_id(std::span<const File> files,
+               receipts::Algorithm algorithm = receipts::Algorithm::kSha256);
 
 struct Difference {
   std::vector<receipts::Change> changes;  ///< Sorted by path.

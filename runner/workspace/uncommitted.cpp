@@ -45,10 +45,9 @@ class Comparison {
       const auto& [entry, file] = differing_[i];
       if (!converts_to_entry(survey_.root.get(), *file, *entry, attributes.at(i),
                              repository_.settings)) {
-        const bool filtered =
-            (attributes[i].contains("filter") && attributes[i].at("filter") != "lfs") ||
-            attributes[i].contains("ident") || attributes[i].contains("working-tree-encoding");
-        note(*entry, filtered ? "modified, unless it is clean after 'git status'" : "modified");
+        note(*entry, needs_a_program(attributes[i])
+                         ? "modified, unless it is clean after 'git status'"
+                         : "modified");
       }
     }
   }

@@ -1,0 +1,101 @@
+#include "runner/cli/reference.hpp"
+
+#include <map>
+
+#include <Poco/String.h>
+
+#include "receipts/text.hpp"
+#include "runner/failure.hpp"
+#include "runner/version.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::shell_word;
+
+const std::map<std::string, std::string> kChoices = {
+    {"--sandbox", "auto namespaces landlock none"},
+    {"--profile", "ci filtered development"},
+    {"--workspace", "in-place isolated read-only"}};
+
+std::string bash_completion(const std::vector<CommandHelp>& commands) {
+  std::string names;
+  std::string cases;
+  for (const CommandHelp& command : commands) {
+    names += command.name + " ";
+    cases += "    " + command.name + ") words='";
+    for (const FlagHelp& flag : command.flags) cases += flag.name + " ";
+    cases += "' ;;\n";
+  }
+  std::string text =
+      "_verigate() {\n  local word=${COMP_WORDS[COMP_CWORD]} words=\n  [[ $word == -* ]] && case "
+      "${COMP_WORDS[1]} in\n" +
+      cases + "  esac\n  case ${COMP_WORDS[COMP_CWORD-1]} in\n";
+  for (const auto& [flag, choices] : kChoices)
+    text += "    " + flag + ") words=" + shell_word(choices) + " ;;\n";
+  return text + "  esac\n  ((COMP_CWORD == 1)) && words='" + names +
+         "--help --version'\n"
+         "  mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n}\ncomplete -o default "
+         "-F _verigate verigate\n";
+}
+
+std::string zsh_flag(const FlagHelp& flag) {
+  const std::string values =
+      kChoices.contains(flag.name) ? "(" + kChoices.at(flag.name) + ")" : "_files";
+  return shell_word("*" + flag.name + "[" + flag.text + "]" +
+                    (flag.value.empty() ? "" : ":" + flag.value + ":" + values));
+}
+
+std::string zsh_completion(const std::vector<CommandHelp>& commands) {
+  std::string names;
+  std::string cases;
+  for (const CommandHelp& command : commands) {
+    names += " " + shell_word(command.name + ":" + command.text);
+    cases += "  " + command.name + ") _arguments";
+    for (const FlagHelp& flag : command.flags) cases += " \\\n    " + zsh_flag(flag);
+    cases += " '*:file:_files' ;;\n";
+  }
+  return "#compdef verigate\nlocal -a verbs=(" + names +
+         " )\nif (( CURRENT == 2 )); then\n  _describe command verbs\n  return\nfi\n"
+         "shift words\n(( CURRENT-- ))\ncase $words[1] in\n" +
+         cases + "esac\n";
+}
+
+std::string manual_page(const std::vector<CommandHelp>& commands) {
+  std::string text = ".TH VERIGATE 1 \"\" \"verigate " + std::string(version()) + R"("
+.SH NAME
+verigate - run a repository's checks in a sandbox, and sign what passed
+.SH SYNOPSIS
+.B verigate
+.IR COMMAND " [" OPTIONS ]
+.SH DESCRIPTION
+The checks in verigate.yml run one by one with no network.
+A passing receipt means that they passed, on exactly these bytes, and changed nothing.
+The full manual is installed under share/doc/verigate.
+.SH COMMANDS
+)";
+  for (const CommandHelp& command : commands) {
+    text += ".SS " + command.name + "\n" + command.text + "\n";
+    for (const FlagHelp& flag : command.flags) {
+      if (flag.name != "-h" && flag.name != "--help")
+        text += ".TP\n\\fB" + flag.name + "\\fR " + flag.value + "\n" + flag.text + "\n";
+    }
+  }
+  text +=
+      ".SH EXIT STATUS\n0 passed or accepted; 1 failed or rejected; 2 refused before any check "
+      "ran; 3 the workspace changed;\n"
+      "4 no isolation; 5 the gate failed; 128+N stopped by signal N.\n";
+  return Poco::replace(text, "-", "\\-");
+}
+
+}  // namespace
+
+std::string render_reference(const std::vector<CommandHelp>& commands, const std::string& kind) {
+  if (kind == "bash") return bash_completion(commands);
+  if (kind == "zsh") return zsh_completion(commands);
+  if (kind == "man") return manual_page(commands);
+  throw Failure(ExitCode::kRefused, "there is no completion for " + named(kind),
+                "Choose from: bash, zsh, man.");
+}
+
+}  // namespace verigate::runner

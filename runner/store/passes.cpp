@@ -1,0 +1,76 @@
+#include "runner/store/passes.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "receipts/json.hpp"
+#include "receipts/receipt.hpp"
+#include "runner/store/files.hpp"
+#include "runner/store/state.hpp"
+
+namespace verigate::runner {
+namespace {
+
+// A file is the receipt, the JUnit report and each log in order, each followed by a NUL.
+constexpr const char* kFolder = "passes";
+constexpr std::size_t kMaxPasses = 32;
+constexpr std::size_t kMaxBytes = std::size_t{32} << 20U;
+
+std::optional<StoredPass> open_pass(std::string_view bytes, const receipts::Key& key) {
+  const auto next = [&] {
+    const std::string_view part = bytes.substr(0, bytes.find('\0'));
+    bytes.remove_prefix(std::min(bytes.size(), part.size() + 1));
+    return std::string(part);
+  };
+  StoredPass pass = {.reports = {.receipt = next(), .junit = next()}};
+  const receipts::Envelope envelope = receipts::read_envelope(pass.reports.receipt);
+  if (!is_signed_by(envelope, key)) return std::nullopt;
+  pass.record = record_of(envelope);
+  for (const receipts::CheckRecord& check : pass.record.checks) {
+    if (check.log && receipts::sha256(pass.reports.logs[check.name] = next()) != check.log)
+      return std::nullopt;
+  }
+  return receipts::sha256(pass.reports.junit) == pass.record.junit ? std::optional(pass)
+                                                                   : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<StoredPass> find_pass(const std::optional<fs::path>& state, const Digest& conditions,
+                                    const receipts::Key& key) {
+  try {
+    const auto bytes = state
+                           ? read_regular(AT_FDCWD, *state / kFolder / conditions.hex(), kMaxBytes)
+                           : std::nullopt;
+    auto pass = bytes ? open_pass(*bytes, key) : std::nullopt;
+    return pass && pass->record.result == receipts::Result::kPassed &&
+                   pass->record.conditions == conditions
+               ? pass
+               : std::nullopt;
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
+void remember_run(const std::optional<fs::path>& state, const receipts::RunRecord& record,
+                  const Reports& reports) {
+  if (!record.conditions || !state || record.reason == receipts::Reason::kInterrupted) return;
+  const std::string name = record.conditions->hex();
+  unlink((*state / kFolder / name).c_str());
+  if (record.result != receipts::Result::kPassed) return;
+  std::string bytes = reports.receipt + '\0' + reports.junit + '\0';
+  for (const receipts::CheckRecord& check : record.checks) {
+    if (!check.log) continue;
+    if (bytes.size() + reports.logs.at(check.name).size() >= kMaxBytes) return;
+    bytes.append(reports.logs.at(check.name)) += '\0';
+  }
+  try {
+    const os::Fd folder = open_state(state, kFolder);
+    write_atomically(folder.get(), name, bytes, kPrivateFile);
+    evict_oldest(folder.get(), kMaxPasses);
+  } catch (const std::system_error&) {
+    return;
+  }
+}
+
+}  // namespace verigate::runner

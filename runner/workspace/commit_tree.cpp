@@ -1,0 +1,74 @@
+#include "runner/workspace/commit_tree.hpp"
+
+#include <algorithm>
+
+#include "runner/workspace/conversion.hpp"
+
+namespace verigate::runner {
+namespace {
+
+File as_file(const std::string& path, git::Mode mode, const Digest& id) {
+  return {.path = path, .mode = mode, .content = {.id = id}};
+}
+
+/// False if a file's id cannot be told.
+bool add_changed(const Survey& survey, const git::Repository& repository,
+                 const std::vector<std::string>& paths, std::vector<File>& files) {
+  const std::vector<git::Attributes> attributes = repository.reader->attributes(paths);
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (needs_a_program(attributes.at(i))) return false;
+    const File& file = *survey.baseline.find(paths[i]);
+    git::Mode mode = file.mode;
+    if (!repository.settings.file_mode && mode != git::Mode::kSymlink) {
+      const git::Entry* entry = repository.find(file.path);
+      mode = entry != nullptr && entry->mode == git::Mode::kExecutable ? entry->mode
+                                                                       : git::Mode::kFile;
+    }
+    files.push_back(
+        as_file(file.path, mode,
+                converted_id(survey.root.get(), file, attributes[i], repository.settings)));
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<std::string> tree_when_committed(const Survey& survey,
+                                               const Uncommitted& uncommitted) {
+  const auto& repository = survey.coverage.scopes.at("").repository;
+  if (!repository) return std::nullopt;
+  for (const auto& [folder, scope] : survey.coverage.scopes) {
+    const auto is_left_out = [&](const git::Entry& entry) {
+      return entry.skip_worktree && survey.baseline.find(scope.folder + entry.path) == nullptr;
+    };
+    if (scope.repository && std::ranges::any_of(scope.repository->index, is_left_out))
+      return std::nullopt;
+  }
+  if (uncommitted.empty() && repository->head)
+    return repository->reader->resolve(*repository->head + "^{tree}");
+
+  std::vector<File> files;
+  std::vector<std::string> changed;
+  for (const auto& [path, how] : uncommitted) {
+    if (!survey.coverage.scope_of(path).folder.empty()) return std::nullopt;
+    const auto submodule = survey.coverage.scopes.find(path + "/");
+    if (submodule != survey.coverage.scopes.end()) {
+      files.push_back(
+          as_file(path, git::Mode::kSubmodule,
+                  receipts::parse_digest(submodule->second.repository->head.value_or(""))
+                      .value_or(Digest{})));
+    } else if (survey.baseline.find(path) != nullptr) {
+      changed.push_back(path);
+    }
+  }
+  for (const git::Entry& entry : repository->index) {
+    if (!uncommitted.contains(entry.path))
+      files.push_back(as_file(entry.path, entry.mode, entry.id));
+  }
+  if (!add_changed(survey, *repository, changed, files)) return std::nullopt;
+  std::ranges::sort(files, {}, &File::path);
+  return git::id_text(tree_id(files, repository->settings.algorithm),
+                      repository->settings.algorithm);
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "runner/workspace/uncommitted.hpp"
+
+namespace verigate::runner {
+
+/// The id of the tree that `git add -A` would make of the workspace. Empty if that cannot be told,
+/// or if the tree would hold files that a sparse checkout kept from the checks.
+std::optional<std::string> tree_when_committed(const Survey& survey,
+                                               const Uncommitted& uncommitted);
+
+}  // namespace verigate::runner
