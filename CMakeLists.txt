@@ -37,12 +37,16 @@ function(verigate_module name)
   add_library(verigate_${name} STATIC ${ARGN})
   add_library(verigate::${name} ALIAS verigate_${name})
   target_include_directories(verigate_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  # Reading these again for every file would be a third of the build.
+  target_precompile_headers(verigate_${name} PRIVATE
+    <algorithm> <chrono> <filesystem> <functional> <map> <memory> <set> <span> <variant>)
 endfunction()
 
 add_subdirectory(matrix)
 add_subdirectory(sandbox)
 add_subdirectory(receipts)
 add_subdirectory(runner)
+include(ci/install.cmake)
 
 if(VERIGATE_TESTS)
   enable_testing()

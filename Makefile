@@ -7,13 +7,14 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 setup = $(if $(filter no,$(SETUP)),,@ci/setup.sh $(1))
 
-.PHONY: all demo test unit-test build-tests configure-tests verify format check-format lint cross clean
+.PHONY: all demo test test-integration package unit-test build-tests configure-tests
+.PHONY: verify format check-format lint cross clean
 .NOTPARALLEL:
 
 all:
 	$(call setup,build)
 	$(CONFIGURE)
-	$(COMPILE) --target verigate
+	$(COMPILE) --target verigate reference_man reference_bash reference_zsh
 
 demo:
 	$(call setup,build demo)
@@ -30,7 +31,17 @@ build-tests: configure-tests
 test: build-tests
 	$(call setup,toolchains)
 	$(if $(filter no,$(SETUP)),,ci/fetch-examples.sh $(BUILD))
-	$(CTEST)
+	$(CTEST) --label-exclude integration
+
+# With the CI services' own clients, and the packages.
+test-integration: build-tests package
+	$(call setup,clients)
+	$(if $(filter no,$(SETUP)),,ci/fetch-clients.sh $(BUILD))
+	$(CTEST) --label-regex integration
+
+package: all
+	$(call setup,package)
+	ci/package.sh $(BUILD)
 
 # The tests that start no sandbox, and so can run inside one.
 unit-test: build-tests
@@ -49,9 +60,11 @@ check-format:
 	$(call setup,format)
 	ci/format.sh --dry-run --Werror
 
-lint: check-format configure-tests
-	$(call setup,lint)
-	ci/lint.sh $(BUILD)
+# clang-tidy cannot read GCC's precompiled headers.
+lint: check-format
+	$(call setup,build test lint)
+	$(CONFIGURE) -B $(BUILD)/lint -DVERIGATE_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	ci/lint.sh $(BUILD)/lint
 
 cross:
 	$(call setup,build cross)

@@ -2,4 +2,4 @@
 checks:
   format: make check-format SETUP=no
   build: make build-tests SETUP=no
-  unit: make unit-test SETUP=no
+  unit: {run: make unit-test SETUP=no, needs: [build]}

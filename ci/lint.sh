@@ -1,8 +1,8 @@
 #!/bin/sh
 # Runs shellcheck on the scripts and clang-tidy on all C++. $1 is a configured build folder.
 set -eu
-find ci examples tests .ci -name node_modules -prune -o \( -name '*.sh' -o -path .ci/run \) \
-  -exec shellcheck {} +
+find ci examples tests .ci -name node_modules -prune -o \( -name '*.sh' -o -path .ci/run -o -name pre-push \) \
+  -exec shellcheck -x {} +
 find matrix sandbox receipts runner tests -name '*.cpp' -print0 |
   xargs -0 -n 4 -P "$(nproc)" clang-tidy-22 --quiet -p "$1" \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-deprecated-declarations

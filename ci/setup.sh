@@ -15,6 +15,8 @@ packages_of() {
       libmaven-compiler-plugin-java libmaven-resources-plugin-java "$(unless go golang-go)" \
       "$(unless cargo cargo)" "$(unless npm npm)" "$(unless mvn maven)" \
       "$(unless javac default-jdk-headless)" ;;
+    package) echo dpkg-dev file ;;
+    clients) echo curl debootstrap groff-base pre-commit python3-junitparser rsync zsh ;;
     cross) echo g++-aarch64-linux-gnu ;;
     format) echo clang-format-19 ;;
     # Earlier versions also analyse the standard library's headers, at six times the cost.

@@ -14,18 +14,24 @@ target_link_libraries(without PRIVATE PkgConfig::seccomp)
 add_library(test_support STATIC
   support/examples.cpp support/process.cpp support/scratch.cpp support/workbench.cpp)
 target_link_libraries(test_support PUBLIC verigate::runner GTest::gmock GTest::gtest_main)
+# The programs can reuse its precompiled headers only if it is compiled as they are.
+set_target_properties(test_support PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(test_support PRIVATE -fPIE)
+target_precompile_headers(test_support PRIVATE <algorithm> <filesystem> <gmock/gmock.h>)
 target_compile_definitions(test_support PUBLIC
   VERIGATE_PROGRAM="$<TARGET_FILE:verigate>" ATTEMPT_PROGRAM="$<TARGET_FILE:attempt>"
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
-function(verigate_tests label)
+function(verigate_tests label timeout)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${label}_tests ${sources})
   target_link_libraries(${label}_tests PRIVATE test_support ${RAPIDCHECK_LIBRARY})
+  target_precompile_headers(${label}_tests REUSE_FROM test_support)
   gtest_discover_tests(${label}_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-                       PROPERTIES LABELS ${label} TIMEOUT 150)
+                       PROPERTIES LABELS ${label} TIMEOUT ${timeout})
 endfunction()
 
-verigate_tests(unit matrix/*.cpp receipts/*.cpp runner/*.cpp sandbox/*.cpp)
-verigate_tests(e2e e2e/*.cpp)
-add_dependencies(e2e_tests verigate attempt without)
+verigate_tests(unit 150 matrix/*.cpp receipts/*.cpp runner/*.cpp sandbox/*.cpp)
+verigate_tests(e2e 200 e2e/*.cpp)
+verigate_tests(integration 900 integration/*.cpp)
+add_dependencies(test_support verigate attempt without)

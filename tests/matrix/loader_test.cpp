@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "matrix/canonical.hpp"
+#include "matrix/selection.hpp"
 
 namespace verigate::matrix {
 namespace {

@@ -14,13 +14,16 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using testing::passing_record;
 
-const Key kKey = {std::string(32, 'k')};
+const Key kKey = Key::parse(std::string(32, 'k'));
 
-std::vector<Objection> objections(const std::string& receipt) {
+std::vector<Objection> objections(const std::string& receipt, const Key& key = kKey) {
   const RunRecord good = passing_record();
   std::vector<Objection> found;
-  for (const Rejection& rejection :
-       verify({{"r", receipt}}, {kKey}, {good.fingerprint, good.matrix.digest, {"a", "b"}})) {
+  for (const Rejection& rejection : verify({{"r", receipt}}, {key},
+                                           {.fingerprint = [&] { return good.fingerprint; },
+                                            .matrix = good.matrix.digest,
+                                            .checks = {"a", "b"}})
+                                        .rejections) {
     found.push_back(rejection.objection);
   }
   return found;
@@ -36,8 +39,9 @@ TEST(Envelope, MatchesThePublishedVector) {
   const std::string type = "http://example.com/HelloWorld";
   EXPECT_EQ(pre_authentication_encoding(type, "hello world"),
             "DSSEv1 29 http://example.com/HelloWorld 11 hello world");
-  Key key;
-  for (char byte = 0; byte < 32; ++byte) key.secret += byte;
+  std::string secret;
+  for (char byte = 0; byte < 32; ++byte) secret += byte;
+  const Key key = Key::parse(secret);
   EXPECT_EQ(
       sign(type, "hello world", key).signatures.at(0).bytes,
       parse_digest("9430922226f48f471f016370815509ba512ee3e2579d6adb4c6ee4620f80bf2f")->raw());
@@ -130,6 +134,34 @@ TEST(Conclusion, APassNeedsEveryCheckToPassOnTheRunsFingerprint) {
   EXPECT_EQ(result_after([](RunRecord& r) { r.reason = Reason::kInterrupted; }), Result::kFailed);
   EXPECT_EQ(result_after([](RunRecord& r) { r.checks[0].reason = Reason::kWorkspaceChanged; }),
             Result::kInvalid);
+}
+
+TEST(Verification, TheVerifiersKeyDecidesTheAlgorithm) {
+  const Key signer = Key::parse(Key::generate_ed25519());
+  const Key verifier = Key::parse(signer.public_pem());
+  Envelope envelope = read_envelope(write_receipt(passing_record(), signer));
+  EXPECT_THAT(objections(write_envelope(envelope), verifier), IsEmpty());
+  for (char& byte : envelope.signatures[0].bytes) {
+    ++byte;
+    EXPECT_THAT(objections(write_envelope(envelope), verifier), ElementsAre(Objection::kSignature));
+    --byte;
+  }
+  // Anybody can compute an HMAC under the public key's text.
+  envelope.signatures[0].bytes =
+      hmac_sha256(signer.public_pem(), pre_authentication_encoding(envelope.type, envelope.payload))
+          .raw();
+  EXPECT_THAT(objections(write_envelope(envelope), verifier), ElementsAre(Objection::kSignature));
+}
+
+TEST(Verification, ReceiptsForOneTreeMustStillShareAFingerprint) {
+  RunRecord one = passing_record();
+  one.tree = "t";
+  RunRecord other = one;
+  other.fingerprint = sha256("other");
+  const Decision decision =
+      verify({{"a", write_receipt(one, kKey)}, {"b", write_receipt(other, kKey)}}, {kKey},
+             {.tree = "t", .matrix = one.matrix.digest});
+  EXPECT_EQ(decision.rejections.at(0).objection, Objection::kOtherWorkspace);
 }
 
 }  // namespace

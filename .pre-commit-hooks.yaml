@@ -1,0 +1,15 @@
+# Both use the verigate on PATH.
+- id: verigate
+  name: verigate
+  entry: verigate run --allow-dirty --reuse
+  language: system
+  pass_filenames: false
+  always_run: true
+  stages: [commit]
+- id: verigate-push
+  name: verigate
+  entry: verigate run --reuse
+  language: system
+  pass_filenames: false
+  always_run: true
+  stages: [push]

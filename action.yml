@@ -1,0 +1,89 @@
+name: verigate
+description: Run a repository's checks in a sandbox with no network, and sign what passed.
+branding: {icon: shield, color: green}
+
+inputs:
+  mode:
+    description: '"run", or "verify" to accept or reject receipts without running anything'
+    default: run
+  matrix:
+    description: The matrix file (default is the nearest verigate.yml)
+  matrix-from:
+    description: A trusted commit to take the matrix from, such as a pull request's base
+  working-directory:
+    description: Where to start
+    default: .
+  checks:
+    description: The names of the checks to run or require, separated by commas (default is all)
+  shard:
+    description: The part of the matrix to run, such as 1/3
+  key:
+    description: The signing key. If it is empty, as on a fork, a key for this machine is made
+  public-key:
+    description: Ed25519 public keys to verify with
+  receipts:
+    description: For "verify", receipts or wildcards, one to a line; or "notes" for the commit's notes
+  commit:
+    description: For "verify", a commit to verify instead of the checked-out files
+  profile:
+    description: ci, filtered or development
+  backend:
+    description: auto, namespaces, landlock or none
+  out:
+    description: The output folder (default is .verigate)
+  allow-dirty:
+    description: '"true" to run with uncommitted changes'
+    default: 'false'
+  archive-url:
+    description: A verigate tarball to use if none is installed, instead of building one
+  archive-sha256:
+    description: That tarball's SHA-256
+  apparmor:
+    description: >-
+      Whether to install an AppArmor profile for the gate where namespaces are restricted:
+      "true", "false", or "auto" for GitHub-hosted runners only
+    default: auto
+
+outputs:
+  result:
+    description: passed, failed or invalid; accepted or rejected for "verify"; error if there is no verdict
+    value: ${{ steps.gate.outputs.result || 'error' }}
+  fingerprint:
+    description: The workspace's fingerprint
+    value: ${{ steps.gate.outputs.fingerprint }}
+  receipt:
+    description: The path of receipt.json
+    value: ${{ steps.gate.outputs.receipt }}
+  junit:
+    description: The path of junit.xml
+    value: ${{ steps.gate.outputs.junit }}
+
+runs:
+  using: composite
+  steps:
+    - id: install
+      shell: bash
+      env:
+        GATE_ARCHIVE_URL: ${{ inputs.archive-url }}
+        GATE_ARCHIVE_SHA256: ${{ inputs.archive-sha256 }}
+        GATE_APPARMOR: ${{ inputs.mode == 'verify' && 'false' || inputs.apparmor }}
+      run: exec bash "$GITHUB_ACTION_PATH/ci/github/install.sh"
+    - id: gate
+      shell: bash
+      env:
+        GATE_PROGRAM: ${{ steps.install.outputs.program }}
+        GATE_MODE: ${{ inputs.mode }}
+        GATE_MATRIX: ${{ inputs.matrix }}
+        GATE_MATRIX_FROM: ${{ inputs.matrix-from }}
+        GATE_DIRECTORY: ${{ inputs.working-directory }}
+        GATE_CHECKS: ${{ inputs.checks }}
+        GATE_SHARD: ${{ inputs.shard }}
+        GATE_KEY: ${{ inputs.key }}
+        GATE_PUBLIC_KEY: ${{ inputs.public-key }}
+        GATE_RECEIPTS: ${{ inputs.receipts }}
+        GATE_COMMIT: ${{ inputs.commit }}
+        GATE_PROFILE: ${{ inputs.profile }}
+        GATE_BACKEND: ${{ inputs.backend }}
+        GATE_OUT: ${{ inputs.out }}
+        GATE_ALLOW_DIRTY: ${{ inputs.allow-dirty }}
+      run: exec bash "$GITHUB_ACTION_PATH/ci/github/run.sh"

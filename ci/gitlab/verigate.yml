@@ -1,0 +1,52 @@
+# A job that runs the gate. Its image must have verigate and your toolchain: see the Dockerfile.
+# The signing key comes from the CI/CD variable VERIGATE_KEY, if there is one.
+spec:
+  inputs:
+    job: {default: verigate, description: The job's name}
+    stage: {default: test}
+    mode: {default: run, options: [run, verify]}
+    matrix: {default: '', description: The matrix file}
+    matrix-from: {default: '', description: A trusted commit to take the matrix from}
+    directory: {default: ., description: Where to start}
+    checks: {default: '', description: 'The checks to run or require, separated by commas'}
+    profile: {default: '', options: ['', ci, filtered, development]}
+    backend: {default: auto, options: [auto, namespaces, landlock, none]}
+    out: {default: .verigate, description: "The output folder, from the project's root"}
+---
+"$[[ inputs.job ]]":
+  stage: $[[ inputs.stage ]]
+  # Inputs travel as variables, so that none is read as shell text.
+  variables:
+    GATE_MODE: $[[ inputs.mode ]]
+    GATE_MATRIX: $[[ inputs.matrix ]]
+    GATE_MATRIX_FROM: $[[ inputs.matrix-from ]]
+    GATE_DIRECTORY: $[[ inputs.directory ]]
+    GATE_CHECKS: $[[ inputs.checks ]]
+    GATE_PROFILE: $[[ inputs.profile ]]
+    GATE_BACKEND: $[[ inputs.backend ]]
+    GATE_OUT: $[[ inputs.out ]]
+  script:
+    - |
+      out=$PWD/$GATE_OUT
+      set -- "$GATE_MODE" -C "$GATE_DIRECTORY"
+      if [ -n "${GATE_MATRIX:-}" ]; then set -- "$@" -f "$GATE_MATRIX"; fi
+      if [ -n "${GATE_MATRIX_FROM:-}" ]; then set -- "$@" --matrix-from "$GATE_MATRIX_FROM"; fi
+      if [ -n "${GATE_CHECKS:-}" ]; then set -- "$@" --only "$GATE_CHECKS"; fi
+      if [ -n "${GATE_PROFILE:-}" ]; then set -- "$@" --profile "$GATE_PROFILE"; fi
+      if [ "$GATE_MODE" = verify ]; then
+        set -- "$@" --out "$out" --commit HEAD
+        for receipt in "$out"/receipt.json "$out"/*/receipt.json; do
+          if [ -e "$receipt" ]; then set -- "$@" "$receipt"; fi
+        done
+      elif [ -n "${CI_NODE_INDEX:-}" ]; then
+        set -- "$@" --sandbox "$GATE_BACKEND" --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out "$out/$CI_NODE_INDEX"
+      else
+        set -- "$@" --dotenv --sandbox "$GATE_BACKEND" --out "$out"
+      fi
+      verigate "$@"
+  artifacts:
+    when: always
+    paths: ["$[[ inputs.out ]]"]
+    reports:
+      junit: ["$[[ inputs.out ]]/junit.xml", "$[[ inputs.out ]]/*/junit.xml"]
+      dotenv: "$[[ inputs.out ]]/verigate.env"

@@ -1,0 +1,32 @@
+# What `cmake --install` and the packages hold.
+include(GNUInstallDirs)
+
+# An RPATH, unlike a RUNPATH, also serves the libraries' own libraries, as the tarball needs.
+set_target_properties(verigate PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/verigate")
+target_link_options(verigate PRIVATE -Wl,--disable-new-dtags)
+install(TARGETS verigate COMPONENT program)
+
+function(install_reference kind name folder)
+  set(file ${PROJECT_BINARY_DIR}/reference.${kind})
+  add_custom_command(OUTPUT ${file} COMMAND verigate completion ${kind} > ${file} DEPENDS verigate)
+  add_custom_target(reference_${kind} ALL DEPENDS ${file})
+  install(FILES ${file} RENAME ${name} DESTINATION ${folder} COMPONENT program)
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  install_reference(man verigate.1 ${CMAKE_INSTALL_MANDIR}/man1)
+  install_reference(bash verigate ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install_reference(zsh _verigate ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+endif()
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+install(PROGRAMS ci/hooks/pre-push DESTINATION ${CMAKE_INSTALL_DATADIR}/verigate COMPONENT program)
+
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "runs a repository's checks in a sandbox, and signs what passed")
+set(CPACK_PACKAGE_CONTACT "The verigate project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};verigate;program;/")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS git)
+include(CPack)

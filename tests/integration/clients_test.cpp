@@ -1,0 +1,80 @@
+#include "tests/support/clients.hpp"
+
+#include <gmock/gmock.h>
+
+namespace verigate::testing {
+namespace {
+
+class Clients : public ClientBench {
+ protected:
+  [[nodiscard]] Ran gitlab(const std::string& pipeline) const {
+    write(".gitlab-ci.yml", pipeline);
+    commit(
+        "cp ../source/ci/gitlab/verigate.yml template.yml; echo .gitlab-ci-local >> .gitignore; rm "
+        "-rf .verigate .gitlab-ci-local");
+    return sh(
+        "PATH=" BUILD_FOLDER
+        "/tools/bin:$PATH gitlab-ci-local --shell-isolation --no-color --variable VERIGATE_KEY=" +
+        std::string(32, 'k'));
+  }
+};
+FOR_THIS_USER(Clients);
+
+TEST_P(Clients, GitlabRunsTheTemplateAndKeepsTheEvidence) {
+  REQUIRE_PROGRAM("gitlab-ci-local");
+  matrix("checks: {good: 'true', bad: 'false'}");
+  const std::string later =
+      "later: {stage: deploy, when: always, script: ['echo got $VERIGATE_RESULT; test -s "
+      "$VERIGATE_JUNIT']}\n";
+  EXPECT_THAT(gitlab("include: [{local: template.yml, inputs: {checks: good}}]\n" + later),
+              exits(0, "got passed"));
+  EXPECT_THAT(gitlab("include: [{local: template.yml}]\n" + later), exits(1, "got failed"));
+  EXPECT_EQ(record().result, receipts::Result::kFailed);
+}
+
+TEST_P(Clients, GitlabShardsAndVerifies) {
+  REQUIRE_PROGRAM("gitlab-ci-local");
+  matrix("checks: {a: 'true', b: 'true', c: 'true'}");
+  EXPECT_THAT(
+      gitlab("include:\n- local: template.yml\n- {local: template.yml, inputs: {job: accept, mode: "
+             "verify, stage: deploy, matrix-from: HEAD}}\nverigate: {parallel: 2}\n"),
+      exits(0, "ACCEPTED  a, b, c"));
+}
+
+TEST_P(Clients, JunitparserReadsTheReport) {
+  if (sh("/usr/bin/python3 -c 'import junitparser'").status != 0)
+    GTEST_SKIP() << "needs junitparser";
+  matrix(R"(checks:
+  own: {run: "mkdir build; echo '<testsuite><testcase name=\"t\"/></testsuite>' > build/r.xml", junit: build/r.xml}
+  bad: printf '\0\377<'; false)");
+  EXPECT_EQ(ok(R"(verigate run >&2 || /usr/bin/python3 -c "import junitparser as j
+print(*[(c.name, len(c.result)) for s in j.JUnitXml.fromfile('.verigate/junit.xml') for c in s]) ")"),
+            "('own', 0) ('bad', 1) ('t', 0)");
+}
+
+TEST_P(Clients, CosignAcceptsAnEd25519Receipt) {
+  REQUIRE_PROGRAM("cosign");
+  ok("verigate keygen --ed25519 > ../k.pem; verigate keygen --public --key-file ../k.pem > "
+     "../k.pub; verigate run --key-file ../k.pem --check c true");
+  const std::string cosign =
+      "cosign verify-blob-attestation --key ../k.pub --signature .verigate/receipt.json "
+      "--insecure-ignore-tlog --check-claims=false "
+      "--new-bundle-format=false --type https://in-toto.io/attestation/test-result/v0.1 a.txt";
+  EXPECT_THAT(sh(cosign), exits(0, "Verified OK"));
+  EXPECT_THAT(
+      sh("sed -i 's/\"payload\": \"ew/\"payload\": \"ex/' .verigate/receipt.json; " + cosign),
+      exits(1));
+}
+
+TEST_P(Clients, PreCommitRunsTheHook) {
+  REQUIRE_PROGRAM("pre-commit");
+  matrix("checks: {c: grep -q one a.txt}");
+  write(".pre-commit-config.yaml", "repos: [{repo: " + bench.path().native() +
+                                       "/source, rev: " + ok("git -C ../source rev-parse HEAD") +
+                                       ", hooks: [{id: verigate}]}]");
+  commit("pre-commit install");
+  EXPECT_THAT(sh("echo broken > a.txt; git commit -qam x"), exits(1, "1 of 1 check failed"));
+}
+
+}  // namespace
+}  // namespace verigate::testing

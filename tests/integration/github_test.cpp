@@ -1,0 +1,78 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/clients.hpp"
+
+namespace verigate::testing {
+namespace {
+
+class Action : public ClientBench {
+ protected:
+  /// Runs the action with these inputs, then prints its outputs.
+  [[nodiscard]] Ran act(const std::string& inputs, const std::string& later_steps = "") const {
+    write(".github/workflows/w.yml", R"(on: push
+jobs:
+  j:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - {id: gate, uses: ./action, with: {)" +
+                                         inputs + R"(}}
+      - if: always()
+        run: echo got ${{ steps.gate.outputs.result }} ${{ steps.gate.outputs.fingerprint }} $(basename '${{ steps.gate.outputs.junit }}')
+)" + later_steps);
+    commit("test -d action || { cp -r ../source action; rm -rf action/.git; }");
+    return sh(
+        "ACT_DISABLE_VERSION_CHECK=1 act -P ubuntu-latest=-self-hosted --action-offline-mode "
+        "--no-cache-server "
+        "--container-daemon-socket - --cache-server-addr 127.0.0.1 --artifact-server-addr "
+        "127.0.0.1");
+  }
+};
+FOR_THIS_USER(Action);
+
+TEST_P(Action, PassesFailsAndCatchesAChange) {
+  REQUIRE_PROGRAM("act");
+  matrix("checks: {good: 'true', bad: 'false', edit: echo x >> a.txt}");
+  const Ran passed = act("checks: good, key: " + std::string(32, 'k'),
+                         "      - {uses: ./action, with: {mode: verify, checks: good, key: " +
+                             std::string(32, 'k') + ", receipts: '.v*/receipt.json'}}\n");
+  EXPECT_THAT(passed, AllOf(exits(0, "got passed " + ok("verigate fingerprint") + " junit.xml"),
+                            exits(0, "ACCEPTED")));
+  EXPECT_THAT(act("checks: 'good, bad'"), exits(1, "got failed"));
+  EXPECT_THAT(act("checks: edit"), exits(1, "got invalid"));
+  EXPECT_THAT(act("matrix: '$(touch $BENCH/ran)\"; touch $BENCH/ran #'"), exits(1, "got error"));
+  EXPECT_FALSE(fs::exists(bench.path() / "ran"));
+}
+
+TEST_P(Action, FetchesAnArchiveByItsChecksum) {
+  REQUIRE_PROGRAM("act");
+  matrix("checks: {good: 'true'}");
+  const std::string url =
+      "archive-url: 'file://" + ok("rm ../bin/verigate; ls $DIST/*.tar.gz") + "', archive-sha256: ";
+  EXPECT_THAT(act(url + std::string(64, 'a')), exits(1, "does not have the checksum"));
+  EXPECT_THAT(act(url + ok("sha256sum $DIST/*.tar.gz | cut -c-64")), exits(0, "got passed"));
+}
+
+TEST_P(Action, BuildsACloneOnceAndRunsIt) {
+  matrix("checks: {good: 'true'}");
+  // Without optimisation, for the time that it saves.
+  launch.env.insert({{"RUNNER_TOOL_CACHE", bench.path() / "cache"},
+                     {"GITHUB_OUTPUT", bench.path() / "output"},
+                     {"GITHUB_PATH", bench.path() / "path"},
+                     {"CMAKE_BUILD_TYPE", "None"}});
+  const std::string install = "bash ../source/ci/github/install.sh";
+  EXPECT_THAT(sh("rm ../bin/verigate; " + install), exits(0, "Building verigate"));
+  EXPECT_EQ(ok(install), "");
+  EXPECT_THAT(
+      sh(". ../output; GATE_PROGRAM=$program bash ../source/ci/github/run.sh; $program verify"),
+      exits(0, "ACCEPTED"));
+}
+
+TEST_P(Action, TheWorkflowsAreWellFormed) {
+  REQUIRE_PROGRAM("actionlint");
+  EXPECT_THAT(sh("cd ../source; actionlint .github/workflows/*.yml examples/ci/github*.yml"),
+              exits(0));
+}
+
+}  // namespace
+}  // namespace verigate::testing
