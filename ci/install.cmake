@@ -22,6 +22,21 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 install(PROGRAMS ci/hooks/pre-push DESTINATION ${CMAKE_INSTALL_DATADIR}/verigate COMPONENT program)
 
+# The sandbox and the command rules, as libraries.
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/verigate)
+install(TARGETS verigate_sandbox verigate_matrix EXPORT verigate-targets ARCHIVE COMPONENT library
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/verigate)
+install(EXPORT verigate-targets NAMESPACE verigate:: DESTINATION ${package_folder} COMPONENT library)
+install(DIRECTORY sandbox matrix DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/verigate COMPONENT library
+        FILES_MATCHING PATTERN *.hpp REGEX "/(init|native|proxy)$" EXCLUDE)
+write_basic_package_version_file(verigate-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ci/verigate-config.cmake ${PROJECT_BINARY_DIR}/verigate-config-version.cmake
+        DESTINATION ${package_folder} COMPONENT library)
+
+# The proxy's module is embedded, where the search for dependencies cannot see it.
+get_target_property(poco_net Poco::Net LOCATION)
+string(REGEX REPLACE ".*[.]so[.]" "libpoconet" CPACK_DEBIAN_PACKAGE_DEPENDS "${poco_net}")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "runs a repository's checks in a sandbox, and signs what passed")
 set(CPACK_PACKAGE_CONTACT "The verigate project")
 set(CPACK_STRIP_FILES ON)

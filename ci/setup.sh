@@ -9,14 +9,15 @@ packages_of() {
     build) echo g++ make cmake ninja-build pkg-config libcli11-dev libgit2-dev libpoco-dev \
       libre2-dev libseccomp-dev libssl-dev libyaml-cpp-dev ;;
     demo) echo git ;;
-    test) echo libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils openssl bubblewrap ;;
+    test) echo libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils openssl bubblewrap \
+      curl iproute2 python3 ;;
     # Those that are often installed by other means are left alone if they are on PATH.
     toolchains) echo ccache git-lfs python3-pytest python3-venv junit4 libsurefire-java \
       libmaven-compiler-plugin-java libmaven-resources-plugin-java "$(unless go golang-go)" \
       "$(unless cargo cargo)" "$(unless npm npm)" "$(unless mvn maven)" \
       "$(unless javac default-jdk-headless)" ;;
     package) echo dpkg-dev file ;;
-    clients) echo curl debootstrap groff-base pre-commit python3-junitparser rsync zsh ;;
+    clients) echo debootstrap groff-base pre-commit python3-junitparser rsync zsh ;;
     cross) echo g++-aarch64-linux-gnu ;;
     format) echo clang-format-19 ;;
     # Earlier versions also analyse the standard library's headers, at six times the cost.

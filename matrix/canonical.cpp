@@ -36,6 +36,23 @@ std::string canonical_form(const Limits& limits) {
   return text;
 }
 
+std::string canonical_form(const Network& network) {
+  const std::string mode = network.mode ? line("network", name_of(*network.mode)) : "";
+  return mode + lines("network.allow", network.allow) + lines("network.deny", network.deny) +
+         lines("network.allow-private", network.private_ranges) +
+         (network.proxy ? line("network.proxy", *network.proxy) : "");
+}
+
+std::string canonical_form(const RuleSet& rules) {
+  std::string text = rules.shell ? "" : line("shell-text", "false");
+  for (const UserRule& rule : rules.own)
+    text += line("rule", rule.pattern) + line("decision", name_of(rule.decision));
+  for (const auto& [name, decision] : rules.overrides)
+    text += line("override", name) + line("decision", name_of(decision));
+  for (const Argv& runner : rules.runners) text += line("runner", "") + lines("word", runner);
+  return text;
+}
+
 std::string canonical_form(const Check& check) {
   std::string text = line("check", check.name) + matrix::canonical_form(check.command);
   text += line("cwd", check.cwd) + line("timeout", std::to_string(check.timeout.count()));
@@ -45,6 +62,7 @@ std::string canonical_form(const Check& check) {
   text += lines("readable", check.paths.readable) + lines("writable", check.paths.writable);
   text += lines("deny-write", check.paths.deny_write) + lines("deny-read", check.paths.deny_read);
   text += lines("junit", check.junit) + lines("needs", check.needs);
+  text += canonical_form(check.network) + lines("approve", check.approve);
   if (check.allow_zero_tests) text += line("allow-zero-tests", "true");
   if (check.allow_user_namespaces) text += line("allow-user-namespaces", "true");
   if (check.read_only) text += line("workspace", name_of(WorkspaceMode::kReadOnly));
@@ -63,7 +81,7 @@ std::string canonical_form(const Matrix& matrix, std::string_view folder) {
   text += line("profile", name_of(matrix.profile)) + line("workspace", name_of(matrix.workspace));
   if (matrix.sandbox != Backend::kAuto) text += line("sandbox", name_of(matrix.sandbox));
   text += lines("ignore", matrix.ignore) + lines("redact", matrix.redact);
-  text += lines("output", matrix.outputs);
+  text += lines("output", matrix.outputs) + canonical_form(matrix.rules);
   for (const Check& check : matrix.checks) text += canonical_form(check);
   return text;
 }

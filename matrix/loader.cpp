@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "matrix/fields.hpp"
+#include "matrix/network.hpp"
+#include "matrix/rules/settings.hpp"
 #include "matrix/settings.hpp"
 #include "matrix/suggest.hpp"
 #include "matrix/values.hpp"
@@ -137,6 +139,7 @@ std::vector<Key> top_level_keys(Matrix& matrix, Check& defaults) {
          matrix.redact = values_of(f, kMaxRedactPatterns, parse_redact_pattern);
        }},
   };
+  std::ranges::move(rule_keys(matrix.rules), std::back_inserter(keys));
   std::ranges::move(setting_keys(defaults), std::back_inserter(keys));
   return keys;
 }
@@ -186,6 +189,7 @@ Matrix load(std::string_view bytes, const std::string& source, const Overrides& 
   faults.throw_if_any();
 
   apply(overrides, defaults, matrix);
+  for (const Check& check : matrix.checks) require_permitted_network(check, matrix.profile);
   if (matrix.checks.empty()) {
     throw MatrixError(checks != nullptr ? checks->where : Location{source, 1, 1},
                       "the matrix has no checks", kShape);

@@ -25,7 +25,7 @@ struct ByteSize {
 
 inline constexpr ByteSize kDefaultOutputLimit{std::uint64_t{1} << 20U};
 
-enum class Profile : std::uint8_t { kCi, kDevelopment };
+enum class Profile : std::uint8_t { kCi, kFiltered, kDevelopment };
 enum class WorkspaceMode : std::uint8_t { kInPlace, kIsolated, kReadOnly };
 
 enum class Backend : std::uint8_t { kAuto, kNamespaces, kLandlock, kNone };
@@ -58,6 +58,33 @@ struct Paths {
   std::vector<PathSetting> deny_read;
 };
 
+/// Each is the most that the Profile of the same number permits.
+enum class NetworkMode : std::uint8_t { kBlocked, kFiltered, kAllowed };
+
+struct Network {
+  std::optional<NetworkMode> mode;  ///< If empty, the profile's.
+  std::vector<std::string> allow;
+  std::vector<std::string> deny;
+  std::vector<std::string> private_ranges;
+  std::optional<std::string> proxy;  ///< A URL, or "env".
+  Location where;
+};
+
+/// From the mildest to the worst.
+enum class Decision : std::uint8_t { kAllow, kSandboxed, kEscalated, kForbidden };
+
+struct UserRule {
+  std::string pattern;
+  Decision decision = Decision::kSandboxed;
+};
+
+struct RuleSet {
+  std::vector<UserRule> own;
+  std::map<std::string, Decision> overrides;  ///< By the name of a built-in rule.
+  bool shell = true;
+  std::vector<Argv> runners;
+};
+
 /// One check, with the matrix's defaults already applied.
 struct Check {
   std::string name;
@@ -71,6 +98,8 @@ struct Check {
   Paths paths;
   std::vector<std::string> junit;  ///< Patterns, from the matrix's folder.
   std::vector<std::string> needs;  ///< Earlier checks.
+  Network network;
+  std::set<std::string> approve;  ///< Rules, or "*" for all.
   bool allow_zero_tests = false;
   bool allow_user_namespaces = false;
   bool read_only = false;
@@ -84,8 +113,13 @@ struct Matrix {
   std::vector<std::string> ignore;
   std::vector<std::string> redact;
   std::vector<std::string> outputs;
+  RuleSet rules;
   Check defaults;  ///< The top level's settings, with no name or command.
   std::vector<Check> checks;
 };
+
+inline NetworkMode network_of(const Check& check, const Matrix& matrix) {
+  return check.network.mode.value_or(static_cast<NetworkMode>(matrix.profile));
+}
 
 }  // namespace verigate::matrix

@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include "matrix/network.hpp"
+#include "matrix/rules/settings.hpp"
 #include "matrix/values.hpp"
 
 namespace verigate::matrix {
@@ -83,6 +85,8 @@ std::vector<Key> setting_keys(Check& check) {
       {"writable", [&](const Field& f) { read_paths(f, check.paths.writable); }},
       {"deny-write", [&](const Field& f) { read_paths(f, check.paths.deny_write); }},
       {"deny-read", [&](const Field& f) { read_paths(f, check.paths.deny_read); }},
+      {"network", [&](const Field& f) { read_network(f, check.network); }},
+      {"approve", [&](const Field& f) { read_approvals(f, check); }},
       {"allow-zero-tests",
        [&](const Field& f) { check.allow_zero_tests = value_of(f, parse_boolean); }},
       {"allow-user-namespaces",

@@ -14,7 +14,9 @@ namespace {
 // Linux refuses a single argument or variable of 128 KiB.
 constexpr std::size_t kMaxArgumentBytes = 128'000;
 
-const std::vector<std::string_view> kProfiles = {"ci", "development"};
+const std::vector<std::string_view> kProfiles = {"ci", "filtered", "development"};
+const std::vector<std::string_view> kNetworkModes = {"blocked", "filtered", "allowed"};
+const std::vector<std::string_view> kDecisions = {"allow", "sandboxed", "escalated", "forbidden"};
 const std::vector<std::string_view> kBackends = {"auto", "namespaces", "landlock", "none"};
 const std::vector<std::string_view> kWorkspaceModes = {"in-place", "isolated", "read-only"};
 
@@ -91,6 +93,14 @@ WorkspaceMode parse_workspace_mode(const std::string& text, const Location& wher
 
 Backend parse_backend(const std::string& text, const Location& where) {
   return parse_choice<Backend>(text, where, "sandbox", kBackends);
+}
+
+NetworkMode parse_network_mode(const std::string& text, const Location& where) {
+  return parse_choice<NetworkMode>(text, where, "network mode", kNetworkModes);
+}
+
+Decision parse_decision(const std::string& text, const Location& where) {
+  return parse_choice<Decision>(text, where, "decision", kDecisions);
 }
 
 std::string parse_check_name(const std::string& text, const Location& where) {
@@ -176,6 +186,14 @@ std::string_view name_of(Profile profile) {
 
 std::string_view name_of(WorkspaceMode mode) {
   return kWorkspaceModes.at(static_cast<std::size_t>(mode));
+}
+
+std::string_view name_of(NetworkMode mode) {
+  return kNetworkModes.at(static_cast<std::size_t>(mode));
+}
+
+std::string_view name_of(Decision decision) {
+  return kDecisions.at(static_cast<std::size_t>(decision));
 }
 
 }  // namespace verigate::matrix

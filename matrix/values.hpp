@@ -20,6 +20,8 @@ Profile parse_profile(const std::string& text, const Location& where);
 WorkspaceMode parse_workspace_mode(const std::string& text, const Location& where);
 
 Backend parse_backend(const std::string& text, const Location& where);
+NetworkMode parse_network_mode(const std::string& text, const Location& where);
+Decision parse_decision(const std::string& text, const Location& where);
 std::string parse_check_name(const std::string& text, const Location& where);
 std::string parse_variable_name(const std::string& text, const Location& where);
 std::string parse_redact_pattern(const std::string& text, const Location& where);
@@ -31,6 +33,8 @@ std::string parse_argument(const std::string& text, const Location& where);
 ShellLine parse_shell_line(const std::string& text, const Location& where);
 
 std::string_view name_of(Backend backend);
+std::string_view name_of(NetworkMode mode);
+std::string_view name_of(Decision decision);
 std::string_view name_of(Profile profile);
 std::string_view name_of(WorkspaceMode mode);
 

@@ -72,6 +72,14 @@ struct TestCounts {
   bool operator==(const TestCounts&) const = default;
 };
 
+struct NetworkRecord {
+  std::string mode;
+  std::vector<std::string> allowed;  ///< By the proxy, each as HOST:PORT.
+  std::vector<std::string> denied;
+
+  bool operator==(const NetworkRecord&) const = default;
+};
+
 struct CheckRecord {
   std::string name;
   Status status = Status::kSkipped;
@@ -84,8 +92,10 @@ struct CheckRecord {
   std::chrono::milliseconds duration{};
   std::chrono::milliseconds timeout{};
   Digest command;
-  std::vector<std::string> environment;      ///< Names only.
-  std::map<std::string, std::string> paths;  ///< Where its access differs from the run's.
+  std::vector<std::string> environment;          ///< Names only.
+  std::map<std::string, std::string> paths;      ///< Where its access differs from the run's.
+  std::map<std::string, std::string> approvals;  ///< Rule to who gave it.
+  std::optional<NetworkRecord> network;
   bool read_only = false;
 
   std::optional<Digest> fingerprint_before;

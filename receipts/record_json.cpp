@@ -25,6 +25,13 @@ void fields(TestCounts& tests, const Field& field) {
 }
 
 template <typename Field>
+void fields(NetworkRecord& network, const Field& field) {
+  field("mode", network.mode);
+  field("allowed", network.allowed);
+  field("denied", network.denied);
+}
+
+template <typename Field>
 void fields(CheckRecord& check, const Field& field) {
   field("name", check.name);
   field("status", check.status);
@@ -39,6 +46,8 @@ void fields(CheckRecord& check, const Field& field) {
   field("command_sha256", check.command);
   field("environment", check.environment);
   field("paths", check.paths);
+  field("approvals", check.approvals);
+  field("network", check.network);
   field("read_only", check.read_only);
   field("fingerprint_before", check.fingerprint_before);
   field("fingerprint_after", check.fingerprint_after);

@@ -209,6 +209,14 @@ std::string describe(const RunRecord& record, Style style) {
   row("matrix", abbreviated(record.matrix.digest) + " (" + join(origin, ", ") + ")");
   row("profile", record.policy.profile + ", network " + record.policy.network);
   row("sandbox", sandbox_of(record.sandbox));
+  for (const CheckRecord& check : record.checks) {
+    for (const auto& [rule, by] : check.approvals)
+      row("approved", join({check.name, ": ", rule, " (", by, ")"}, ""));
+    if (check.network && !check.network->allowed.empty())
+      row("allowed", check.name + ": " + join(check.network->allowed, ", "));
+    if (check.network && !check.network->denied.empty())
+      row("denied", check.name + ": " + join(check.network->denied, ", "));
+  }
   if (record.patch) row("patch", record.patch->hex());
   row("started", format_time(record.started_at));
   row("gate", "verigate " + record.gate_version);

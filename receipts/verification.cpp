@@ -51,8 +51,8 @@ bool was_isolated(const SandboxRecord& sandbox, const Expectation& expected) {
   const auto enforced = [&](const std::string& name) {
     return sandbox.guarantees.contains(name) && sandbox.guarantees.at(name);
   };
-  return sandbox.backend == expected.backend.value_or(sandbox.backend) && enforced("path_rules") &&
-         (enforced("no_network") || !expected.network_blocked);
+  return sandbox.backend == expected.backend.value_or(sandbox.backend) &&
+         std::ranges::all_of(expected.guarantees, enforced);
 }
 
 std::vector<Rejection> judge(const RunRecord& record, const Expectation& expected) {

@@ -45,7 +45,7 @@ struct Expectation {
   Digest matrix;
   std::vector<std::string> checks;
   std::optional<std::string> backend;  ///< If the matrix demands one.
-  bool network_blocked = true;
+  std::vector<std::string> guarantees = {"path_rules", "no_network"};
   bool allow_unsandboxed = false;
   std::optional<std::chrono::milliseconds> max_age;
   std::chrono::system_clock::time_point now;

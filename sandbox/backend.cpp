@@ -15,9 +15,11 @@ unsigned landlock_abi() {
 
 const std::vector<std::string_view>& guarantee_names() {
   static const std::vector<std::string_view> kNames = {
-      "no_network",   "path_rules",     "private_temp",    "private_processes", "no_capabilities",
-      "seccomp",      "landlock",       "no_survivors",    "no_host_sockets",   "no_host_signals",
-      "nested_rules", "metadata_rules", "private_devices", "private_loopback"};
+      "no_network",        "path_rules",       "private_temp",
+      "private_processes", "no_capabilities",  "seccomp",
+      "landlock",          "no_survivors",     "no_host_sockets",
+      "no_host_signals",   "nested_rules",     "metadata_rules",
+      "private_devices",   "private_loopback", "no_unfiltered_network"};
   return kNames;
 }
 

@@ -26,6 +26,7 @@ enum class Guarantee : std::uint8_t {
   kMetadataRules,   ///< Modes and times outside writable paths cannot be changed.
   kPrivateDevices,  ///< /dev/shm and terminals.
   kPrivateLoopback,
+  kNoUnfilteredNetwork,
 };
 
 /// The names that receipts use, indexed by Guarantee.

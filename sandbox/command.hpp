@@ -45,9 +45,11 @@ struct Observer {
 
 /// Something that the sandbox was seen to refuse. The kernel refuses much else without telling.
 struct Violation {
-  enum class Kind : std::uint8_t { kIpSocket };
+  enum class Kind : std::uint8_t { kIpSocket, kHostNotAllowed, kHostDenied, kAddressBlocked };
   Kind kind = Kind::kIpSocket;
-  std::string subject;
+  std::string subject;  ///< HOST:PORT, for those of the proxy.
+
+  bool operator==(const Violation&) const = default;
 };
 
 /// How a command ended. Unless it is kLost, every process it started is dead.
@@ -69,7 +71,8 @@ struct Outcome {
   std::optional<Limit> limit;
   std::string detail;  ///< The step that failed, and why.
   std::chrono::milliseconds elapsed{};
-  std::vector<Violation> violations;
+  std::vector<Violation> violations;       ///< Up to 256, as are the next.
+  std::vector<std::string> allowed_hosts;  ///< By the proxy.
 
   [[nodiscard]] bool succeeded() const { return kind == Kind::kExited && exit_code == 0; }
 };

@@ -66,4 +66,15 @@ std::optional<fs::path> find_program(const std::string& name, const Environment&
   return std::nullopt;
 }
 
+std::vector<std::string> shell_words(const std::string& line, const Environment& environment,
+                                     const fs::path& untrusted) {
+  // Without pipefail a failure on the left of a pipe would pass, so look beyond an unusual PATH.
+  auto bash = find_program("bash", environment, untrusted);
+  if (!bash) bash = find_program("bash", {}, untrusted);
+  // The blank keeps a line that starts with '-' or '+' from being read as options.
+  const std::string text = (line.starts_with('-') || line.starts_with('+') ? " " : "") + line;
+  if (bash) return {*bash, "-eo", "pipefail", "-c", text};
+  return {"/bin/sh", "-ec", text};
+}
+
 }  // namespace verigate::sandbox

@@ -31,4 +31,8 @@ std::optional<std::filesystem::path> find_program(const std::string& name,
                                                   const Environment& environment,
                                                   const std::filesystem::path& untrusted);
 
+/// The words that run a shell line, stopping at its first failure.
+std::vector<std::string> shell_words(const std::string& line, const Environment& environment,
+                                     const std::filesystem::path& untrusted);
+
 }  // namespace verigate::sandbox

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "sandbox/backend.hpp"
+
 namespace verigate::sandbox {
 
 /// What a host lets a sandbox do, as far as trying shows.
@@ -17,7 +19,7 @@ struct HostSupport {
 };
 
 /// `abi` is at most landlock_abi().
-HostSupport inspect_host(unsigned abi);
+HostSupport inspect_host(unsigned abi = landlock_abi());
 
 /// What usually keeps namespaces from working.
 enum class Restriction : std::uint8_t {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -58,7 +59,18 @@ struct Owners {
   std::set<gid_t> groups;
 };
 
-enum class Network : std::uint8_t { kLoopbackOnly, kHost };
+enum class Network : std::uint8_t { kLoopbackOnly, kFiltered, kHost };
+
+/// Where the proxy lets a command connect. A host is a name or an address, optionally with `*.`
+/// before it or `:PORT` after it; or `*`.
+struct NetworkRules {
+  std::vector<std::string> allow;
+  std::vector<std::string> deny;
+  std::vector<std::string> private_ranges;  ///< Such as 10.20.0.0/16: not blocked as addresses.
+  std::optional<std::string> upstream;      ///< http://[USER:PASSWORD@]HOST:PORT
+  /// Decides on a host that neither list names. Called on other threads, one call at a time.
+  std::function<bool(const std::string& host, std::uint16_t port)> ask;
+};
 
 /// What a command may touch. The host is read-only unless a rule says otherwise. The rule for the
 /// longest path wins and, for one path, the last.
@@ -67,6 +79,7 @@ struct Policy {
   std::vector<Link> links;
   std::optional<View> view;
   Network network = Network::kLoopbackOnly;
+  NetworkRules hosts;  ///< For kFiltered.
   /// For root alone: go on ignoring the permissions of these owners' files, as root does outside.
   std::optional<Owners> act_for;
   /// Lets the command build sandboxes of its own, at the price of more of the kernel in its reach.

@@ -9,7 +9,8 @@ bool is_harmless(const std::string& name, const std::string& value) {
   static const RE2 kNames(
       // Who and where
       "PATH|HOME|USER|LOGNAME|SHELL|EMAIL|LANG|LANGUAGE|LC_.*|TZ|TERM|NO_COLOR|SOURCE_DATE_EPOCH|"
-      "SSL_CERT_(?:FILE|DIR)|XDG_(?:CACHE|CONFIG|DATA)_HOME|"
+      "SSL_CERT_(?:FILE|DIR)|(?:CURL|REQUESTS)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO|"
+      "XDG_(?:CACHE|CONFIG|DATA)_HOME|"
       "GIT_(?:AUTHOR|COMMITTER)_(?:NAME|EMAIL)|GIT_CONFIG_(?:GLOBAL|SYSTEM|NOSYSTEM)|"
       // Without CI, vitest's `.only` and a missing jest snapshot turn from failure into success.
       "CI|GITHUB_ACTIONS|GITLAB_CI|"

@@ -81,7 +81,8 @@ class Scanner {
     static const RE2 kPlace(
         R"(\s*(?:-->|❯|at) (?:[^(]*[ (])?([^\s():]+):(\d+)(?::(\d{1,6}))?(\)?))");
     if (line().starts_with("___")) explanation_.clear();
-    if (line().starts_with("E   ") && explanation_.empty()) explanation_ = line().substr(4);
+    if (line().starts_with("E   ") && explanation_.empty())
+      RE2::FullMatch(line(), "E +(.*)", &explanation_);
     Diagnostic found;
     if (title_.empty() || !matches(line(), kPlace, found))
       return RE2::FullMatch(line(), kTitle, &title_);

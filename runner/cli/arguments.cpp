@@ -75,7 +75,7 @@ void add_place(CLI::App& app, Selection& selection) {
 void add_settings(CLI::App& app, matrix::Overrides& overrides) {
   add_text(app, "--timeout", "DURATION", "Every check's time limit, such as 90s or 10m",
            overrides.timeout);
-  add_text(app, "--profile", "NAME", "ci (no network) or development", overrides.profile);
+  add_text(app, "--profile", "NAME", "ci (no network), filtered or development", overrides.profile);
   add_text(app, "--workspace", "MODE", "in-place, isolated or read-only", overrides.workspace);
 }
 
@@ -156,6 +156,7 @@ std::vector<std::string> take_command(std::vector<std::string>& words) {
 void add_run(CLI::App& app, Invocation& call) {
   app.footer(kRunExamples);
   add_matrix(app, call.selection);
+  app.add_flag("-y,--yes", call.run.yes, "Approve the commands that need it");
   app.add_flag("--reuse", call.run.reuse,
                "Restore an earlier pass under the same conditions, if there is one");
   app.add_flag("--dotenv", call.run.dotenv, "Also write verigate.env, for GitLab");
@@ -202,6 +203,13 @@ void add_keygen(CLI::App& app, Invocation& call) {
                "A private key, whose public half can verify but not sign");
   app.add_flag("--public", call.public_half, "Print the public half of the signing key instead");
   add_key(app, call);
+}
+
+void add_classify(CLI::App& app, Invocation& call) {
+  add_place(app, call.selection);
+  add_text(app, "command", "COMMAND", "A shell line, in quotes", call.command);
+  app.add_flag("--list", call.list_rules, "Print every rule instead");
+  app.add_flag("--json", call.json, "Print JSON");
 }
 
 void add_show(CLI::App& app, Invocation& call) {
@@ -266,6 +274,9 @@ Invocation parse_arguments(std::vector<std::string> words) {
       call);
   add_text(command(Verb::kInit, "init", "Write a first matrix for the project here"), "-C", "DIR",
            "Act as if started in DIR", call.selection.directory);
+  add_classify(command(Verb::kClassify, "classify",
+                       "Print the decision and the rule for a command, without running it"),
+               call);
   add_probe(command(Verb::kProbe, "probe", "Prove each isolation claim by trying it"), call);
   add_doctor(command(Verb::kDoctor, "doctor", "Explain what this host lacks, and how to fix it"),
              call);

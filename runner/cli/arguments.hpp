@@ -22,7 +22,8 @@ enum class Verb : std::uint8_t {
   kInit,
   kProbe,
   kDoctor,
-  kAttach
+  kAttach,
+  kClassify
 };
 
 /// A command line. Its paths are as typed, but for the key of `run`.
@@ -37,6 +38,8 @@ struct Invocation {
   std::vector<fs::path> public_keys;
   std::optional<std::string> commit;
   std::optional<std::string> max_age;
+  std::optional<std::string> command;  ///< To classify.
+  bool list_rules = false;
   bool notes = false;
   bool allow_unsandboxed = false;
   bool ed25519 = false;

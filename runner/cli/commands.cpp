@@ -5,6 +5,7 @@
 
 #include <system_error>
 
+#include "matrix/rules/classify.hpp"
 #include "matrix/values.hpp"
 #include "receipts/record_json.hpp"
 #include "receipts/text.hpp"
@@ -13,6 +14,7 @@
 #include "runner/cli/evidence.hpp"
 #include "runner/gate/check_command.hpp"
 #include "runner/gate/gate.hpp"
+#include "runner/gate/screening.hpp"
 #include "runner/output/redactor.hpp"
 #include "runner/output/secrets.hpp"
 #include "runner/setup/init.hpp"
@@ -47,6 +49,7 @@ ExitCode run(const Invocation& call, const Environment& env) {
 ExitCode validate(const Invocation& call, const Environment& env) {
   const Project project = load_project(call.selection, env);
   const matrix::Matrix& matrix = project.matrix;
+  screen_matrix(matrix, matrix::Backend::kAuto);
   const SecretFinder secrets(secret_values(env), matrix.redact);
   std::string text = "The matrix is valid: " + receipts::count_of(matrix.checks.size(), "check") +
                      ", profile " + std::string(name_of(matrix.profile)) + ", workspace " +
@@ -57,6 +60,31 @@ ExitCode validate(const Invocation& call, const Environment& env) {
         "  " + check.name + ": " + one_line(redacted(secrets, command_text(check.command))) + "\n";
   }
   return answer(text);
+}
+
+ExitCode classify(const Invocation& call, const Environment& env) {
+  const bool has_matrix = call.selection.file || (start_folder(call.selection) != "/" &&
+                                                  find_site(call.selection, env).matrix_file);
+  const matrix::RuleSet rules =
+      has_matrix ? load_project(call.selection, env).matrix.rules : matrix::RuleSet{};
+  if (call.list_rules == call.command.has_value())
+    throw Failure(ExitCode::kRefused, "classify takes one command, or --list",
+                  "Write it like: verigate classify 'make test'");
+  const auto rulings =
+      call.command ? std::vector{matrix::classify(
+                                     matrix::parse_shell_line(*call.command, {"classify"}), rules)
+                                     .front()}
+                   : matrix::list_rules(rules);
+  using receipts::Json;
+  std::string text;
+  Json::Array items;
+  for (const auto& [decision, rule] : rulings) {
+    text += std::string(name_of(decision)) + " " + (rule.empty() ? "none" : one_line(rule)) + "\n";
+    items.emplace_back(Json::Object{{"decision", std::string(name_of(decision))},
+                                    {"rule", rule.empty() ? Json() : Json(rule)}});
+  }
+  if (!call.json) return answer(text);
+  return answer((call.command ? items.front() : Json(items)).dump());
 }
 
 ExitCode keygen(const Invocation& call, const Environment& env) {
@@ -82,6 +110,7 @@ ExitCode dispatch(const Invocation& call, const Environment& env) {
     case Verb::kValidate: return validate(call, env);
     case Verb::kFingerprint: return fingerprint(call, env);
     case Verb::kKeygen: return keygen(call, env);
+    case Verb::kClassify: return classify(call, env);
     case Verb::kAttach: return attach(call, env);
     case Verb::kInit: return answer(write_first_matrix(start_folder(call.selection), env));
     case Verb::kProbe: return probe(call, env);

@@ -104,6 +104,10 @@ std::string as_text(const receipts::Decision& decision, const receipts::Expectat
 
 receipts::Expectation expectation_of(const Plan& plan, const Invocation& call) {
   const matrix::Backend demand = plan.matrix.sandbox;
+  std::vector<std::string> guarantees = {"path_rules"};
+  if (plan.matrix.profile != matrix::Profile::kDevelopment)
+    guarantees.emplace_back(plan.matrix.profile == matrix::Profile::kCi ? "no_network"
+                                                                        : "no_unfiltered_network");
   if (plan.selected.empty())
     throw Failure(ExitCode::kRefused, "no check falls to this shard, so there is nothing to verify",
                   "Drop --shard.");
@@ -111,7 +115,7 @@ receipts::Expectation expectation_of(const Plan& plan, const Invocation& call) {
           .checks = plan.selected,
           .backend = demand == matrix::Backend::kAuto ? std::nullopt
                                                       : std::optional<std::string>(name_of(demand)),
-          .network_blocked = plan.matrix.profile == matrix::Profile::kCi,
+          .guarantees = guarantees,
           .allow_unsandboxed = call.allow_unsandboxed,
           .max_age = call.max_age
                          ? std::optional(matrix::parse_duration(*call.max_age, {"--max-age"}))

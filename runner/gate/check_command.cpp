@@ -16,15 +16,8 @@ namespace {
 std::vector<std::string> words_of(const matrix::Command& command, const Environment& host,
                                   const fs::path& workspace) {
   const auto* line = std::get_if<matrix::ShellLine>(&command);
-  if (line == nullptr) return std::get<matrix::Argv>(command);
-  // Without pipefail a failure on the left of a pipe would pass, so look beyond an unusual PATH.
-  auto bash = sandbox::find_program("bash", host, workspace);
-  if (!bash) bash = sandbox::find_program("bash", {}, workspace);
-  // The blank keeps a line that starts with '-' or '+' from being read as options.
-  const std::string text =
-      (line->text.starts_with('-') || line->text.starts_with('+') ? " " : "") + line->text;
-  if (bash) return {*bash, "-eo", "pipefail", "-c", text};
-  return {"/bin/sh", "-ec", text};
+  return line != nullptr ? sandbox::shell_words(line->text, host, workspace)
+                         : std::get<matrix::Argv>(command);
 }
 
 bool is_ours(const fs::path& path) {
@@ -71,6 +64,11 @@ sandbox::Command command_for(const matrix::Check& check, const Project& project,
   const bool confined = stage.confined();
   Environment& env = command.env;
   env["PWD"] = command.cwd;
+  for (const char* name :
+       {"http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}) {
+    if (host.contains(name) && network_of(check, project.matrix) == matrix::NetworkMode::kAllowed)
+      env.emplace(name, host.at(name));
+  }
   env.emplace("TMPDIR", confined || !host.contains("TMPDIR") ? "/tmp" : host.at("TMPDIR"));
   // Many tools fail without a home, which a service account may not have.
   const auto home = sandbox::home_of(host);

@@ -85,14 +85,16 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
       stage.backend().run(policy, command, observer_for(check, log, context.console));
   if (!outcome.detail.empty()) log.add_note(outcome.detail);
   record_outcome(record, outcome);
+  record_network(record, network_of(check, project.matrix), outcome, context.secrets);
   if (outcome.kind != Kind::kLost && stop_signal() == 0) {
     const std::string printed = log.excerpt();
     Imported imported = reports.import(context.secrets, room_for_tests(project.matrix));
     judge_tests(check, imported, record, log);
     output.tests[check.name] = std::move(imported.cases);
     notice_created_paths(write_protected, stage.confinement().matches(deny_write), record, log);
-    explain_if_failed({printed, outcome, command, policy, stage.guarantees(), context.env,
-                       project.workspace.root, record.read_only},
+    explain_if_failed({printed, outcome, command, policy,
+                       record.reason ? stage.backend().guarantees(policy) : stage.guarantees(),
+                       context.env, project.workspace.root, record.read_only},
                       record, log);
     if (context.console.platform() == Platform::kGithub) {
       output.diagnostics[check.name] = find_diagnostics(

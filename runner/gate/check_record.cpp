@@ -1,6 +1,7 @@
 #include "runner/gate/check_record.hpp"
 
 #include "matrix/canonical.hpp"
+#include "matrix/values.hpp"
 #include "runner/output/redactor.hpp"
 
 namespace verigate::runner {
@@ -70,6 +71,17 @@ void record_outcome(CheckRecord& record, const sandbox::Outcome& outcome) {
     case Kind::kSetupFailed: return record_error(record, Reason::kIsolationUnavailable);
     case Kind::kLost: return record_error(record, Reason::kGateFailed);
   }
+}
+
+void record_network(CheckRecord& record, matrix::NetworkMode mode, const sandbox::Outcome& outcome,
+                    const SecretFinder& secrets) {
+  std::vector<std::string> denied;
+  for (const sandbox::Violation& violation : outcome.violations) {
+    if (!violation.subject.empty()) denied.push_back(violation.subject);
+  }
+  if (mode == matrix::NetworkMode::kFiltered)
+    record.network = {std::string(name_of(mode)), for_receipt(outcome.allowed_hosts, secrets),
+                      for_receipt(denied, secrets)};
 }
 
 void record_boundary(CheckRecord& record, const Boundary& boundary, const SecretFinder& secrets) {

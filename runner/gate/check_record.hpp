@@ -14,6 +14,8 @@ namespace verigate::runner {
 receipts::CheckRecord initial_record(const matrix::Check& check, bool selected);
 
 void record_outcome(receipts::CheckRecord& record, const sandbox::Outcome& outcome);
+void record_network(receipts::CheckRecord& record, matrix::NetworkMode mode,
+                    const sandbox::Outcome& outcome, const SecretFinder& secrets);
 void record_boundary(receipts::CheckRecord& record, const Boundary& boundary,
                      const SecretFinder& secrets);
 void record_failure(receipts::CheckRecord& record, receipts::Reason reason);

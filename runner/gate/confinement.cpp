@@ -33,6 +33,24 @@ sandbox::Limits limits_of(const matrix::Limits& limits) {
           .cpu = limits.cpu};
 }
 
+sandbox::Network network_for(matrix::NetworkMode mode) {
+  constexpr std::array kNetworks = {sandbox::Network::kLoopbackOnly, sandbox::Network::kFiltered,
+                                    sandbox::Network::kHost};
+  return kNetworks.at(static_cast<std::size_t>(mode));
+}
+
+std::optional<std::string> upstream_of(const matrix::Network& network, const Environment& env) {
+  if (network.proxy != "env") return network.proxy;
+  for (const char* name : {"https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"}) {
+    const std::string url = sandbox::value_of(env, name);
+    if (url.empty()) continue;
+    if (url.starts_with("http://")) return url;
+    throw Failure(ExitCode::kRefused, std::string(name) + " is not an http:// URL",
+                  "The upstream proxy must speak plain HTTP.");
+  }
+  return std::nullopt;
+}
+
 void keep_links(const os::Resolved& resolved, Policy& policy) {
   for (const auto& [link, target] : resolved.links) policy.links.push_back({link, target});
 }
@@ -57,6 +75,7 @@ Confinement::Confinement(const Project& project, const Survey& survey,
                          std::optional<fs::path> key_file, const Environment& env)
     : project_(project),
       survey_(survey),
+      env_(env),
       home_(sandbox::home_of(env)),
       git_rules_(git_rules(project.workspace, survey)) {
   const Workspace& workspace = project.workspace;
@@ -88,6 +107,9 @@ Policy Confinement::policy_for(const matrix::Check& check, const Snapshot& files
   const Placement& placement = project_.placements.at(check.name);
   Policy policy = base_;
   policy.limits = limits_of(check.limits);
+  policy.network = network_for(network_of(check, project_.matrix));
+  policy.hosts = {check.network.allow, check.network.deny, check.network.private_ranges,
+                  upstream_of(check.network, env_)};
   policy.user_namespaces = check.allow_user_namespaces;
   if (!check.env.empty())
     sandbox::show_named_toolchains(policy, project_.workspace.root,
@@ -200,13 +222,12 @@ std::map<std::string, std::string> Confinement::differences(const Policy& policy
 
 receipts::PolicyRecord Confinement::record() const {
   const matrix::Matrix& matrix = project_.matrix;
-  receipts::PolicyRecord record = {
-      .profile = std::string(matrix::name_of(matrix.profile)),
-      .network = base_.network == sandbox::Network::kHost ? "allowed" : "blocked",
-      .workspace = std::string(matrix::name_of(matrix.workspace)),
-      .paths = describe(policy()),
-      .ignore = built_in_ignores(),
-      .ignore_files = survey_.coverage.outside_files};
+  receipts::PolicyRecord record = {.profile = std::string(matrix::name_of(matrix.profile)),
+                                   .network = std::string(matrix::name_of(network_of({}, matrix))),
+                                   .workspace = std::string(matrix::name_of(matrix.workspace)),
+                                   .paths = describe(policy()),
+                                   .ignore = built_in_ignores(),
+                                   .ignore_files = survey_.coverage.outside_files};
   record.ignore.insert(record.ignore.end(), matrix.ignore.begin(), matrix.ignore.end());
   return record;
 }

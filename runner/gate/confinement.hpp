@@ -43,6 +43,7 @@ class Confinement {
 
   const Project& project_;
   const Survey& survey_;
+  const Environment& env_;
   std::optional<fs::path> home_;
   sandbox::Policy base_;
   std::vector<sandbox::PathRule> git_rules_;

@@ -152,8 +152,24 @@ Guess tried_a_socket(const Scene& scene) {
   return tried ? std::optional(without_loopback()) : std::nullopt;
 }
 
+Guess refused_host(const Scene& scene) {
+  using Kind = sandbox::Violation::Kind;
+  for (const auto& [kind, subject] : scene.outcome.violations) {
+    const std::string start = "the proxy refused " + named(subject);
+    if (kind == Kind::kHostNotAllowed)
+      return Explanation{Denial::kNetwork, start + ". List it under 'network: {allow: [...]}'."};
+    if (kind == Kind::kHostDenied)
+      return Explanation{Denial::kNetwork, start + ", which 'network: {deny: [...]}' names."};
+    if (kind == Kind::kAddressBlocked)
+      return Explanation{Denial::kNetwork, start +
+                                               ", whose address is not public. 'network: "
+                                               "{allow-private: [RANGE]}' admits a mirror."};
+  }
+  return std::nullopt;
+}
+
 Guess no_network(const Scene& scene) {
-  if (!scene.guarantees.contains(Guarantee::kNoNetwork) ||
+  if (!scene.guarantees.contains(Guarantee::kNoUnfilteredNetwork) ||
       !says(scene,
             "(?i)network is unreachable|failure in name resolution|(?:could not|couldn't|unable "
             "to) resolve (?:host|proxy)|"
@@ -163,6 +179,9 @@ Guess no_network(const Scene& scene) {
     return std::nullopt;
   }
   if (!scene.guarantees.contains(Guarantee::kPrivateLoopback)) return without_loopback();
+  if (scene.policy.network == sandbox::Network::kFiltered)
+    return Explanation{Denial::kNetwork,
+                       "the only way out is the proxy in HTTPS_PROXY. Make the program use it."};
   return Explanation{
       Denial::kNetwork,
       "checks have no network, and a loopback of their own. Fetch dependencies before the run, "
@@ -255,9 +274,9 @@ Guess empty_env_file(const Scene& scene) {
 
 std::optional<Explanation> explain_failure(const Scene& scene) {
   // The surest signs come first.
-  const std::vector confined = {out_of_files,     missing_program, no_sockets,     refused_write,
-                                no_network,       no_privilege,    renamed_folder, hidden_file,
-                                dropped_variable, tried_a_socket,  empty_env_file};
+  const std::vector confined = {out_of_files,  missing_program,  refused_host,   no_sockets,
+                                refused_write, no_network,       no_privilege,   renamed_folder,
+                                hidden_file,   dropped_variable, tried_a_socket, empty_env_file};
   const std::vector unconfined = {out_of_files, missing_program, dropped_variable};
   for (const auto guess :
        scene.guarantees.contains(Guarantee::kPathRules) ? confined : unconfined) {

@@ -18,7 +18,7 @@ struct Scene {
   const sandbox::Outcome& outcome;
   const sandbox::Command& command;
   const sandbox::Policy& policy;
-  const std::set<sandbox::Guarantee>& guarantees;
+  std::set<sandbox::Guarantee> guarantees;
   const Environment& host;
   fs::path workspace;
   bool read_only = false;

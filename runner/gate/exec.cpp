@@ -10,6 +10,7 @@
 #include "runner/gate/check_command.hpp"
 #include "runner/gate/denials.hpp"
 #include "runner/gate/preconditions.hpp"
+#include "runner/gate/screening.hpp"
 #include "runner/gate/stage.hpp"
 #include "runner/output/relay.hpp"
 #include "runner/signals.hpp"
@@ -109,7 +110,7 @@ int run_on_stage(const RunContext& context, const Stage& stage, const matrix::Ch
                        outcome,
                        command,
                        policy,
-                       stage.guarantees(),
+                       stage.backend().guarantees(policy),
                        context.env,
                        project.workspace.root,
                        is_read_only(check, project.matrix)};
@@ -131,6 +132,7 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
   const Workspace& workspace = project.workspace;
   const bool interactive = isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1;
   const matrix::Check check = check_for(request, selection, project.matrix, interactive);
+  screen_command(check, project.matrix, options.sandbox);
   const LoadedKey key = existing_key(options.key_file, env);
   if (!key.key.secret().empty()) refuse_key_in_environment({check}, key, env);
   const SecretFinder secrets(secrets_of(project.matrix, key.key.secret(), env),

@@ -12,6 +12,7 @@
 #include "runner/gate/check_record.hpp"
 #include "runner/gate/closing.hpp"
 #include "runner/gate/preconditions.hpp"
+#include "runner/gate/screening.hpp"
 #include "runner/gate/staging.hpp"
 #include "runner/output/secrets.hpp"
 #include "runner/signals.hpp"
@@ -93,6 +94,7 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
                    Console& console) {
   const auto start = std::chrono::steady_clock::now();
   const Workspace& workspace = project.workspace;
+  screen_matrix(project.matrix, options.sandbox);
   const LoadedKey key = signing_key(options.key_file, env);
   refuse_key_in_environment(project.matrix.checks, key, env);
   const SecretFinder secrets(secrets_of(project.matrix, key.key.secret(), env),
@@ -101,6 +103,7 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
   RunOutput output = {.record = initial_record(project)};
 
   if (project.notice) console.warn(*project.notice);
+  get_approvals(context, output.record);
   catch_stop_signals();
   const os::Fd lock = lock_folder(workspace.root, "workspace");
   for (const std::string& message : settle_rescues(workspace, false)) console.warn(message);

@@ -17,6 +17,7 @@ struct RunOptions {
   bool fail_fast = false;
   bool allow_dirty = false;
   bool verbose = false;
+  bool yes = false;
   bool reuse = false;
   bool dotenv = false;
   matrix::Backend sandbox = matrix::Backend::kAuto;

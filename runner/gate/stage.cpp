@@ -54,14 +54,18 @@ Stage::Stage(const RunContext& context, const Survey& survey,
       view_(view_for(context.project, survey)),
       confinement_(context.project, survey, key_file, context.env) {
   sandbox::Policy loosest = confinement_.policy();
+  bool filtered = false;
   for (const matrix::Check* check : checks) {
     refuse_unreachable_limit(*check);
     create_writable_folders(*check, context.project);
     loosest.user_namespaces = loosest.user_namespaces || check->allow_user_namespaces;
+    filtered =
+        filtered || network_of(*check, context.project.matrix) == matrix::NetworkMode::kFiltered;
     if (!claim_ && (check->limits.memory || check->limits.processes)) claim_.emplace();
   }
   backend_ = choose_backend(context.options.sandbox, context.project.matrix, loosest, context.env,
                             context.console);
+  if (filtered) loosest.network = std::max(loosest.network, sandbox::Network::kFiltered);
   guarantees_ = backend_->guarantees(loosest);
   refuse_obstacles(context, checks);
   if (view_) prepare_view(context);
@@ -72,13 +76,14 @@ void Stage::refuse_obstacles(const RunContext& context,
   if (protects_workspace()) return;
   const matrix::Matrix& matrix = context.project.matrix;
   const std::string remedy = " Or get the namespaces sandbox: see 'verigate doctor'.";
-  const std::string sandbox = "the " + std::string(backend_->name()) + " sandbox";
+  const std::string sandbox =
+      confined() ? "the " + std::string(backend_->name()) + " sandbox" : "a run with no sandbox";
   if (view_ || std::ranges::any_of(checks, [&](const matrix::Check* check) {
         return is_read_only(*check, matrix);
       })) {
     throw Failure(ExitCode::kNoIsolation,
-                  "an isolated or read-only workspace needs a sandbox with mounts, and " +
-                      (confined() ? sandbox : "--sandbox none") + " has none",
+                  "an isolated or read-only workspace needs a sandbox with mounts, and " + sandbox +
+                      " has none",
                   "Use 'workspace: in-place'." + remedy);
   }
   std::set<std::string> exposed;

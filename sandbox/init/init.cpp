@@ -33,6 +33,8 @@ void or_report(Report::Kind kind, const Step& step) {
 void confine(const LaunchPlan& plan) {
   build_filesystem(plan.mounts);
   if (!plan.host_network) raise_loopback();
+  if (plan.proxy_port != 0)
+    report({.kind = Report::Kind::kListener}, listen_on_loopback(plan.proxy_port));
   name_host();
   forbid_core_dumps();
   drop_privileges(plan.capabilities);

@@ -1,4 +1,5 @@
 #include <net/if.h>
+#include <netinet/in.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -13,6 +14,17 @@ void raise_loopback() {
   std::string_view("lo").copy(request.ifr_name, IFNAMSIZ);
   request.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING;
   os::check(ioctl(handle.get(), SIOCSIFFLAGS, &request), "raise loopback");
+}
+
+os::Fd listen_on_loopback(std::uint16_t port) {
+  os::Fd listener(
+      os::check(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open a socket"));
+  const sockaddr_in address = {
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  os::check(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
+            "bind the proxy's port");
+  os::check(listen(listener.get(), SOMAXCONN), "listen for the proxy");
+  return listener;
 }
 
 void name_host() {

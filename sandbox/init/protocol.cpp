@@ -22,7 +22,7 @@ void transfer(Wire& wire, LimitPlan& limits) {
 template <typename Wire>
 void transfer(Wire& wire, LaunchPlan& plan) {
   wire.all(plan.argv, plan.env, plan.cwd, plan.terminal, plan.rows, plan.columns, plan.keep_input,
-           plan.limits, plan.method, plan.host_network, plan.uid_map, plan.gid_map,
+           plan.limits, plan.method, plan.host_network, plan.proxy_port, plan.uid_map, plan.gid_map,
            plan.capabilities, plan.mounts, plan.landlock_abi, plan.landlock_writable,
            plan.landlock_readable, plan.seemingly_absent, plan.seccomp_program);
 }

@@ -79,6 +79,7 @@ struct LaunchPlan {
 
   Method method = Method::kNone;  ///< With none, nothing below applies.
   bool host_network = false;
+  std::uint16_t proxy_port = 0;  ///< Zero for no proxy.
   std::string uid_map;
   std::string gid_map;
   std::uint64_t capabilities = 0;  ///< The bits of those to keep.
@@ -99,6 +100,7 @@ struct Report {
     kSetupFailed,
     kNotStarted,
     kTerminal,  ///< The command's terminal comes with it, as a descriptor.
+    kListener,  ///< So does the socket that the proxy is to serve.
     kSocketRefused,
     kOverLimit,  ///< `value` is a Limit. Everything is being killed.
     kEnded,      ///< The command ended, with the wait status in `value`.

@@ -83,6 +83,7 @@ void try_make_writable(const os::Fd& mount);
 
 // network.cpp
 void raise_loopback();
+os::Fd listen_on_loopback(std::uint16_t port);
 void name_host();
 
 // privileges.cpp

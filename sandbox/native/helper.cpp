@@ -10,41 +10,10 @@
 #include <cerrno>
 #include <csignal>
 
+#include "sandbox/native/embedded.hpp"
 #include "sandbox/os/spawn.hpp"
 
-// The helper is part of this library rather than a file beside it: there is nothing to install or
-// find, and a command that rebuilds verigate cannot replace what launches the next command.
-asm(".pushsection .rodata\n"
-    "verigate_helper_begin: .incbin \"" VERIGATE_HELPER_FILE
-    "\"\n"
-    "verigate_helper_end:\n"
-    ".popsection");
-extern "C" [[gnu::visibility("hidden")]] const char verigate_helper_begin;
-extern "C" [[gnu::visibility("hidden")]] const char verigate_helper_end;
-
 namespace verigate::sandbox {
-namespace {
-
-/// A file in memory that nobody can change.
-os::Fd sealed_file(const char* name, std::string_view bytes, unsigned extra_flags) {
-  constexpr unsigned kFlags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
-  int fd = memfd_create(name, kFlags | extra_flags);
-  if (fd < 0 && errno == EINVAL) fd = memfd_create(name, kFlags);
-  os::Fd file(os::check(fd, "create a memory file for", name));
-  os::write_all(fd, bytes);
-  os::check(fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL),
-            "seal", name);
-  os::check(lseek(fd, 0, SEEK_SET), "rewind", name);
-  return file;
-}
-
-os::Fd helper_image() {
-  constexpr unsigned kExecutable = 0x10;  // MFD_EXEC, since Linux 6.3
-  return sealed_file("verigate-init", {&verigate_helper_begin, &verigate_helper_end}, kExecutable);
-}
-
-}  // namespace
-
 std::string attempt_unconfined(const std::string& action, const std::string& target,
                                const Environment& env) {
   const os::Fd nothing = os::open_file("/dev/null", O_RDWR);
@@ -59,7 +28,7 @@ std::string attempt_unconfined(const std::string& action, const std::string& tar
 
 Helper::Helper(const init::LaunchPlan& plan, const std::array<os::Fd, 3>& standard_streams) {
   const os::Fd image = helper_image();
-  const os::Fd plan_file = sealed_file("verigate-plan", encode(plan), 0);
+  const os::Fd plan_file = sealed_file("verigate-plan", encode(plan));
   const auto& [input, output, errors] = standard_streams;
   std::array<int, 2> ends{};
   os::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "create a socket");

@@ -28,7 +28,8 @@ class LandlockBackend final : public Backend {
                                     Guarantee::kSeccomp, Guarantee::kLandlock,
                                     Guarantee::kNoSurvivors};
     if (policy.network != Network::kHost)
-      enforced.insert({Guarantee::kNoNetwork, Guarantee::kNoHostSockets});
+      enforced.insert(
+          {Guarantee::kNoNetwork, Guarantee::kNoUnfilteredNetwork, Guarantee::kNoHostSockets});
     if (!policy.act_for) enforced.insert(Guarantee::kNoCapabilities);
     if (abi_ >= init::kAbiWithScopes) enforced.insert(Guarantee::kNoHostSignals);
     return enforced;
@@ -54,7 +55,7 @@ class LandlockBackend final : public Backend {
     } catch (const std::system_error& error) {
       return refusal(error.what());
     }
-    return supervise([&] { return plan(policy, scratch->path()); }, policy.limits, moved, observer);
+    return supervise([&] { return plan(policy, scratch->path()); }, policy, moved, observer);
   }
 
  private:

@@ -21,9 +21,10 @@ class NamespacesBackend final : public Backend {
         Guarantee::kPathRules,   Guarantee::kPrivateTemp,   Guarantee::kPrivateProcesses,
         Guarantee::kSeccomp,     Guarantee::kNoSurvivors,   Guarantee::kNoHostSignals,
         Guarantee::kNestedRules, Guarantee::kMetadataRules, Guarantee::kPrivateDevices};
-    if (policy.network == Network::kLoopbackOnly) {
-      enforced.insert(
-          {Guarantee::kNoNetwork, Guarantee::kNoHostSockets, Guarantee::kPrivateLoopback});
+    if (policy.network == Network::kLoopbackOnly) enforced.insert(Guarantee::kNoNetwork);
+    if (policy.network != Network::kHost) {
+      enforced.insert({Guarantee::kNoUnfilteredNetwork, Guarantee::kNoHostSockets,
+                       Guarantee::kPrivateLoopback});
     }
     if (plan_id_maps(policy).capabilities == 0 && !policy.user_namespaces)
       enforced.insert(Guarantee::kNoCapabilities);
@@ -33,7 +34,7 @@ class NamespacesBackend final : public Backend {
 
   [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
                             const Observer& observer) const override {
-    return supervise([&] { return plan(policy); }, policy.limits, command, observer);
+    return supervise([&] { return plan(policy); }, policy, command, observer);
   }
 
  private:

@@ -12,6 +12,7 @@
 #include "sandbox/native/helper.hpp"
 #include "sandbox/native/streams.hpp"
 #include "sandbox/os/message.hpp"
+#include "sandbox/proxy/proxy.hpp"
 
 namespace verigate::sandbox {
 namespace {
@@ -27,9 +28,9 @@ constexpr milliseconds kCancelledKillPatience{1'000};
 
 class Supervision {
  public:
-  Supervision(const Helper& helper, Streams& streams, const Command& command,
-              const Observer& observer)
-      : helper_(helper), streams_(streams), command_(command), observer_(observer) {}
+  Supervision(const Helper& helper, Streams& streams, std::optional<Proxy>& proxy,
+              const Command& command, const Observer& observer)
+      : helper_(helper), streams_(streams), proxy_(proxy), command_(command), observer_(observer) {}
 
   Outcome run() {
     std::array<pollfd, Streams::kEvents + 1> events = {{{helper_.control(), POLLIN, 0}}};
@@ -88,6 +89,8 @@ class Supervision {
       limit_ = static_cast<Limit>(report.value);
     } else if (report.kind == Report::Kind::kSocketRefused) {
       violations_.push_back({Violation::Kind::kIpSocket});
+    } else if (report.kind == Report::Kind::kListener) {
+      proxy_.value().serve(std::move(message.enclosed));
     } else if (report.kind == Report::Kind::kTerminal) {
       streams_.use_terminal(std::move(message.enclosed));
     } else if (!failure_) {
@@ -123,6 +126,7 @@ class Supervision {
 
   const Helper& helper_;
   Streams& streams_;
+  std::optional<Proxy>& proxy_;
   const Command& command_;
   const Observer& observer_;
   Clock::time_point start_ = Clock::now();
@@ -160,19 +164,32 @@ void add_command(init::LaunchPlan& plan, const Command& command) {
 
 }  // namespace
 
-Outcome supervise(const std::function<init::LaunchPlan()>& confinement, const Limits& limits,
+Outcome supervise(const std::function<init::LaunchPlan()>& confinement, const Policy& policy,
                   const Command& command, const Observer& observer) {
   Streams streams(command, observer);
+  std::optional<Proxy> proxy;
   std::optional<Helper> helper;
   try {
     init::LaunchPlan plan = confinement();
-    plan.limits = plan_limits(limits);
+    plan.limits = plan_limits(policy.limits);
     add_command(plan, command);
+    if (policy.network == Network::kFiltered) {
+      if (!plan.namespaced())
+        return {.kind = Outcome::Kind::kSetupFailed,
+                .detail = "only namespaces can confine traffic to the proxy"};
+      proxy.emplace(policy.hosts);
+      Environment env = command.env;
+      announce_proxy(env);
+      plan.env = assignments(env);
+      plan.proxy_port = kProxyPort;
+    }
     helper.emplace(plan, streams.open());
   } catch (const std::system_error& error) {
     return {.kind = Outcome::Kind::kSetupFailed, .detail = error.what()};
   }
-  return Supervision(*helper, streams, command, observer).run();
+  Outcome outcome = Supervision(*helper, streams, proxy, command, observer).run();
+  if (proxy) proxy->report(outcome);
+  return outcome;
 }
 
 }  // namespace verigate::sandbox

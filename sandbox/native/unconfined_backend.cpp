@@ -13,9 +13,14 @@ class UnconfinedBackend final : public Backend {
     return {};
   }
 
+  [[nodiscard]] std::vector<Obstacle> obstacles(const Policy& policy) const override {
+    if (policy.network != Network::kFiltered) return {};
+    return {{"it cannot confine traffic to the proxy"}};
+  }
+
   [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
                             const Observer& observer) const override {
-    return supervise([] { return init::LaunchPlan{}; }, policy.limits, command, observer);
+    return supervise([] { return init::LaunchPlan{}; }, policy, command, observer);
   }
 };
 

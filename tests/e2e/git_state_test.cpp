@@ -95,7 +95,8 @@ TEST_P(GitState, InAHookChecksSeeTheIndexBeingCommitted) {
 }
 
 TEST_P(GitState, WithNoSandboxAChangeIsDetected) {
-  EXPECT_THAT(gate("touch a.txt; GIT_OPTIONAL_LOCKS=1 git status", "--sandbox none"), exits(0));
+  EXPECT_THAT(gate("touch a.txt; GIT_OPTIONAL_LOCKS=1 git status", "--sandbox none --yes"),
+              exits(0));
   const std::map<std::string, std::string> cases = {
       {"git tag t", "added .git/refs/tags/t"},
       {"git config a.b c", "modified .git/config"},
@@ -103,7 +104,7 @@ TEST_P(GitState, WithNoSandboxAChangeIsDetected) {
       {"git update-index --assume-unchanged a.txt", "modified .git/index"},
       {"git checkout -q --detach", "modified .git/HEAD"}};
   for (const auto& [command, change] : cases) {
-    EXPECT_THAT(gate(command, "--sandbox none"), exits(3));
+    EXPECT_THAT(gate(command, "--sandbox none --yes"), exits(3));
     EXPECT_THAT(changes(), ElementsAre(change));
   }
 }

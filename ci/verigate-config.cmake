@@ -1,0 +1,8 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_dependency(PkgConfig)
+find_dependency(Poco COMPONENTS Foundation)
+pkg_check_modules(re2 REQUIRED QUIET IMPORTED_TARGET re2)
+pkg_check_modules(seccomp REQUIRED QUIET IMPORTED_TARGET libseccomp)
+pkg_check_modules(yaml_cpp REQUIRED QUIET IMPORTED_TARGET yaml-cpp)
+include(${CMAKE_CURRENT_LIST_DIR}/verigate-targets.cmake)

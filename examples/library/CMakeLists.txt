@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(confined CXX)
+find_package(verigate REQUIRED)
+add_executable(confined confined.cpp)
+target_link_libraries(confined PRIVATE verigate::sandbox verigate::matrix)
