@@ -8,8 +8,8 @@
   stages: [commit]
 - id: verigate-push
   name: verigate
-  entry: verigate run --reuse
-  language: system
+  entry: ci/hooks/pre-push
+  language: script
   pass_filenames: false
   always_run: true
   stages: [push]

@@ -7,7 +7,7 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 setup = $(if $(filter no,$(SETUP)),,@ci/setup.sh $(1))
 
-.PHONY: all demo test test-integration package unit-test build-tests configure-tests
+.PHONY: all demo test test-integration bench package unit-test build-tests configure-tests
 .PHONY: verify format check-format lint cross clean
 .NOTPARALLEL:
 
@@ -38,6 +38,13 @@ test-integration: build-tests package
 	$(call setup,clients)
 	$(if $(filter no,$(SETUP)),,ci/fetch-clients.sh $(BUILD))
 	$(CTEST) --label-regex integration
+
+# ROWS names some of: small fingerprint large output build memory scale.
+bench: configure-tests
+	$(call setup,bench)
+	$(COMPILE) --target verigate hash_floor
+	test -d $(BUILD)/peers || npm install --prefix $(BUILD)/peers --no-audit --no-fund @j178/prek lefthook
+	python3 tests/bench/bench.py $(BUILD) $(ROWS)
 
 package: all
 	$(call setup,package)

@@ -18,6 +18,7 @@ packages_of() {
       "$(unless javac default-jdk-headless)" ;;
     package) echo dpkg-dev file ;;
     clients) echo debootstrap groff-base pre-commit python3-junitparser rsync zsh ;;
+    bench) echo hyperfine linux-source pre-commit time xz-utils "$(unless npm npm)" ;;
     cross) echo g++-aarch64-linux-gnu ;;
     format) echo clang-format-19 ;;
     # Earlier versions also analyse the standard library's headers, at six times the cost.

@@ -125,17 +125,18 @@ class Report {
 
 void write_case(Report& report, const TestCase& item, const std::string& name) {
   constexpr std::array kElements = {"", "skipped", "failure", "error"};
-  report.element("testcase",
-                 {{"name", name}, {"classname", item.classname}, {"time", seconds(item.time)}},
-                 [&] {
-                   // GitLab shows the body and ignores the message.
-                   if (item.verdict != Verdict::kPassed) {
-                     report.leaf(kElements.at(static_cast<std::size_t>(item.verdict)),
-                                 {{"type", item.type}, {"message", item.message}},
-                                 item.body.empty() ? item.message : item.body);
-                   }
-                   if (!item.output.empty()) report.leaf("system-out", {}, item.output);
-                 });
+  report.element(
+      "testcase", {{"name", name}, {"classname", item.classname}, {"time", seconds(item.time)}},
+      [&] {
+        // GitLab shows the body and ignores the message.
+        if (item.verdict != Verdict::kPassed) {
+          report.leaf(
+              kElements.at(static_cast<std::size_t>(item.verdict)),
+              {{"type", item.type}, {"message", Poco::translate(item.message, "\n\t", "  ")}},
+              item.body.empty() ? item.message : item.body);
+        }
+        if (!item.output.empty()) report.leaf("system-out", {}, item.output);
+      });
 }
 
 void write_cases(Report& report, const Suite& suite) {

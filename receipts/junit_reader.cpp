@@ -19,7 +19,9 @@ using Verdict = TestCase::Verdict;
 constexpr std::size_t kMaxDepth = 64;
 
 std::chrono::milliseconds time_from(std::string seconds) {
-  std::erase(seconds, ',');  // Surefire groups thousands.
+  // Surefire groups thousands, and some locales have a decimal comma.
+  if (seconds.find('.') == std::string::npos) std::ranges::replace(seconds, ',', '.');
+  std::erase(seconds, ',');
   const double value = std::strtod(seconds.c_str(), nullptr);
   constexpr double kLongest = 1e8;
   return std::chrono::milliseconds(value > 0 && value < kLongest ? std::llround(value * 1000) : 0);
@@ -44,6 +46,10 @@ class Reader : public Poco::XML::DefaultHandler, public Poco::XML::DeclHandler {
       suites_.push_back(attributes.getValue("name"));
     } else if (name == "testcase") {
       start_case(attributes);
+    } else if (name == "error" || name == "failure") {
+      start_case(attributes);
+      cases.back().name = "(outside any test)";
+      start_detail(name, attributes);
     }
   }
 

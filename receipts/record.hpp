@@ -134,6 +134,8 @@ struct PolicyRecord {
   std::vector<std::string> ignore;             ///< The gate's own patterns and the matrix's.
   std::map<std::string, Digest> ignore_files;  ///< Those outside the tree, such as info/exclude.
 
+  std::vector<std::string> locally_ignored;  ///< Some of the paths that those alone hid.
+
   bool operator==(const PolicyRecord&) const = default;
 };
 

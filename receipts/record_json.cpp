@@ -79,6 +79,7 @@ void fields(PolicyRecord& policy, const Field& field) {
   field("paths", policy.paths);
   field("ignore", policy.ignore);
   field("ignore_files", policy.ignore_files);
+  field("locally_ignored", policy.locally_ignored);
 }
 
 template <typename Field>

@@ -133,6 +133,13 @@ std::string explain_change(const CheckRecord& check) {
     text += "  and " + std::to_string(more) + " more\n";
   }
   if (check.changed_outside) return text + "Leave the files alone during a run, and run again.\n";
+  const auto is_gits = [](const Change& change) {
+    return ("/" + change.path).find("/.git/") != std::string::npos;
+  };
+  if (std::ranges::all_of(check.changes, is_gits))
+    return text +
+           "That is git's own state. Undo the change, and have the check use a repository of its "
+           "own.\n";
   if (unreadable) text += "The gate cannot vouch for a file that it cannot read.\n";
   return text +
          "Run generators and formatters first and commit what they write, or ignore the path in\n"

@@ -12,9 +12,9 @@
 namespace verigate::receipts {
 namespace {
 
-constexpr std::array<std::string_view, 9> kObjections = {
+constexpr std::array<std::string_view, 10> kObjections = {
     "missing",      "malformed",  "signature",          "failed-run", "other-workspace",
-    "other-matrix", "no-sandbox", "checks-not-covered", "too-old"};
+    "other-matrix", "no-sandbox", "checks-not-covered", "too-old",    "local-ignores"};
 
 const std::string kRunAgain = "Run 'verigate run' to get a new receipt.";
 
@@ -69,6 +69,14 @@ std::vector<Rejection> judge(const RunRecord& record, const Expectation& expecte
                          (expected.tree ? ", and the commit has " : ", and the files here have ") +
                          abbreviated(expected.fingerprint()),
                      "Restore the files that were checked, or run 'verigate run' on these."});
+  }
+  if (!record.policy.locally_ignored.empty() &&
+      expected.ignore_files.value_or(record.policy.ignore_files) != record.policy.ignore_files) {
+    found.push_back({Objection::kLocalIgnores, "",
+                     "its checks could see what only that machine's own ignore rules left out: " +
+                         join(record.policy.locally_ignored, ", "),
+                     "Remove that, or ignore it in .gitignore, and run again; or accept it with "
+                     "--allow-local-ignores."});
   }
   constexpr std::chrono::minutes kClockSkew{5};
   const auto age = std::chrono::floor<std::chrono::seconds>(expected.now) - record.started_at;

@@ -22,6 +22,7 @@ enum class Objection : std::uint8_t {
   kNoSandbox,
   kChecksNotCovered,
   kTooOld,
+  kLocalIgnores,
 };
 std::span<const std::string_view> names_of(Objection /*type*/);
 
@@ -47,6 +48,8 @@ struct Expectation {
   std::optional<std::string> backend;  ///< If the matrix demands one.
   std::vector<std::string> guarantees = {"path_rules", "no_network"};
   bool allow_unsandboxed = false;
+  /// The verifier's own ignore rules from outside the tree. If empty, any will do.
+  std::optional<std::map<std::string, Digest>> ignore_files;
   std::optional<std::chrono::milliseconds> max_age;
   std::chrono::system_clock::time_point now;
 };

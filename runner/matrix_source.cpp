@@ -1,5 +1,6 @@
 #include "runner/matrix_source.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "matrix/matrix.hpp"
@@ -75,7 +76,13 @@ MatrixSource read_matrix(const Revision& revision, const fs::path& start,
     path = only_matrix(above, exists);
     if (path) folder = above;
   }
-  const auto bytes = path ? revision.file(*path) : std::nullopt;
+  // A bare repository has no folder to start in.
+  if (file && revision.is_bare() && std::ranges::count(kMatrixNames, file->filename()) > 0)
+    folder = folder_of(path->native());
+  auto bytes = path ? revision.file(*path) : std::nullopt;
+  // Every matrix has a colon, so this is a symlink.
+  if (bytes && bytes->find_first_of(":\n") == std::string::npos)
+    bytes = revision.file((path->parent_path() / *bytes).lexically_normal());
   if (!bytes) return {.folder = folder, .revision = revision.commit()};
   return {*bytes, revision.commit().substr(0, 12) + ":" + path->native(), *path, folder,
           revision.commit()};

@@ -60,6 +60,12 @@ Revision::Revision(const fs::path& start, const std::string& name, const Environ
   if (!commit)
     throw Failure(ExitCode::kRefused, "there is no commit " + named(name),
                   "Check the name, or fetch it.");
+  const auto tag = reader_->resolve("refs/tags/" + name + "^{commit}");
+  for (const std::string kind : {"refs/heads/", "refs/remotes/"}) {
+    if (!tag || reader_->resolve(kind + name).value_or(*tag) == tag) continue;
+    throw Failure(ExitCode::kRefused, named(name) + " is both a tag and a branch",
+                  "Write " + named(kind + name) + " for the branch.");
+  }
   commit_ = *commit;
   tree_ = reader_->resolve(commit_ + "^{tree}").value();
 }

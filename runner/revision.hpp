@@ -17,6 +17,7 @@ class Revision {
   [[nodiscard]] const std::string& commit() const { return commit_; }
   [[nodiscard]] const std::string& tree() const { return tree_; }
   [[nodiscard]] const fs::path& root() const { return location_.root; }
+  [[nodiscard]] bool is_bare() const { return location_.root == location_.git_dir; }
   [[nodiscard]] git::Reader& reader() const { return *reader_; }
 
   [[nodiscard]] std::optional<std::string> file(const std::string& path) const;

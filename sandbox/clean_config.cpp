@@ -6,6 +6,7 @@
 
 #include "sandbox/os/fd.hpp"
 #include "sandbox/os/paths.hpp"
+#include "sandbox/os/split.hpp"
 #include "sandbox/path_rules.hpp"
 #include "sandbox/toolchains.hpp"
 #include "sandbox/variables.hpp"
@@ -128,6 +129,18 @@ std::string clean_cargo_config(std::string text) {
   return without_userinfo(std::move(text));
 }
 
+std::string clean_npm_config(std::string_view text) {
+  // Credentials start with '_' or '//', but for a client certificate.
+  static const RE2 kPlain(R"(\s*((?:@[\w.-]+:)?[a-z][a-z-]*)\s*=.*)", RE2::Latin1);
+  std::string cleaned;
+  for (const std::string& line : os::split(text, '\n')) {
+    if (std::string key;
+        RE2::FullMatch(line, kPlain, &key) && key != "key" && key != "otp" && !has_secret_name(key))
+      cleaned.append(line) += '\n';
+  }
+  return without_userinfo(std::move(cleaned));
+}
+
 void show_git_config(Policy& policy, const fs::path& file, const Environment& host) {
   show_git_config(policy, file, host, 1);
 }
@@ -142,6 +155,7 @@ void show_tool_configs(Policy& policy, const Environment& host) {
   show_git_config(policy, place("XDG_CONFIG_HOME", home / ".config") / "git/config", host, 0);
   for (const fs::path& folder : std::set{home, home_of({}).value_or("")}) {
     show_clean(policy, folder / ".m2/settings.xml", clean_maven_settings);
+    show_clean(policy, folder / ".npmrc", clean_npm_config);
   }
   for (const char* name : {"config", "config.toml"}) {
     show_clean(policy, place("CARGO_HOME", home / ".cargo") / name, clean_cargo_config);

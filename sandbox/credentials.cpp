@@ -23,7 +23,7 @@ constexpr std::array kInHome = {".ssh",
                                 ".azure",
                                 ".docker",
                                 ".kube",
-                                ".npmrc",
+
                                 ".yarnrc.yml",
                                 ".pypirc",
                                 ".netrc",

@@ -5,7 +5,7 @@
 namespace verigate::sandbox {
 namespace {
 
-bool is_harmless(const std::string& name, const std::string& value) {
+bool is_usual(const std::string& name) {
   static const RE2 kNames(
       // Who and where
       "PATH|HOME|USER|LOGNAME|SHELL|EMAIL|LANG|LANGUAGE|LC_.*|TZ|TERM|NO_COLOR|SOURCE_DATE_EPOCH|"
@@ -28,9 +28,15 @@ bool is_harmless(const std::string& name, const std::string& value) {
       "ARGS)|"
       "GRADLE_(?:USER_HOME|OPTS)|ANDROID_HOME|DOTNET_ROOT|GEM_(?:HOME|PATH)|RBENV_(?:ROOT|VERSION)|"
       "PERL5LIB|(?:ASDF|MISE)_(?:DIR|DATA_DIR|.*_VERSION)");
-  static const RE2 kHoldsCredential(R"(://[^/\s]*@|(?i:passw(?:or)?d|token|secret)[\w.-]*=)");
-  return RE2::FullMatch(name, kNames) && !has_secret_name(name) &&
-         (name == "PATH" || !RE2::PartialMatch(value, kHoldsCredential));
+  return RE2::FullMatch(name, kNames) && !has_secret_name(name);
+}
+
+bool holds_credential(const std::string& name, const std::string& value) {
+  if (name == "PATH" || value.find_first_of("=@") == std::string::npos) return false;
+  // -DMAX_TOKEN=256 and -DUSE_PASSWORD=false are options.
+  static const RE2 kCredential(
+      R"(://[^/\s]*@|(?i:passw(?:or)?d|token|secret|(?:signing|api)_?key)[\w.-]*=(?:[^\s\d/]\S{5}|\d+[^\s\d]\S{4}))");
+  return RE2::PartialMatch(value, kCredential);
 }
 
 /// The jobserver's descriptors stay outside. Unless the flags were asked for, so do all but the
@@ -56,13 +62,23 @@ bool has_secret_name(const std::string& name) {
 Environment allowlisted(const Environment& host, const std::set<std::string>& also) {
   Environment environment = host;
   std::erase_if(environment, [&](const auto& variable) {
-    return !is_harmless(variable.first, variable.second) && !also.contains(variable.first);
+    return (!is_usual(variable.first) || holds_credential(variable.first, variable.second)) &&
+           !also.contains(variable.first);
   });
   environment.emplace("PATH", kDefaultPath);
   if (const auto flags = environment.find("MAKEFLAGS"); flags != environment.end()) {
     flags->second = usable_make_flags(flags->second, also.contains("MAKEFLAGS"));
   }
   return environment;
+}
+
+std::vector<std::string> withheld_variables(const Environment& host) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : host) {
+    if (name != "MAKEFLAGS" && is_usual(name) && holds_credential(name, value))
+      names.push_back(name);
+  }
+  return names;
 }
 
 }  // namespace verigate::sandbox

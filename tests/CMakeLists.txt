@@ -8,6 +8,10 @@ add_compile_options(-O0)
 add_executable(attempt support/attempt.cpp)
 target_link_libraries(attempt PRIVATE Threads::Threads)
 
+add_executable(hash_floor bench/hash_floor.cpp)
+target_compile_options(hash_floor PRIVATE -O2)
+target_link_libraries(hash_floor PRIVATE OpenSSL::Crypto Threads::Threads)
+
 add_executable(without support/without.cpp)
 target_link_libraries(without PRIVATE PkgConfig::seccomp)
 

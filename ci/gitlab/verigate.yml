@@ -9,6 +9,7 @@ spec:
     matrix-from: {default: '', description: A trusted commit to take the matrix from}
     directory: {default: ., description: Where to start}
     checks: {default: '', description: 'The checks to run or require, separated by commas'}
+    shard: {default: false, type: boolean, description: Share the checks among the job's parallel copies}
     profile: {default: '', options: ['', ci, filtered, development]}
     backend: {default: auto, options: [auto, namespaces, landlock, none]}
     out: {default: .verigate, description: "The output folder, from the project's root"}
@@ -22,6 +23,7 @@ spec:
     GATE_MATRIX_FROM: $[[ inputs.matrix-from ]]
     GATE_DIRECTORY: $[[ inputs.directory ]]
     GATE_CHECKS: $[[ inputs.checks ]]
+    GATE_SHARD: shard-$[[ inputs.shard ]]
     GATE_PROFILE: $[[ inputs.profile ]]
     GATE_BACKEND: $[[ inputs.backend ]]
     GATE_OUT: $[[ inputs.out ]]
@@ -39,7 +41,8 @@ spec:
           if [ -e "$receipt" ]; then set -- "$@" "$receipt"; fi
         done
       elif [ -n "${CI_NODE_INDEX:-}" ]; then
-        set -- "$@" --sandbox "$GATE_BACKEND" --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out "$out/$CI_NODE_INDEX"
+        if [ "$GATE_SHARD" = shard-true ]; then set -- "$@" --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL"; fi
+        set -- "$@" --sandbox "$GATE_BACKEND" --out "$out/$CI_NODE_INDEX"
       else
         set -- "$@" --dotenv --sandbox "$GATE_BACKEND" --out "$out"
       fi

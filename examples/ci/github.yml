@@ -7,6 +7,7 @@ jobs:
   run:
     runs-on: ubuntu-latest
     strategy:
+      fail-fast: false
       matrix: {shard: [1, 2, 3]}
     steps:
       - uses: actions/checkout@v5
@@ -25,6 +26,8 @@ jobs:
 
   accept:
     needs: run
+    # A skipped job would satisfy a required check. A fork has no key, so this job fails for one.
+    if: always()
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5

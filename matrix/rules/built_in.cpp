@@ -133,6 +133,9 @@ std::string argument_line(const Call& call) {
 }  // namespace
 
 bool BuiltInRule::matches(const Call& call) const {
+  if (decision == kForbidden && !programs.empty() && call.arguments.size() == 1 &&
+      is_among(call.arguments[0], "--help --version"))
+    return false;
   // As in mkfs.ext4 and python3.12.
   const std::string family =
       call.program.starts_with("mkfs.") || call.program.starts_with("python3.")

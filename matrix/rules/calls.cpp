@@ -30,7 +30,9 @@ constexpr std::array kWrappers = {
     Wrapper{"xargs", "-I -n -P -L -d -s -a -E"},
 };
 
-std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+std::string base_name(const std::string& path) {
+  return path.starts_with('/') ? path.substr(path.rfind('/') + 1) : path;
+}
 
 std::string joined(std::span<const std::string> words) {
   std::string text;
@@ -118,9 +120,11 @@ void add_call(Call call, std::span<const std::string> words, int depth, Calls& c
 void add_script(const Script& script, int depth, Calls& calls) {
   calls.too_deep = calls.too_deep || script.too_deep;
   std::set<std::string> functions;
+  std::string folder;
   for (std::size_t i = 0; i < script.commands.size(); ++i) {
     const SimpleCommand& command = script.commands[i];
-    Call call = {.assignments = command.assignments,
+    Call call = {.folder = folder,
+                 .assignments = command.assignments,
                  .redirections = command.redirections,
                  .piped = neighbours(script, command.pipeline_start, command.substitution_start),
                  .substituted = neighbours(script, command.substitution_start, i)};
@@ -131,6 +135,8 @@ void add_script(const Script& script, int depth, Calls& calls) {
     const bool is_own = !command.words.empty() && functions.contains(command.words[0]) &&
                         command.function != command.words[0];
     add_call(std::move(call), is_own ? Words{"function"} : command.words, depth, calls);
+    if (!command.words.empty() && is_among(command.words[0], "cd pushd"))
+      folder = command.words.size() > 1 ? command.words.back().substr(0, 256) : "~";
     if (!command.function.empty()) functions.insert(command.function);
   }
 }

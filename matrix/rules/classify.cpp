@@ -24,8 +24,8 @@ Ruling ruling_of(std::string_view name, Decision decision, const RuleSet& rules)
 }
 
 Ruling rule_on(const Call& call, const RuleSet& rules) {
-  const std::string by_name =
-      call.program + call.text.substr(std::min(call.text.find(' '), call.text.size()));
+  const std::string by_name = call.program.substr(call.program.rfind('/') + 1) +
+                              call.text.substr(std::min(call.text.find(' '), call.text.size()));
   for (const UserRule& rule : rules.own) {
     if (glob_matches(rule.pattern, call.text) || glob_matches(rule.pattern, by_name))
       return {rule.decision, rule.pattern};

@@ -50,7 +50,8 @@ bool runs_output_of(const Call& call, const Test& test) {
     return false;
   // The first operand is the script, unless an option says that the input is.
   const auto script = std::ranges::find_if(call.arguments, [](const std::string& word) {
-    return !is_option(word) || is_among(word, "- -s");
+    return !is_option(word) || is_among(word, "- -s") ||
+           (word.starts_with("-m") && word.size() > 3);
   });
   const bool from_input = script == call.arguments.end() || is_among(*script, "- -s /dev/stdin");
   if (from_input)
@@ -59,7 +60,7 @@ bool runs_output_of(const Call& call, const Test& test) {
 }
 
 /// `words` are a find's arguments.
-bool finds_too_much(std::span<const std::string> words) {
+bool finds_too_much(const Call& call, std::span<const std::string> words) {
   const auto start = std::ranges::find_if(
       words, [](const std::string& word) { return !is_among(word, "-H -L -P"); });
   const auto tests = std::find_if(start, words.end(), [](const std::string& word) {
@@ -74,7 +75,9 @@ bool finds_too_much(std::span<const std::string> words) {
                     "-name -iname -path -ipath -wholename -regex -iregex -lname -empty -newer "
                     "-mtime -mmin -atime -ctime -size -perm -user -xtype l s p");
   };
-  return whole_workspace && std::none_of(tests, words.end(), narrows);
+  if (is_root(call.folder)) return whole_workspace;
+  return whole_workspace && is_among(plain_path("./" + call.folder), ". ..") &&
+         std::none_of(tests, words.end(), narrows);
 }
 
 bool is_protected(const std::string& path) {
@@ -88,7 +91,13 @@ bool is_protected(const std::string& path) {
 
 }  // namespace
 
-bool names_a_root(const Call& call) { return std::ranges::any_of(call.arguments, is_root); }
+bool names_a_root(const Call& call) {
+  const auto is_here = [&](const std::string& word) {
+    return is_root(call.folder) && plain_path(word) == ".";
+  };
+  return std::ranges::any_of(call.arguments, is_root) ||
+         std::ranges::any_of(call.arguments, is_here);
+}
 
 bool names_a_device(const Call& call) {
   return std::ranges::any_of(call.arguments, [](const std::string& word) {
@@ -100,10 +109,7 @@ bool formats_more_than_a_file(const Call& call) {
   const auto is_elsewhere = [](const std::string& word) {
     return word.starts_with('/') || word.starts_with('~') || word.starts_with("../");
   };
-  const auto only_asks = [](const std::string& word) {
-    return is_among(word, "--help --version -V");
-  };
-  if (call.arguments.size() == 1 && only_asks(call.arguments[0])) return false;
+
   return std::ranges::any_of(call.arguments, is_elsewhere) ||
          (std::ranges::all_of(call.arguments, is_option) && !call.by_xargs);
 }
@@ -163,14 +169,14 @@ bool finds_and_deletes_all(const Call& call) {
   };
   return (std::ranges::count(words, "-delete") > 0 ||
           std::ranges::adjacent_find(words, removes) != words.end()) &&
-         finds_too_much(words);
+         finds_too_much(call, words);
 }
 
 bool deletes_all_by_xargs(const Call& call) {
   if (!call.by_xargs || call.piped.empty()) return false;
   const Words& source = call.piped.back();
   const std::span arguments = std::span(source).subspan(1);
-  if (source[0] == "find") return finds_too_much(arguments);
+  if (source[0] == "find") return finds_too_much(call, arguments);
   if (source[0] == "git")
     return !arguments.empty() && arguments[0] == "ls-files" &&
            std::ranges::all_of(arguments.subspan(1),
@@ -178,7 +184,7 @@ bool deletes_all_by_xargs(const Call& call) {
   const auto is_everything = [](const std::string& word) {
     return is_option(word) || plain_path(word) == ".";
   };
-  return is_among(source[0], "ls echo printf") &&
+  return call.folder.empty() && is_among(source[0], "ls echo printf") &&
          (std::ranges::any_of(arguments, is_root) || std::ranges::all_of(arguments, is_everything));
 }
 

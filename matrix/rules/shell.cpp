@@ -275,7 +275,7 @@ class Parser {
     } else if (take("`")) {
       Parser(take_until("`"), script_, depth_, function_).list("");
       text += "$(...)";
-    } else if (take("${HOME}") ||
+    } else if (take("${HOME}") || take("${HOME:?}") ||
                (rest_.starts_with("$HOME") && (rest_.size() == 5 || !is_name_part(rest_[5])) &&
                 take("$HOME"))) {
       text += '~';

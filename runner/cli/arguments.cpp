@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <CLI/CLI.hpp>
+#include <Poco/String.h>
 
 #include "matrix/suggest.hpp"
 #include "matrix/values.hpp"
@@ -94,7 +95,8 @@ void add_matrix(CLI::App& app, Selection& selection) {
            overrides.test_command);
   add_repeatable(app, "--only", "A,B", "Only the checks with these names",
                  [&](const CLI::results_t& lists) {
-                   selection.only = os::split(receipts::join(lists, ","), ',');
+                   selection.only =
+                       os::split(Poco::translate(receipts::join(lists, ","), " \t\n", ",,,"), ',');
                    if (selection.only.empty())
                      throw CLI::ValidationError("--only needs the name of a check");
                  });
@@ -182,6 +184,8 @@ void add_verify(CLI::App& app, Invocation& call) {
   app.add_flag("--notes", call.notes, "Take the receipts from the commit's notes");
   add_text(app, "--max-age", "DURATION", "Reject a run that ended longer ago, such as 7d",
            call.max_age);
+  app.add_flag("--allow-local-ignores", call.allow_local_ignores,
+               "Accept a run beside files that only its machine ignored");
   app.add_flag("--allow-unsandboxed", call.allow_unsandboxed, "Accept a run that had no sandbox");
   app.add_flag("--json", call.json, "Print the decision as JSON");
 }

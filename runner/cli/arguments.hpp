@@ -40,6 +40,7 @@ struct Invocation {
   std::optional<std::string> max_age;
   std::optional<std::string> command;  ///< To classify.
   bool list_rules = false;
+  bool allow_local_ignores = false;
   bool notes = false;
   bool allow_unsandboxed = false;
   bool ed25519 = false;

@@ -23,12 +23,11 @@ using receipts::Json;
 using receipts::one_line;
 using receipts::Tone;
 
-Digest fingerprint_of(const Workspace& workspace, const Environment& env) {
+Survey survey_of(const Workspace& workspace, const Environment& env) {
   Console console(STDERR_FILENO, env);
-  return take_survey(
-             workspace, env,
-             {.progress = [&](const std::string& status) { console.show_progress(status); }})
-      .fingerprint;
+  return take_survey(workspace, env, {.progress = [&](const std::string& status) {
+                       console.show_progress(status);
+                     }});
 }
 
 std::vector<fs::path> resolve_all(const Selection& selection, std::vector<fs::path> paths) {
@@ -123,15 +122,25 @@ receipts::Expectation expectation_of(const Plan& plan, const Invocation& call) {
           .now = std::chrono::system_clock::now()};
 }
 
+/// A commit, or the files here.
+struct Subject {
+  std::optional<std::string> tree;
+  std::function<Digest()> fingerprint;
+  std::map<std::string, Digest> ignore_files;
+};
+
 ExitCode decide(const Invocation& call, const Environment& env, const Plan& plan,
-                const std::vector<Evidence>& evidence, const std::optional<std::string>& tree,
-                const std::function<Digest()>& take_fingerprint) {
+                const std::vector<Evidence>& evidence, const Subject& subject) {
+  const auto& [tree, take_fingerprint, ignore_files] = subject;
   Console console(STDERR_FILENO, env);
   if (plan.notice) console.warn(*plan.notice);
   std::optional<Digest> present = tree ? std::nullopt : std::optional(take_fingerprint());
   receipts::Expectation expected = expectation_of(plan, call);
   expected.tree = tree;
-  expected.fingerprint = [&] { return present ? *present : present.emplace(take_fingerprint()); };
+  if (!call.allow_local_ignores) expected.ignore_files = ignore_files;
+  expected.fingerprint = [&] {
+    return present ? *present : present.emplace(subject.fingerprint());
+  };
   const bool any_readable = std::ranges::any_of(
       evidence, [](const Evidence& receipt) { return receipt.bytes.has_value(); });
   const auto keys = any_readable
@@ -165,8 +174,8 @@ ExitCode verify(const Invocation& call, const Environment& env) {
   if (call.commit || call.notes) {
     const Revision commit(start_folder(call.selection), call.commit.value_or("HEAD"), env);
     return decide(call, env, load_plan(commit, call.selection, env),
-                  call.notes ? attached_receipts(commit) : evidence, commit.tree(),
-                  [&] { return commit.fingerprint(); });
+                  call.notes ? attached_receipts(commit) : evidence,
+                  {commit.tree(), [&] { return commit.fingerprint(); }});
   }
   Project project = load_project(call.selection, env);
   for (const fs::path& file : files) {
@@ -177,8 +186,9 @@ ExitCode verify(const Invocation& call, const Environment& env) {
     if (real->filename() == kReceiptFile && holds_only_results(real->parent_path()))
       project.workspace.own_paths.push_back(real->parent_path());
   }
-  return decide(call, env, project, evidence, std::nullopt,
-                [&] { return fingerprint_of(project.workspace, env); });
+  const Survey survey = survey_of(project.workspace, env);
+  return decide(call, env, project, evidence,
+                {std::nullopt, [&] { return survey.fingerprint; }, survey.coverage.outside_files});
 }
 
 ExitCode show(const Invocation& call, const Environment& env) {
@@ -217,9 +227,9 @@ ExitCode fingerprint(const Invocation& call, const Environment& env) {
                   "\n");
   const Site site = find_site(call.selection, env);
   return answer(
-      fingerprint_of(
-          site.matrix_file ? load_project(call.selection, env).workspace : site.workspace, env)
-          .hex() +
+      survey_of(site.matrix_file ? load_project(call.selection, env).workspace : site.workspace,
+                env)
+          .fingerprint.hex() +
       "\n");
 }
 

@@ -4,8 +4,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <array>
-
 #include <re2/re2.h>
 
 #include "receipts/record_json.hpp"
@@ -13,6 +11,7 @@
 #include "runner/gate/check_command.hpp"
 #include "runner/store/files.hpp"
 #include "sandbox/os/cgroups.hpp"
+#include "sandbox/os/split.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -20,44 +19,57 @@ namespace {
 // Commands run these without naming them.
 constexpr const char* kUsualTools = "sh cc c++ ld make cmake python3 node cargo rustc go java";
 
-/// Each word of the text as PATH resolves it, with what would change if the program did. Programs
-/// in the workspace are covered by the fingerprint, or else ignored.
-std::string programs_in(const std::string& text, const sandbox::Command& command,
-                        const fs::path& workspace, std::set<std::string>& seen) {
+bool is_program(const fs::path& path) {
+  return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path);
+}
+
+/// What would change if the program did.
+std::string identity_of(const fs::path& program) {
+  const auto real = is_program(program) ? os::real_path(program) : std::nullopt;
+  const auto status = real ? status_at(AT_FDCWD, *real) : std::nullopt;
+  if (!status) return "";
+  const Stamp stamp = Stamp::of(*status);
+  return program.native() + '\0' + real->native() + '\0' + std::to_string(stamp.size) + " " +
+         std::to_string(stamp.ctime.count()) + '\0';
+}
+
+/// Where each word of the command would lead if it were run.
+void add_programs(const sandbox::Command& command, std::set<std::string>& seen,
+                  std::set<fs::path>& programs) {
   static const RE2 kWord(R"(([\w./+@-]+))");
-  const std::vector<fs::path> folders = sandbox::search_path(command.env);
-  const std::string place =
-      sandbox::value_of(command.env, "PATH") + '\0' + command.cwd.native() + '\0';
-  std::string found;
+  const std::string text =
+      receipts::join({receipts::join(command.argv, " "), kUsualTools,
+                      sandbox::value_of(command.env, "CC"), sandbox::value_of(command.env, "CXX")},
+                     " ");
+  const std::string path = sandbox::value_of(command.env, "PATH");
   re2::StringPiece rest(text);
   for (std::string word; RE2::FindAndConsume(&rest, kWord, &word);) {
-    if (!seen.insert(place + word).second) continue;
-    for (const fs::path& folder :
-         word.find('/') == std::string::npos ? folders : std::vector{command.cwd}) {
-      const auto real =
-          access((folder / word).c_str(), X_OK) == 0 ? os::real_path(folder / word) : std::nullopt;
-      const auto status = real ? status_at(AT_FDCWD, *real) : std::nullopt;
-      if (!status || !S_ISREG(status->st_mode)) continue;
-      const Stamp stamp = Stamp::of(*status);
-      if (!os::is_within(*real, workspace))
-        found += word + '\0' + real->native() + '\0' + std::to_string(stamp.size) + " " +
-                 std::to_string(stamp.ctime.count()) + '\0';
-      break;
+    if (word.find('/') != std::string::npos) {
+      programs.insert((command.cwd / word).lexically_normal());
+    } else if (seen.insert(receipts::join({path, word}, "\n")).second) {
+      const std::vector<std::string> folders = os::split(path, ':');
+      const auto first = std::ranges::find_if(folders, [&](const std::string& folder) {
+        return is_program(command.cwd / folder / word);
+      });
+      if (first != folders.end()) programs.insert((command.cwd / *first / word).lexically_normal());
     }
   }
-  return found;
 }
 
 }  // namespace
 
-Digest conditions_of(const RunContext& context, const Stage& stage,
-                     const std::vector<const matrix::Check*>& checks, receipts::RunRecord record,
-                     const receipts::Key& key) {
+Conditions::Conditions(const RunContext& context, const Stage& stage,
+                       const std::vector<const matrix::Check*>& checks,
+                       receipts::RunRecord record) {
   // An amended commit with the same files is the same run.
   record.commit.reset();
   record.dirty = false;
   record.started_at = {};
   record.matrix = {.digest = record.matrix.digest};
+  // A CI runner's command files have new names in every step.
+  std::erase_if(record.policy.paths, [](const auto& rule) {
+    return rule.second == "hidden" && !rule.first.starts_with('.');
+  });
   utsname system{};
   uname(&system);
   receipts::Hasher hasher;
@@ -68,16 +80,27 @@ Digest conditions_of(const RunContext& context, const Stage& stage,
   add(std::string(system.release) + " " + system.machine + " " + std::to_string(geteuid()) + " " +
       os::read_setting("/etc/os-release"));
   std::set<std::string> seen;
+  std::set<fs::path> programs;
   for (const matrix::Check* check : checks) {
-    const sandbox::Command command = command_for(*check, context.project, stage, context.env);
+    sandbox::Command command = command_for(*check, context.project, stage, context.env);
+    if (!check->pass_env.contains("MAKEFLAGS"))
+      command.env.erase("MAKEFLAGS");  // Only the job count.
     for (const std::string& assignment : sandbox::assignments(command.env)) add(assignment);
-    const std::string words = receipts::join(
-        {receipts::join(command.argv, " "), kUsualTools, sandbox::value_of(command.env, "CC"),
-         sandbox::value_of(command.env, "CXX")},
-        " ");
-    add(programs_in(words, command, context.project.workspace.root, seen));
+    add_programs(command, seen, programs);
   }
-  return receipts::hmac_sha256(key.secret(), "verigate conditions " + hasher.finish().hex());
+  for (const fs::path& program : programs) {
+    const auto inside = context.project.workspace.relative(program);
+    if (!inside) add(identity_of(program));
+    if (inside && stage.survey().baseline.find(*inside) == nullptr)
+      ignored_programs_.insert(program);
+  }
+  at_start_ = hasher.finish();
+}
+
+Digest Conditions::digest(const receipts::Key& key) const {
+  std::string text = "verigate conditions " + at_start_.hex();
+  for (const fs::path& program : ignored_programs_) text += identity_of(program);
+  return receipts::hmac_sha256(key.secret(), text);
 }
 
 }  // namespace verigate::runner

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "receipts/key.hpp"
@@ -7,11 +8,21 @@
 
 namespace verigate::runner {
 
-/// A digest of all that the gate can see of what decides a run: the files, the matrix, the policy,
-/// the variables, the programs and the platform. `record` is the run before its first check. The
-/// digest is keyed, so that nobody can guess at a variable's value by it.
-Digest conditions_of(const RunContext& context, const Stage& stage,
-                     const std::vector<const matrix::Check*>& checks, receipts::RunRecord record,
-                     const receipts::Key& key);
+/// All that the gate can see of what decides a run: the files, the matrix, the policy, the
+/// variables, the programs and the platform.
+class Conditions {
+ public:
+  /// `record` is the run before its first check.
+  Conditions(const RunContext& context, const Stage& stage,
+             const std::vector<const matrix::Check*>& checks, receipts::RunRecord record);
+
+  /// Keyed, so that nobody can guess at a variable's value by it. Ignored programs in the workspace
+  /// count as they are now, since the checks may build them.
+  [[nodiscard]] Digest digest(const receipts::Key& key) const;
+
+ private:
+  Digest at_start_;
+  std::set<fs::path> ignored_programs_;
+};
 
 }  // namespace verigate::runner

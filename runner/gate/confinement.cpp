@@ -228,6 +228,10 @@ receipts::PolicyRecord Confinement::record() const {
                                    .paths = describe(policy()),
                                    .ignore = built_in_ignores(),
                                    .ignore_files = survey_.coverage.outside_files};
+  constexpr std::size_t kListed = 20;
+  for (const std::string& path : survey_.baseline.locally_ignored) {
+    if (record.locally_ignored.size() < kListed) record.locally_ignored.push_back(path);
+  }
   record.ignore.insert(record.ignore.end(), matrix.ignore.begin(), matrix.ignore.end());
   return record;
 }

@@ -74,7 +74,7 @@ Guess out_of_files(const Scene& scene) {
 
 Guess missing_program(const Scene& scene) {
   static const RE2 kMissing(
-      R"((?m)([\w.+-]+): (?:command )?not found$|cannot run '([\w.+-]+)': No such|^make.*: ([\w.+-]+): No such file)");
+      R"((?m)(?:^|\s)([\w.+-]+): (?:command )?not found$|cannot run '([\w.+-]+)': No such|^make.*: ([\w.+-]+): No such file)");
   std::array<std::string, 3> names;
   if (!RE2::PartialMatch(scene.output, kMissing, names.data(), &names[1], &names[2]))
     return std::nullopt;
@@ -103,7 +103,7 @@ Guess refused_write(const Scene& scene) {
                             !os::is_within(path, scene.workspace);
     return given == Access::kWritable ||
            (mounts ? given == Access::kPrivate : os::is_within(path, scene.workspace)) ||
-           is_program;
+           is_program || path.native().find("/.verigate-") != std::string::npos;
   });
   if (paths.empty() && mounts)
     return Explanation{Denial::kFileWrite,

@@ -9,6 +9,7 @@
 #include "runner/workspace/isolated_view.hpp"
 #include "runner/workspace/outputs.hpp"
 #include "runner/workspace/rescue.hpp"
+#include "sandbox/variables.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -24,6 +25,19 @@ void announce(const RunContext& context, const receipts::RunRecord& record) {
       receipts::abbreviated(record.fingerprint) + " (" +
       receipts::count_of(static_cast<std::uint64_t>(record.files), "file") + mode + "), sandbox " +
       record.sandbox.backend + ", network " + record.policy.network + "\n");
+  std::vector<std::string> hidden;
+  for (const auto& [path, access] : record.policy.paths) {
+    if (access == "hidden" && path.starts_with("./") && hidden.size() < 5)
+      hidden.push_back(receipts::one_line(path.substr(2)));
+  }
+  if (!hidden.empty() && record.sandbox.guarantees.at("nested_rules"))
+    context.console.print("Checks see these as empty, unless they are 'readable': " +
+                          receipts::join(hidden, ", ") + "\n");
+  for (const std::string& name : sandbox::withheld_variables(context.env)) {
+    context.console.warn(
+        named(name) +
+        " seems to hold a credential, so only checks that list it under 'pass-env' get it");
+  }
 }
 
 Rescue rescue(const RunContext& context, const Survey& survey, const Uncommitted& uncommitted) {
@@ -47,7 +61,7 @@ bool reuse(const RunContext& context, const LoadedKey& key, RunOutput& output) {
   const matrix::Matrix& matrix = context.project.matrix;
   // Only a run makes the outputs that the matrix promises.
   if (matrix.workspace == WorkspaceMode::kIsolated && !matrix.outputs.empty()) return false;
-  auto pass = find_pass(context.project.workspace.state, output.record.conditions.value(), key.key);
+  auto pass = find_pass(context.project.workspace.state, output.record, key.key);
   if (!pass) return false;
   output = {.record = std::move(pass->record), .reused = std::move(pass->reports)};
   context.console.print("verigate: reusing the run of " +
@@ -74,7 +88,8 @@ void stage_and_run(const RunContext& context, const Survey& survey, const Uncomm
   output.record.policy = stage.confinement().record();
   if (!stage.confined()) output.record.policy.network = "allowed";
   output.record.sandbox = record_of(stage.backend(), stage.guarantees(), context.env);
-  output.record.conditions = conditions_of(context, stage, checks, output.record, key.key);
+  const Conditions conditions(context, stage, checks, output.record);
+  output.record.conditions = conditions.digest(key.key);
   if (context.options.reuse && reuse(context, key, output)) return;
   announce(context, output.record);
 
@@ -82,6 +97,7 @@ void stage_and_run(const RunContext& context, const Survey& survey, const Uncomm
   const std::optional<Tree> view = stage.view();
   Guard guard(project.workspace, survey, view, !stage.protects_workspace(), context.progress());
   run_checks({context, stage, guard, rescued.folder}, output);
+  output.record.conditions = conditions.digest(key.key);
   if (!view || is_invalid(output.record)) return;
   std::set<std::string> left_out = stage.confinement().protected_paths();
   for (const fs::path& place : guard.hook_places())

@@ -6,14 +6,16 @@
 #include <system_error>
 
 #include "runner/store/files.hpp"
+#include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/paths.hpp"
+#include "sandbox/os/split.hpp"
 
 namespace verigate::runner::git {
 namespace {
 
 constexpr std::array kWatched = {
-    "HEAD",  "commondir", "config",  "config.worktree",        "packed-refs", "refs", "reftable",
-    "hooks", "info",      "shallow", "objects/info/alternates"};
+    "HEAD",     "commondir", "config", "config.worktree", "refs",
+    "reftable", "hooks",     "info",   "shallow",         "objects/info/alternates"};
 
 Digest digest_of(const fs::path& path, const struct stat& status) {
   receipts::Hasher hasher;
@@ -39,6 +41,19 @@ void add_tree(const fs::path& path, State& state) {
   } catch (const std::system_error& error) {
     // Becoming unreadable is a change like any other.
     state[path] = receipts::sha256(error.code().message());
+  }
+}
+
+/// As if each were a file, so that packing them is no change.
+void add_packed_refs(const fs::path& folder, State& state) {
+  std::error_code absent;
+  if (!fs::is_regular_file(folder / "packed-refs", absent))
+    return add_tree(folder / "packed-refs", state);
+  for (const std::string& line : os::split(os::read_setting(folder / "packed-refs"), '\n')) {
+    const std::size_t blank = line.find(" refs/");
+    if (blank != std::string::npos)
+      state.emplace(folder / line.substr(blank + 1),
+                    receipts::sha256(std::to_string(S_IFREG) + line.substr(0, blank) + "\n"));
   }
 }
 
@@ -90,6 +105,8 @@ State read_state(const std::vector<const Repository*>& repositories) {
       add_tree(location.git_dir / name, state);
       if (location.common_dir != location.git_dir) add_tree(location.common_dir / name, state);
     }
+    add_packed_refs(location.common_dir, state);
+    state.erase(location.common_dir / "info/refs");  // Derived from them.
     add_index(location.git_dir / "index", state);
     add_index(location.index_file, state);
     if (location.git_dir != location.root / ".git") add_tree(location.root / ".git", state);

@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include <Poco/JSONString.h>
-#include <Poco/URI.h>
+#include <Poco/NumberFormatter.h>
+#include <Poco/String.h>
 #include <re2/re2.h>
 
 #include "receipts/base64.hpp"
@@ -29,34 +30,57 @@ bool looks_secret(const std::string& name, const std::string& value) {
   return !is_path && !RE2::PartialMatch(name, kPointerName);
 }
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  RE2::GlobalReplace(&text, RE2::QuoteMeta(from), to);
-  return text;
-}
-
 /// The part of base64 text that depends on the secret alone, for each way it can be aligned.
 void add_base64(const std::string& secret, std::vector<std::string>& forms) {
   for (std::size_t skipped = 0; skipped < 3; ++skipped) {
     const std::string text = receipts::to_base64(std::string(skipped, '\0') + secret);
     const std::size_t first = (skipped * 4 + 2) / 3;
     const std::string core = text.substr(first, (skipped + secret.size()) * 4 / 3 - first);
-    forms.insert(forms.end(),
-                 {core, replaced(replaced(core, "+", "-"), "/", "_"), text.substr(first)});
+    forms.insert(forms.end(), {core, Poco::translate(core, "+/", "-_"), text.substr(first)});
   }
 }
 
+/// As the base64 and openssl programs print it.
+void add_wrapped_base64(const std::string& secret, std::vector<std::string>& forms) {
+  const std::string text = receipts::to_base64(secret);
+  for (const std::size_t width : {76U, 64U}) {
+    for (std::size_t at = 0; text.size() > width && at < text.size(); at += width)
+      forms.push_back(text.substr(at, std::min(width, std::max(secret.size() * 4 / 3, at) - at)));
+  }
+}
+
+std::string url_encoded(const std::string& secret, std::string_view kept) {
+  std::string text;
+  for (const unsigned char byte : secret) {
+    const bool plain =
+        std::isalnum(byte) != 0 || kept.find(static_cast<char>(byte)) != std::string_view::npos;
+    text += plain ? std::string(1, static_cast<char>(byte))
+                  : "%" + Poco::NumberFormatter::formatHex(unsigned{byte}, 2);
+  }
+  return text;
+}
+
+std::string with_lower_case_escapes(std::string json) {
+  for (std::size_t at = 0; (at = json.find("\\u", at)) != std::string::npos; at += 2)
+    json.replace(at, 6, Poco::toLower(json.substr(at, 6)));
+  return json;
+}
+
 std::vector<std::string> encodings_of(const std::string& secret) {
-  std::string url;
-  std::string url_path;
-  Poco::URI::encode(secret, "!$&'()*+,/:;=?@#[]", url);
-  Poco::URI::encode(secret, "!$&'()*+,:;=?@#[]", url_path);
-  const std::string json = replaced(Poco::toJSON(receipts::valid_text(secret), 0), "\\/", "/");
-  const std::string ascii_json =
-      Poco::toJSON(receipts::valid_text(secret), Poco::JSON_ESCAPE_UNICODE);
-  std::vector<std::string> forms = {
-      secret,    url, url_path, replaced(url, "%20", "+"), json, replaced(json, "/", "\\\\/"),
-      ascii_json};
+  std::vector<std::string> forms = {secret};
+  // Libraries differ in what they leave as it is.
+  for (const char* kept : {"-._~", "-._~/", "-._~!*'()", "-._*"}) {
+    const std::string url = url_encoded(secret, kept);
+    forms.insert(forms.end(), {url, Poco::replace(url, "%20", "+")});
+  }
+  for (const int options : {0, int{Poco::JSON_ESCAPE_UNICODE}}) {
+    const std::string json =
+        Poco::replace(Poco::toJSON(receipts::valid_text(secret), options), "\\/", "/");
+    forms.insert(forms.end(),
+                 {json, Poco::replace(json, "/", "\\/"), with_lower_case_escapes(json)});
+  }
   add_base64(secret, forms);
+  add_wrapped_base64(secret, forms);
   return forms;
 }
 

@@ -16,6 +16,20 @@ constexpr const char* kFolder = "passes";
 constexpr std::size_t kMaxPasses = 32;
 constexpr std::size_t kMaxBytes = std::size_t{32} << 20U;
 
+std::string family_of(const receipts::RunRecord& record) {
+  return record.fingerprint.hex() + record.matrix.digest.hex();
+}
+std::string name_of(const receipts::RunRecord& record) {
+  return family_of(record) + record.conditions.value().hex();
+}
+
+void withdraw(const fs::path& folder, const std::string& family) {
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder, absent)) {
+    if (entry.path().filename().native().starts_with(family)) unlink(entry.path().c_str());
+  }
+}
+
 std::optional<StoredPass> open_pass(std::string_view bytes, const receipts::Key& key) {
   const auto next = [&] {
     const std::string_view part = bytes.substr(0, bytes.find('\0'));
@@ -36,15 +50,14 @@ std::optional<StoredPass> open_pass(std::string_view bytes, const receipts::Key&
 
 }  // namespace
 
-std::optional<StoredPass> find_pass(const std::optional<fs::path>& state, const Digest& conditions,
-                                    const receipts::Key& key) {
+std::optional<StoredPass> find_pass(const std::optional<fs::path>& state,
+                                    const receipts::RunRecord& wanted, const receipts::Key& key) {
   try {
-    const auto bytes = state
-                           ? read_regular(AT_FDCWD, *state / kFolder / conditions.hex(), kMaxBytes)
-                           : std::nullopt;
+    const auto bytes = state ? read_regular(AT_FDCWD, *state / kFolder / name_of(wanted), kMaxBytes)
+                             : std::nullopt;
     auto pass = bytes ? open_pass(*bytes, key) : std::nullopt;
     return pass && pass->record.result == receipts::Result::kPassed &&
-                   pass->record.conditions == conditions
+                   pass->record.conditions == wanted.conditions
                ? pass
                : std::nullopt;
   } catch (const std::runtime_error&) {
@@ -55,9 +68,8 @@ std::optional<StoredPass> find_pass(const std::optional<fs::path>& state, const 
 void remember_run(const std::optional<fs::path>& state, const receipts::RunRecord& record,
                   const Reports& reports) {
   if (!record.conditions || !state || record.reason == receipts::Reason::kInterrupted) return;
-  const std::string name = record.conditions->hex();
-  unlink((*state / kFolder / name).c_str());
-  if (record.result != receipts::Result::kPassed) return;
+  if (record.result != receipts::Result::kPassed)
+    return withdraw(*state / kFolder, family_of(record));
   std::string bytes = reports.receipt + '\0' + reports.junit + '\0';
   for (const receipts::CheckRecord& check : record.checks) {
     if (!check.log) continue;
@@ -66,7 +78,7 @@ void remember_run(const std::optional<fs::path>& state, const receipts::RunRecor
   }
   try {
     const os::Fd folder = open_state(state, kFolder);
-    write_atomically(folder.get(), name, bytes, kPrivateFile);
+    write_atomically(folder.get(), name_of(record), bytes, kPrivateFile);
     evict_oldest(folder.get(), kMaxPasses);
   } catch (const std::system_error&) {
     return;

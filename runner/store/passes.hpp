@@ -16,11 +16,11 @@ struct StoredPass {
   Reports reports;
 };
 
-/// Only if the key signed it, and it binds these conditions and every one of its reports.
-std::optional<StoredPass> find_pass(const std::optional<fs::path>& state, const Digest& conditions,
-                                    const receipts::Key& key);
+/// Only if the key signed it, and it binds the conditions of `wanted` and every one of its reports.
+std::optional<StoredPass> find_pass(const std::optional<fs::path>& state,
+                                    const receipts::RunRecord& wanted, const receipts::Key& key);
 
-/// A run that did not pass withdraws an earlier pass under the same conditions.
+/// A run that did not pass withdraws earlier passes on the same files and matrix.
 void remember_run(const std::optional<fs::path>& state, const receipts::RunRecord& record,
                   const Reports& reports);
 

@@ -17,15 +17,16 @@ constexpr std::array kRunners = {
     Runner{R"(^Ran 0 tests in )", R"(^Ran [1-9]\d* tests? in )"},
     // pytest
     Runner{R"(^[= ]*(?:no tests ran|\d+ deselected|\d+ warnings?)(?:, \d+ warnings?)? in [\d.]+s)",
-           R"(\b[1-9]\d* (?:passed|failed|skipped|xfailed|xpassed|passing)\b)"},
+           R"(\b[1-9]\d* (?:passed|failed|skipped|xfailed|xpassed|passing)\b|\.[.sx]* +\[100%\])"},
     // CTest
     Runner{R"(^No tests were found!!!|^No test configuration file found!)",
            R"(^\d+% tests passed)"},
     // GoogleTest; Surefire, which also says that it has no tests when it only builds.
     Runner{R"(^\[=+\] Running 0 tests from)", R"(^\[=+\] Running [1-9]|Tests run: [1-9])"},
     // go test
-    Runner{R"re(\[no test files\]|\[no tests to run\]|^no packages to test$)re",
-           R"re(^ok\s+\S+\s+[^\[\n]*$|^\s*--- (?:PASS|SKIP)|"Test":"|^Benchmark)re"},
+    Runner{
+        R"re(\[no test files\]|\[no tests to run\]|^no packages to test$)re",
+        R"re(^ok\s+\S+\s+(?:[^\[\n]|\[no statements\])*$|^\s*--- (?:PASS|SKIP)|"Test":"|^Benchmark)re"},
     // cargo test
     Runner{R"(^running 0 tests$)", R"(^running [1-9]\d* tests?$)"},
     // jest

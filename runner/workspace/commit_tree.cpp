@@ -18,14 +18,8 @@ bool add_changed(const Survey& survey, const git::Repository& repository,
   for (std::size_t i = 0; i < paths.size(); ++i) {
     if (needs_a_program(attributes.at(i))) return false;
     const File& file = *survey.baseline.find(paths[i]);
-    git::Mode mode = file.mode;
-    if (!repository.settings.file_mode && mode != git::Mode::kSymlink) {
-      const git::Entry* entry = repository.find(file.path);
-      mode = entry != nullptr && entry->mode == git::Mode::kExecutable ? entry->mode
-                                                                       : git::Mode::kFile;
-    }
     files.push_back(
-        as_file(file.path, mode,
+        as_file(file.path, file.mode,
                 converted_id(survey.root.get(), file, attributes[i], repository.settings)));
   }
   return true;
@@ -38,10 +32,13 @@ std::optional<std::string> tree_when_committed(const Survey& survey,
   const auto& repository = survey.coverage.scopes.at("").repository;
   if (!repository) return std::nullopt;
   for (const auto& [folder, scope] : survey.coverage.scopes) {
-    const auto is_left_out = [&](const git::Entry& entry) {
-      return entry.skip_worktree && survey.baseline.find(scope.folder + entry.path) == nullptr;
+    const auto is_unlike_here = [&](const git::Entry& entry) {
+      if (!entry.skip_worktree && scope.repository->settings.file_mode) return false;
+      const File* file = survey.baseline.find(scope.folder + entry.path);
+      return file == nullptr ? entry.skip_worktree
+                             : !scope.repository->settings.file_mode && file->mode != entry.mode;
     };
-    if (scope.repository && std::ranges::any_of(scope.repository->index, is_left_out))
+    if (scope.repository && std::ranges::any_of(scope.repository->index, is_unlike_here))
       return std::nullopt;
   }
   if (uncommitted.empty() && repository->head)

@@ -8,7 +8,7 @@
 namespace verigate::runner {
 
 /// The id of the tree that `git add -A` would make of the workspace. Empty if that cannot be told,
-/// or if the tree would hold files that a sparse checkout kept from the checks.
+/// or if the tree has files or modes that the checks would not see.
 std::optional<std::string> tree_when_committed(const Survey& survey,
                                                const Uncommitted& uncommitted);
 

@@ -121,13 +121,18 @@ class Walk {
       pending_.push_back(std::move(folder));
   }
 
-  [[nodiscard]] bool is_ignored(const Folder& parent, const std::string& path,
-                                bool is_folder) const {
+  bool is_ignored(const Folder& parent, const std::string& path, bool is_folder) {
     if (parent.ignored) return true;
     for (const IgnoreList& list : coverage_.overrides) {
       if (const auto verdict = list.verdict(path, is_folder)) return *verdict;
     }
-    return is_ignored_by_git(parent, path, is_folder);
+    if (!is_ignored_by_git(parent, path, is_folder)) return false;
+    const auto has_a_say = [&](const IgnoreList* list) {
+      return list->verdict(path, is_folder).has_value();
+    };
+    if (!parent.scope->outside_lists.empty() && std::ranges::none_of(parent.lists, has_a_say))
+      snapshot_.locally_ignored.insert(path);
+    return true;
   }
 
   static bool is_ignored_by_git(const Folder& parent, const std::string& path, bool is_folder) {

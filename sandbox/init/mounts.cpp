@@ -163,7 +163,8 @@ void mask(const MountStep& step, Progress& progress) {
   const bool denied = step.kind == Kind::kDenial;
   const os::Fd cover = is_folder(covered) ? scratch_folder(denied ? 0 : kFolderMode)
                                           : scratch_file(step.source, denied ? 0 : kFileMode);
-  progress.to_seal.push_back(bind(cover, step.target));
+  os::Fd mounted = bind(cover, step.target);
+  if (!step.writable) progress.to_seal.push_back(std::move(mounted));
 }
 
 /// A real file where possible, because tools replace their configuration by renaming.

@@ -55,7 +55,11 @@ MountStep step_for(const PathRule& rule, const PathRule* outer, const std::optio
   switch (rule.access) {
     case Access::kThrowaway: step.kind = Kind::kThrowaway; break;
     case Access::kPrivate: step.kind = Kind::kScratch; break;
-    case Access::kHidden: return {.kind = Kind::kMask, .target = rule.path};
+    case Access::kHidden:  // A check may make its own .env, as it did before there was one to hide.
+      return {
+          .kind = Kind::kMask,
+          .target = rule.path,
+          .writable = rule.best_effort && outer != nullptr && outer->access == Access::kWritable};
     case Access::kDenied: return {.kind = Kind::kDenial, .target = rule.path};
     case Access::kReplaced:
       return {.kind = Kind::kFile,

@@ -20,12 +20,8 @@ constexpr std::array kCacheVariables = {
     "XDG_CACHE_HOME", "GOCACHE",          "GOTMPDIR",           "CCACHE_DIR",
     "CCACHE_TEMPDIR", "npm_config_cache", "NPM_CONFIG_CACHE",   "UV_CACHE_DIR",
     "PIP_CACHE_DIR",  "GRADLE_USER_HOME", "PYTHONPYCACHEPREFIX"};
-constexpr std::array kPlaceVariables = {"HOME",
-                                        "XDG_CONFIG_HOME",
-                                        "XDG_DATA_HOME",
-                                        "GIT_CONFIG_GLOBAL",
-                                        "GIT_CONFIG_SYSTEM",
-                                        "CARGO_TARGET_DIR"};
+constexpr std::array kPlaceVariables = {"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+                                        "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"};
 
 struct Entry {
   enum class Kind : std::uint8_t { kFolder, kLink, kFile };
@@ -142,6 +138,9 @@ Environment build_shadow_home(const Policy& policy, Environment env, const fs::p
   if (access_of(policy, value_of(env, "TMPDIR")) != Access::kWritable)
     env["TMPDIR"] = scratch / "t";
   fs::create_directory(scratch / "t");
+  if (const fs::path target = value_of(env, "CARGO_TARGET_DIR");
+      target.is_absolute() && access_of(policy, target) != Access::kWritable)
+    env["CARGO_TARGET_DIR"] = scratch / "target";
   // Java heeds neither variable. Later options win.
   std::string& java = env["JAVA_TOOL_OPTIONS"];
   java = "'-Djava.io.tmpdir=" + env["TMPDIR"] + "' '-Duser.home=" + value_of(env, "HOME") + "' " +

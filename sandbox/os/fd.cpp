@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,6 +40,12 @@ Pipe make_pipe() {
 }
 
 Fd open_exact(int folder, std::string_view path) {
+  const std::string whole(path.substr(0, std::max<std::size_t>(path.find_last_not_of('/') + 1, 1)));
+  const open_how how = {.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+  Fd direct(static_cast<int>(
+      syscall(SYS_openat2, folder, whole.empty() ? "." : whole.c_str(), &how, sizeof how)));
+  if (direct || errno == ENOENT) return direct;
+  // Linux before 5.6, a filter, or a path too long for one call.
   Fd current(openat(folder, path.starts_with('/') ? "/" : ".", O_PATH | O_CLOEXEC));
   while (current && !path.empty()) {
     const std::string name(path.substr(0, path.find('/')));

@@ -139,8 +139,30 @@ TEST_P(Commits, ThePrePushHookRunsOnceAndStopsAFailure) {
   EXPECT_THAT(sh("git push ../bare main:copy && git push ../bare :copy"),
               AllOf(exits(0), Not(exits(0, "PASSED"))));
   EXPECT_THAT(sh("git push ../bare main~1:refs/heads/old"), exits(1, "has no receipt"));
-  matrix("checks: {c: 'false'}");
+  matrix("allow-dirty: true\nchecks: {c: test -e fix}");
+  EXPECT_THAT(sh("touch fix; git push ../bare main"), exits(1, "REJECTED"));
+  ok("rm fix");
   EXPECT_THAT(sh("git push ../bare main"), exits(1, "FAILED"));
+}
+
+TEST_P(Commits, WhatOnlyOneMachineIgnoresOrOverlooksVouchesForNoCommit) {
+  ok("echo helper > .git/info/exclude; verigate run");
+  EXPECT_THAT(on_server(), exits(0));
+  ok("touch helper; verigate run; verigate verify; verigate verify --commit HEAD "
+     "--allow-local-ignores");
+  EXPECT_THAT(on_server(), exits(1, "own ignore rules left out: helper"));
+  ok("rm helper; git config core.fileMode false; chmod +x a.txt; verigate run");
+  EXPECT_THAT(on_server(), exits(1, "another workspace"));
+}
+
+TEST_P(Commits, MatricesBehindASymlinkOrInAFolder) {
+  commit("mv verigate.yml src; ln -s src/verigate.yml .");
+  ok("verigate run --matrix-from HEAD");
+  EXPECT_THAT(on_server(), exits(0));
+  ok("verigate run -C src --out ../.verigate");
+  EXPECT_THAT(on_server("HEAD -f src/verigate.yml"), exits(0));
+  EXPECT_THAT(sh("git tag main HEAD~1; verigate run --matrix-from main"),
+              exits(2, "both a tag and a branch"));
 }
 
 }  // namespace

@@ -102,7 +102,8 @@ TEST_P(Landlock, NoDescendantSurvivesAndTheSupervisorsCannotBeKilled) {
 }
 
 TEST_P(Landlock, WhatItCannotPreventItDetects) {
-  EXPECT_THAT(gate("touch a.txt; git status; git log -1", kLandlock), exits(0));
+  EXPECT_THAT(gate("touch a.txt; git status; git tag x; git tag -d x; git gc -q", kLandlock),
+              exits(0));
   for (const char* command : {"git tag t", "git config a.b c", "touch .git/hooks/pre-push",
                               "git update-index --chmod=+x a.txt", "git checkout -q --detach"}) {
     EXPECT_THAT(gate(command, std::string(kLandlock) + " --allow-dirty"), exits(3, ".git/"))

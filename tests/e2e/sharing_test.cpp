@@ -102,5 +102,13 @@ TEST_P(Sharing, MaxAge) {
   EXPECT_THAT(sh("sleep 2.1; verigate verify --max-age 1s --json"), exits(1, "too-old"));
 }
 
+TEST_P(Sharing, ReuseSeesAnIgnoredProgramButNotARunnersFileNames) {
+  matrix("checks: {a: mkdir -p build; cp -n /bin/true build/tool, b: build/tool}");
+  EXPECT_TRUE(
+      reuses("touch ../one ../two; GITHUB_ENV=$BENCH/one verigate run >&2; GITHUB_ENV=$BENCH/two "
+             "MAKEFLAGS=-j2"));
+  EXPECT_FALSE(reuses("cp /bin/false build/tool;"));
+}
+
 }  // namespace
 }  // namespace verigate::testing

@@ -164,6 +164,8 @@ TEST_P(TestResults, AReportThatCannotBeTrustedFailsTheCheck) {
 
 TEST_P(TestResults, EmptyReportsRedactionAndIsolation) {
   EXPECT_THAT(with_report(report("")), exits(1, "NoTestsCollected"));
+  EXPECT_THAT(with_report(report("<testcase name='t'/><error message='in setup'/>")),
+              exits(1, "1 of 2 tests failed"));
   launch.env["MY_TOKEN"] = "hunter2hunter2";
   const std::string twins =
       "<testcase name='t'/><testcase name='t'><system-out>hunter2hunter2 "

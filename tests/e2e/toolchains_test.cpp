@@ -144,6 +144,31 @@ TEST_P(Habits, VerboseListsTheDroppedNames) {
               AllOf(exits(0, "\n1 clang\n"), exits(0, " MINE "), Not(exits(0, "hush"))));
 }
 
+TEST_P(Habits, FlagsAreNeverDroppedInSilence) {
+  EXPECT_THAT(sh("CFLAGS='-DMAX_TOKEN=256 -DUSE_PASSWORD=false' MAVEN_OPTS=-Dpassword=hunter2 "
+                 "verigate run --check c 'echo $CFLAGS $MAVEN_OPTS.'"),
+              AllOf(exits(0, "\n-DMAX_TOKEN=256 -DUSE_PASSWORD=false .\n"),
+                    exits(0, "warning: 'MAVEN_OPTS' seems to hold a credential")));
+}
+
+TEST_P(Habits, ACheckCanMakeItsOwnEnvFile) {
+  commit("echo .env >> .gitignore; echo mine > .env");
+  EXPECT_THAT(gate("cp a.txt .env; cat .env"),
+              AllOf(exits(0, "\none\n"), exits(0, "as empty, unless they are 'readable': .env")));
+  EXPECT_EQ(ok("cat .env"), "mine");
+}
+
+TEST_P(Habits, SecretsStayRedactedAsRealToolsEncodeThem) {
+  launch.env["MY_TOKEN"] = "fäke (pass)!word@/" + std::string(30, 'x') + std::string(40, 'y');
+  matrix("pass-env: MY_TOKEN\nchecks: {c: x}");
+  EXPECT_THAT(inside("echo $MY_TOKEN | base64"),
+              ::testing::MatchesRegex("\\[REDACTED\\]\n\\[REDACTED\\].{0,4}"));
+  EXPECT_EQ(
+      inside(
+          R"sh(python3 -c 'import json, os, urllib.parse as u; t = os.environ["MY_TOKEN"]; print(json.dumps(t), u.quote(t, safe="!()"), u.quote_plus(t))')sh"),
+      "\"[REDACTED]\" [REDACTED] [REDACTED]");
+}
+
 class Init : public Workbench {};
 FOR_ORDINARY_USER(Init);
 

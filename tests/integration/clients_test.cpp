@@ -35,10 +35,10 @@ TEST_P(Clients, GitlabRunsTheTemplateAndKeepsTheEvidence) {
 TEST_P(Clients, GitlabShardsAndVerifies) {
   REQUIRE_PROGRAM("gitlab-ci-local");
   matrix("checks: {a: 'true', b: 'true', c: 'true'}");
-  EXPECT_THAT(
-      gitlab("include:\n- local: template.yml\n- {local: template.yml, inputs: {job: accept, mode: "
-             "verify, stage: deploy, matrix-from: HEAD}}\nverigate: {parallel: 2}\n"),
-      exits(0, "ACCEPTED  a, b, c"));
+  EXPECT_THAT(gitlab("include:\n- {local: template.yml, inputs: {shard: true}}\n- {local: "
+                     "template.yml, inputs: {job: accept, mode: "
+                     "verify, stage: deploy, matrix-from: HEAD}}\nverigate: {parallel: 2}\n"),
+              AllOf(exits(0, "ACCEPTED  a, b, c"), exits(0, "2 of 3 checks passed")));
 }
 
 TEST_P(Clients, JunitparserReadsTheReport) {

@@ -29,5 +29,12 @@ TEST(MavenSettings, LoseTheirCredentials) {
             "<s><servers/><url>https://h</url></s>");
 }
 
+TEST(NpmConfig, KeepsItsPlainSettings) {
+  EXPECT_EQ(
+      clean_npm_config(
+          "script-shell=bash\n//h/:_authToken=x\n_auth=x\nkey=x\n@a:registry=https://u:p@h\n"),
+      "script-shell=bash\n@a:registry=https://h\n");
+}
+
 }  // namespace
 }  // namespace verigate::sandbox

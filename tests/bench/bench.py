@@ -1,0 +1,143 @@
+"""Times verigate beside its peers. Usage: bench.py BUILD-FOLDER [ROW...]"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+BUILD = Path(sys.argv[1]).resolve()
+WORK = BUILD / "bench"
+NAMES = [f"c{i}" for i in range(16)]
+NO_CACHE = f"rm -rf {WORK}/home/.local/state/verigate/hashes"
+BWRAP = "bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp /bin/true"
+HOOKS = "run --all-files"
+LEFTHOOK = "lefthook run pre-commit --all-files"
+
+
+def sh(script: str, cwd: Path = WORK) -> str:
+    return subprocess.run(["bash", "-ec", script], cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def tree(name: str, fill: str) -> Path:
+    """A repository with 16 empty checks for each tool, made once."""
+    root = WORK / name
+    if (root / ".git/ready").exists():
+        return root
+    shutil.rmtree(root, ignore_errors=True)
+    root.mkdir(parents=True)
+    sh(fill, root)
+    hook = {"entry": "/bin/true", "language": "system", "pass_filenames": False, "always_run": True}
+    files = {
+        "verigate.yml": {"checks": {name: ["/bin/true"] for name in NAMES}},
+        ".pre-commit-config.yaml": {"repos": [{"repo": "local", "hooks": [{"id": n, "name": n, **hook} for n in NAMES]}]},
+        "lefthook.yml": {"pre-commit": {"fail_on_changes": "always", "jobs": [{"run": "/bin/true", "name": n} for n in NAMES]}},
+    }
+    for file, content in files.items():
+        (root / file).write_text(json.dumps(content))
+    sh("git init -q; git add -A; git -c gc.auto=0 commit -qm all; sync; sleep 1; git status >/dev/null; touch .git/ready", root)
+    return root
+
+
+def many(count: int) -> Path:
+    return tree(f"files-{count}", f"for d in $(seq {count // 100}); do mkdir $d; seq 100 | split -l1 - $d/f; done")
+
+
+def linux() -> Path:
+    return tree("linux", r"tar -xf /usr/src/linux-source-*.tar.xz --strip-components=1 --no-same-owner; sed -i '\|^/\*$|d' .gitignore")
+
+
+def medians(cwd: Path, commands: list[str], runs: int, prepare: str = "true") -> list[float]:
+    """In milliseconds."""
+    report = WORK / "hyperfine.json"
+    options = ["-N", "--style=none", f"--runs={runs}", f"--warmup={1 + runs // 10}", f"--prepare={prepare}", f"--export-json={report}"]
+    subprocess.run(["hyperfine", *options, *commands], cwd=cwd, check=True, stderr=subprocess.DEVNULL)
+    return [result["median"] * 1000 for result in json.loads(report.read_text())["results"]]
+
+
+def peak(cwd: Path, command: str) -> float:
+    """In MB."""
+    return int(sh(f"/usr/bin/time -f %M {command} 2>&1 >/dev/null | tail -1", cwd)) * 1024 / 1e6
+
+
+def row(work: str, ours: float, peer: str, theirs: float, target: float | None, unit: str = "ms") -> None:
+    verdict = "" if target is None else f"{target:g}, {'met' if ours <= target * theirs else 'missed'}"
+    print(f"| {work} | {ours:.1f} {unit} | {peer} | {theirs:.1f} {unit} | {ours / theirs:.2f} | {verdict} |", flush=True)
+
+
+def small() -> None:
+    ours, bwrap = medians(many(100), ["verigate exec -- /bin/true", BWRAP], 200)
+    row("`exec -- /bin/true`", ours, "bubblewrap", bwrap, 1.3)
+    ours, prek, lefthook, pre_commit = medians(many(100), ["verigate run", f"prek {HOOKS}", LEFTHOOK, f"pre-commit {HOOKS}"], 30)
+    for peer, theirs, target in [("prek", prek, 0.75), ("lefthook", lefthook, 1), ("pre-commit", pre_commit, None)]:
+        row("16 checks, 100 files", ours, peer, theirs, target)
+
+
+def fingerprint() -> None:
+    sh(f"git ls-files -z > {WORK}/list", linux())
+    ours, floor = medians(linux(), ["verigate fingerprint", f"{BUILD}/tests/hash_floor {WORK}/list"], 7, NO_CACHE)
+    row("Large tree, fingerprint, no cache", ours, "SHA-256 alone", floor, 1.25)
+    ours, git = medians(linux(), ["verigate fingerprint", "git status"], 15)
+    row("Large tree, fingerprint, cached", ours, "`git status`", git, 0.9)
+
+
+def large() -> None:
+    modes = [f"verigate run --workspace {mode}" for mode in ("in-place", "read-only", "isolated")]
+    in_place, read_only, isolated, prek, lefthook = medians(linux(), [*modes, f"prek {HOOKS}", LEFTHOOK], 5)
+    row("Large tree, 16 checks, in place", in_place, "prek", prek, 0.9)
+    row("Large tree, 16 checks, read-only", read_only, "lefthook", lefthook, 0.75)
+    row("Large tree, 16 checks, isolated", isolated, "lefthook", lefthook, 0.75)
+
+
+def output() -> None:
+    sh(f"git ls-files -z '*.c' | xargs -0 cat 2>/dev/null | head -c 200000000 > {WORK}/text", linux())
+    settings = {"readable": f"{WORK}/text", "limits": {"output": "1GiB"}, "checks": {"c": ["cat", f"{WORK}/text"]}}
+    (WORK / "output.yml").write_text(json.dumps(settings))
+    commands = [f"sh -c 'verigate run -f {WORK}/output.yml | cat'", f"sh -c 'cat {WORK}/text | cat'"]
+    ours, cat = medians(many(100), commands, 7)
+    row("200 MB of output, redacted and kept", ours, "`cat`", cat, 6)
+
+
+def build() -> None:
+    root = tree("googletest", "cp -R /usr/src/googletest/. .; echo build > .gitignore")
+    script = "cmake -B build -G Ninja -DBUILD_GMOCK=OFF -Dgtest_build_samples=ON && ninja -C build && build/googletest/sample1_unittest"
+    # In turns, since the machine's own drift is larger than the difference.
+    rounds = [medians(root, [f"verigate run --check c '{script}'", f"bash -c '{script}'"], 1, "rm -rf build") for _ in range(3)]
+    ours, bare = (sorted(times)[1] for times in zip(*rounds))
+    row("Building and testing GoogleTest", ours, "no gate", bare, 1.02)
+
+
+def memory() -> None:
+    sh(NO_CACHE)
+    row("Peak memory, large tree", peak(linux(), "verigate run"), "target", 100, 1, "MB")
+    row("Peak memory, 10 GB of output", peak(many(100), "verigate run --check c 'head -c 10G < <(yes a line of ordinary output)'"), "target", 40, 1, "MB")
+    sh("git init -q huge; truncate -s 10G huge/file")
+    row("Peak memory, one 10 GB file", peak(WORK / "huge", "verigate run --allow-dirty --check c true"), "target", 40, 1, "MB")
+
+
+def scale() -> None:
+    roots = [many(800_000), many(80_000)]
+    times = [medians(root, ["verigate run --only c0"], 3)[0] for root in roots]
+    row("800,000 files, one check", times[0], "80,000", times[1], 12)
+    peaks = [peak(root, "verigate run --only c0") for root in roots]
+    row("800,000 files, peak memory", peaks[0], "80,000", peaks[1], 12, "MB")
+
+
+def main() -> None:
+    (WORK / "home").mkdir(parents=True, exist_ok=True)
+    # The peers' own binaries, without npm's launcher before them.
+    peers = [file.parent for name in ("prek", "lefthook") for file in (BUILD / "peers").glob(f"**/{name}-linux-*/**/{name}")]
+    os.environ.clear()
+    os.environ.update(HOME=str(WORK / "home"), PATH=":".join(map(str, [BUILD, *peers, "/usr/bin", "/bin"])), LANG="C.UTF-8")
+    sh("git config --global user.name Bench; git config --global user.email bench@example.org")
+    rows: list[Callable[[], None]] = [small, fingerprint, large, output, build, memory, scale]
+    print("| Work | verigate | Against | Takes | Ratio | Target |\n|---|--:|---|--:|--:|---|")
+    for measure in rows:
+        if measure.__name__ in sys.argv[2:] or len(sys.argv) == 2:
+            measure()
+
+
+if __name__ == "__main__":
+    main()
