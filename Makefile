@@ -7,7 +7,7 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 setup = $(if $(filter no,$(SETUP)),,@ci/setup.sh $(1))
 
-.PHONY: all demo test test-integration bench package unit-test build-tests configure-tests
+.PHONY: all demo test test-integration bench fuzz package unit-test build-tests configure-tests
 .PHONY: verify format check-format lint cross clean
 .NOTPARALLEL:
 
@@ -45,6 +45,15 @@ bench: configure-tests
 	$(COMPILE) --target verigate hash_floor
 	test -d $(BUILD)/peers || npm install --prefix $(BUILD)/peers --no-audit --no-fund @j178/prek lefthook
 	python3 tests/bench/bench.py $(BUILD) $(ROWS)
+
+# SECONDS for each parser, under ASan and UBSan.
+SECONDS ?= 60
+fuzz:
+	$(call setup,build test fuzz)
+	$(CONFIGURE) -B $(BUILD)/fuzz -DVERIGATE_TESTS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER=clang++-19 \
+	  -DCMAKE_CXX_FLAGS='-w -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+	cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzer
+	tests/fuzz/run.sh $(BUILD)/fuzz $(SECONDS)
 
 package: all
 	$(call setup,package)

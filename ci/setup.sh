@@ -10,7 +10,7 @@ packages_of() {
       libre2-dev libseccomp-dev libssl-dev libyaml-cpp-dev ;;
     demo) echo git ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils openssl bubblewrap \
-      curl iproute2 python3 ;;
+      curl iproute2 python3-jsonschema python3-yaml ;;
     # Those that are often installed by other means are left alone if they are on PATH.
     toolchains) echo ccache git-lfs python3-pytest python3-venv junit4 libsurefire-java \
       libmaven-compiler-plugin-java libmaven-resources-plugin-java "$(unless go golang-go)" \
@@ -19,6 +19,7 @@ packages_of() {
     package) echo dpkg-dev file ;;
     clients) echo debootstrap groff-base pre-commit python3-junitparser rsync zsh ;;
     bench) echo hyperfine linux-source pre-commit time xz-utils "$(unless npm npm)" ;;
+    fuzz) echo clang-19 libclang-rt-19-dev ;;
     cross) echo g++-aarch64-linux-gnu ;;
     format) echo clang-format-19 ;;
     # Earlier versions also analyse the standard library's headers, at six times the cost.

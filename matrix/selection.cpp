@@ -16,6 +16,7 @@ using Group = std::set<std::string>;
 
 Group with_prerequisites(const Matrix& matrix, const std::vector<std::string>& only) {
   std::vector<std::string_view> all;
+  all.reserve(matrix.checks.size());
   for (const Check& check : matrix.checks) all.emplace_back(check.name);
   for (const std::string& name : only) {
     if (std::ranges::count(all, name) == 0)

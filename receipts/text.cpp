@@ -13,11 +13,13 @@ namespace {
 template <typename Allows>
 std::string escape(std::string_view bytes, const Allows& allows) {
   static const Poco::UTF8Encoding kUtf8;
+  const bool keeps_layout = allows('\n') && allows('\t');
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {
-    const auto* const plain_end =
-        std::ranges::find_if(bytes, [](char byte) { return byte < ' ' || byte > '~'; });
+    const auto* const plain_end = std::ranges::find_if(bytes, [=](char byte) {
+      return (byte < ' ' || byte > '~') && !(keeps_layout && (byte == '\n' || byte == '\t'));
+    });
     text.append(bytes.begin(), plain_end);
     bytes = {plain_end, bytes.end()};
     if (bytes.empty()) break;

@@ -97,8 +97,8 @@ std::optional<fs::path> named_file(const Selection& selection) {
 template <typename ReadOwn>
 std::optional<std::string> difference_notice(const MatrixSource& trusted,
                                              const Selection& selection, const ReadOwn& read_own) {
-  const std::string notice = "the matrix here differs from the one in " +
-                             named(*selection.matrix_from) + ", which is the one that counts";
+  std::string notice = "the matrix here differs from the one in " + named(*selection.matrix_from) +
+                       ", which is the one that counts";
   try {
     const MatrixSource own = read_own();
     return own.bytes == trusted.bytes && own.folder == trusted.folder ? std::nullopt

@@ -13,7 +13,7 @@ set(helper_file ${CMAKE_CURRENT_BINARY_DIR}/verigate_init)
 # It starts once per check, and a static program starts faster.
 include(CheckLinkerFlag)
 check_linker_flag(CXX -static VERIGATE_CAN_LINK_STATICALLY)
-if(VERIGATE_CAN_LINK_STATICALLY)
+if(VERIGATE_CAN_LINK_STATICALLY AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   target_link_options(verigate_init PRIVATE -static)
 endif()
 

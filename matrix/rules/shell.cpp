@@ -57,11 +57,7 @@ class Parser {
   std::string expanded(char closer) {
     std::string text;
     while (!rest_.empty() && rest_.front() != closer) {
-      if (take("\\")) {
-        text += take_letter();
-      } else if (!expansion(text)) {
-        text += take_letter();
-      }
+      if (take("\\") || !expansion(text)) text += take_letter();
     }
     take_letter();
     return text;
@@ -238,6 +234,13 @@ class Parser {
     return true;
   }
 
+  std::string with_escapes() {
+    std::string text;
+    while (!rest_.empty() && !take("'"))
+      text += take("\\'") ? "'" : take_prefix(rest_.starts_with('\\') ? 2 : 1);
+    return text;
+  }
+
   std::string word() {
     std::string text;
     if (at_process_substitution()) {
@@ -252,8 +255,7 @@ class Parser {
       if (take("\\")) {
         if (!take("\n")) text += take_letter();
       } else if (take("$'")) {
-        while (!rest_.empty() && !take("'"))
-          text += take("\\'") ? "'" : take_prefix(rest_.starts_with('\\') ? 2 : 1);
+        text += with_escapes();
       } else if (take("'")) {
         text += take_until("'");
       } else if (take("\"")) {

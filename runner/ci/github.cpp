@@ -45,6 +45,7 @@ std::string annotation(const std::string& check, const Diagnostic& diagnostic) {
 std::vector<Diagnostic> findings_of(const CheckRecord& check, const RunOutput& output,
                                     bool warnings) {
   std::vector<Diagnostic> found;
+  found.reserve(check.changes.size());
   for (const receipts::Change& change : check.changes) {
     found.push_back({.file = change.path,
                      .line = 1,

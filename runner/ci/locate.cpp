@@ -10,7 +10,7 @@ namespace verigate::runner {
 Locate locator(const Snapshot& files, const fs::path& root, const fs::path& cwd) {
   const auto by_name = std::make_shared<std::multimap<std::string_view, std::string_view>>();
   return [&files, root, cwd, by_name](const std::string& named) -> std::optional<std::string> {
-    const std::string direct = (cwd / named).lexically_normal().lexically_relative(root);
+    std::string direct = (cwd / named).lexically_normal().lexically_relative(root);
     if (files.find(direct) != nullptr) return direct;
     if (named.starts_with('/')) return std::nullopt;
     if (by_name->empty()) {

@@ -62,7 +62,7 @@ std::string zsh_completion(const std::vector<CommandHelp>& commands) {
 }
 
 std::string manual_page(const std::vector<CommandHelp>& commands) {
-  std::string text = ".TH VERIGATE 1 \"\" \"verigate " + std::string(version()) + R"("
+  std::string text = R"(.TH VERIGATE 1 "" "verigate )" + std::string(version()) + R"("
 .SH NAME
 verigate - run a repository's checks in a sandbox, and sign what passed
 .SH SYNOPSIS

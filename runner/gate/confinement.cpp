@@ -42,7 +42,7 @@ sandbox::Network network_for(matrix::NetworkMode mode) {
 std::optional<std::string> upstream_of(const matrix::Network& network, const Environment& env) {
   if (network.proxy != "env") return network.proxy;
   for (const char* name : {"https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"}) {
-    const std::string url = sandbox::value_of(env, name);
+    std::string url = sandbox::value_of(env, name);
     if (url.empty()) continue;
     if (url.starts_with("http://")) return url;
     throw Failure(ExitCode::kRefused, std::string(name) + " is not an http:// URL",

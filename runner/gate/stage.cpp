@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "receipts/text.hpp"
 #include "runner/failure.hpp"
 #include "runner/store/files.hpp"
 #include "sandbox/path_rules.hpp"
@@ -93,15 +94,17 @@ void Stage::refuse_obstacles(const RunContext& context,
       const std::string path =
           obstacle.path.empty() ? "" : ": " + named(for_display(obstacle.path));
       if (confinement_.is_key(obstacle.path)) {
-        throw Failure(ExitCode::kRefused,
-                      sandbox + " cannot hide the gate's key or state from checks" + path,
-                      "Keep it outside the workspace and all 'writable' paths, by --key-file or "
-                      "XDG_STATE_HOME.");
+        throw Failure(
+            ExitCode::kRefused,
+            receipts::join({sandbox, " cannot hide the gate's key or state from checks", path}, ""),
+            "Keep it outside the workspace and all 'writable' paths, by --key-file or "
+            "XDG_STATE_HOME.");
       }
       if (!obstacle.best_effort)
-        throw Failure(ExitCode::kNoIsolation,
-                      sandbox + " cannot serve, because " + obstacle.cause + path,
-                      "Drop that setting." + remedy);
+        throw Failure(
+            ExitCode::kNoIsolation,
+            receipts::join({sandbox, " cannot serve, because ", obstacle.cause, path}, ""),
+            "Drop that setting." + remedy);
       if (!sandbox::shows_host(access_of(policy, obstacle.path)))
         exposed.insert(for_display(obstacle.path));
     }

@@ -163,6 +163,18 @@ std::string name_part(std::string text) {
   return text.empty() ? "" : text.substr(0, 24) + "-";
 }
 
+void add_surroundings(const Proposal& part, const std::string& below, Proposal& all) {
+  for (const std::string& kind : part.kinds) {
+    if (std::ranges::count(all.kinds, kind) == 0) all.kinds.push_back(kind);
+  }
+  const std::string folder = below.empty() ? "" : "/" + below;
+  for (const std::string& pattern : part.ignore)
+    all.ignore.push_back(pattern.starts_with('/') ? folder + pattern : pattern);
+  for (const std::string& command : part.prepare)
+    all.prepare.push_back(
+        below.empty() ? command : "(cd " + receipts::shell_word(below) + " && " + command + ")");
+}
+
 void add_projects(const fs::path& root, const std::string& below, const Environment& env,
                   Proposal& all) {
   const Folder folder(root / below);
@@ -180,15 +192,7 @@ void add_projects(const fs::path& root, const std::string& below, const Environm
         name += std::to_string(all.checks.size());
       all.checks.push_back({name, check.command, below});
     }
-    for (const std::string& kind : part.kinds) {
-      if (std::ranges::count(all.kinds, kind) == 0) all.kinds.push_back(kind);
-    }
-    for (const std::string& pattern : part.ignore)
-      all.ignore.push_back(below.empty() || !pattern.starts_with('/') ? pattern
-                                                                      : "/" + below + pattern);
-    for (const std::string& command : part.prepare)
-      all.prepare.push_back(
-          below.empty() ? command : "(cd " + receipts::shell_word(below) + " && " + command + ")");
+    add_surroundings(part, below, all);
   }
 }
 

@@ -129,6 +129,14 @@ void stream_file(int fd, const std::function<void(std::string_view)>& take) {
 }
 
 void write_atomically(int folder, const std::string& name, std::string_view bytes, mode_t mode) {
+  // A nameless file leaves nothing behind if we are killed.
+  if (const os::Fd file(openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)); file) {
+    give_to_owner_of(folder, file.get());
+    os::write_all(file.get(), bytes);
+    unlinkat(folder, name.c_str(), 0);
+    if (linkat(AT_FDCWD, file.proc_path().c_str(), folder, name.c_str(), AT_SYMLINK_FOLLOW) == 0)
+      return;
+  }
   replace(folder, name, [&](const std::string& temporary) {
     os::Fd file = create(folder, temporary, mode);
     os::write_all(file.get(), bytes);

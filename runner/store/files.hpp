@@ -48,7 +48,7 @@ std::string read_link(int folder, const std::string& path);
 /// Passes on a whole file in pieces, and stops if the gate is interrupted.
 void stream_file(int fd, const std::function<void(std::string_view)>& take);
 
-/// Readers see the old file or the whole new one.
+/// Readers never see a part of the file.
 void write_atomically(int folder, const std::string& name, std::string_view bytes, mode_t mode);
 
 /// Copies a regular file or a symlink to the same path below another folder, replacing the file

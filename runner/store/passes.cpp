@@ -41,8 +41,9 @@ std::optional<StoredPass> open_pass(std::string_view bytes, const receipts::Key&
   if (!is_signed_by(envelope, key)) return std::nullopt;
   pass.record = record_of(envelope);
   for (const receipts::CheckRecord& check : pass.record.checks) {
-    if (check.log && receipts::sha256(pass.reports.logs[check.name] = next()) != check.log)
-      return std::nullopt;
+    if (!check.log) continue;
+    const std::string& log = pass.reports.logs[check.name] = next();
+    if (receipts::sha256(log) != check.log) return std::nullopt;
   }
   return receipts::sha256(pass.reports.junit) == pass.record.junit ? std::optional(pass)
                                                                    : std::nullopt;

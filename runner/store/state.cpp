@@ -30,7 +30,7 @@ os::Fd open_state(const std::optional<fs::path>& state, const std::string& below
 }
 
 void evict_oldest(int folder, std::size_t most) {
-  std::vector<os::FolderEntry> entries = os::list_folder(folder);
+  const std::vector<os::FolderEntry> entries = os::list_folder(folder);
   if (entries.size() <= most) return;
   std::multimap<std::pair<time_t, long>, std::string> by_age;
   for (const os::FolderEntry& entry : entries) {

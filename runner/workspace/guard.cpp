@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runner/failure.hpp"
+#include "runner/workspace/sweep.hpp"
 #include "sandbox/os/paths.hpp"
 
 namespace verigate::runner {
@@ -46,9 +47,13 @@ Boundary Guard::inspect() {
 }
 
 Boundary Guard::advance(const Tree& tree, Snapshot& previous) const {
+  // Any earlier difference has ended the run.
+  if (is_untouched(tree, previous)) return {.fingerprint = survey_.fingerprint};
   Snapshot next = survey_.look_again(tree, previous, progress_);
   Boundary boundary = {.difference = compare(previous, next)};
-  if (next.unreadable.empty()) boundary.fingerprint = tree_id(next.files);
+  if (next.unreadable.empty())
+    boundary.fingerprint =
+        boundary.difference.changes.empty() ? survey_.fingerprint : tree_id(next.files);
   std::ranges::set_difference(next.caches, previous.caches,
                               std::back_inserter(boundary.new_caches));
   previous = std::move(next);

@@ -56,12 +56,15 @@ struct File {
 struct Snapshot {
   std::vector<File> files;                        ///< Sorted by path.
   std::map<std::string, std::string> unreadable;  ///< Path to cause.
-  std::set<std::string> git_entries;              ///< Everything named `.git`.
-  std::set<std::string> ignored_folders;          ///< The outermost ones.
-  std::vector<std::string> ignored_files;         ///< Those in no ignored folder.
-  std::vector<std::string> strays;        ///< Those of them that git itself does not ignore.
-  std::set<std::string> locally_ignored;  ///< By rules outside the tree alone.
-  std::set<std::string> caches;           ///< New folders that ignore themselves.
+  /// The folders that were listed, and caches' ignore files, as they were just before.
+  std::vector<std::pair<std::string, Stamp>> listed;
+  std::chrono::nanoseconds listed_at{};
+  std::set<std::string> git_entries;       ///< Everything named `.git`.
+  std::set<std::string> ignored_folders;   ///< The outermost ones.
+  std::vector<std::string> ignored_files;  ///< Those in no ignored folder.
+  std::vector<std::string> strays;         ///< Those of them that git itself does not ignore.
+  std::set<std::string> locally_ignored;   ///< By rules outside the tree alone.
+  std::set<std::string> caches;            ///< New folders that ignore themselves.
 
   [[nodiscard]] const File* find(std::string_view path) const;
   [[nodiscard]] std::span<const File> below(std::string_view folder) const;

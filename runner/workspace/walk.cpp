@@ -47,6 +47,11 @@ const TreeEntry* find_entry(const std::vector<TreeEntry>& entries, std::string_v
   return entry == entries.end() ? nullptr : &*entry;
 }
 
+void note_stamp(const Tree& tree, const std::string& path, Snapshot& snapshot) {
+  const auto status = status_at(tree.lower, path);
+  snapshot.listed.emplace_back(path, status ? Stamp::of(*status) : Stamp{});
+}
+
 class Walk {
  public:
   /// Sees each folder's entries before any rule is applied to them. False skips the folder.
@@ -56,6 +61,7 @@ class Walk {
       : tree_(tree), coverage_(coverage), visitor_(std::move(visitor)) {}
 
   Snapshot run() {
+    snapshot_.listed_at = std::chrono::system_clock::now().time_since_epoch();
     pending_.push_back({.layers = tree_.top(), .scope = &coverage_.scopes.at("")});
     while (!pending_.empty()) {
       throw_if_interrupted();
@@ -73,6 +79,7 @@ class Walk {
 
  private:
   void visit(Folder& folder) {
+    note_stamp(tree_, folder.path, snapshot_);
     const auto entries =
         folder.ignored ? tracked_entries(folder) : tree_.list(folder.path, folder.layers);
     if (!folder.ignored && !visitor_(folder, entries, snapshot_)) return;
@@ -213,6 +220,7 @@ Snapshot walk_again(const Tree& tree, const Coverage& coverage, const Snapshot& 
         is_new ? read_ignore_file(tree, folder, find_entry(entries, kIgnoreFile)) : std::nullopt;
     if (!bytes || !IgnoreList(folder.path, lines_of_ignore_file(*bytes)).ignores_everything())
       return true;
+    note_stamp(tree, folder.path + kIgnoreFile, snapshot);
     snapshot.caches.insert(folder.path);
     snapshot.ignored_folders.insert(folder.path);
     return false;

@@ -25,16 +25,15 @@ namespace {
 using Program = std::vector<sock_filter>;
 
 /// Gives `action` to a call whose argument, as 32 bits on a little-endian machine, is `value`.
-void add_case(Program& program, std::uint32_t call, std::size_t argument, int value,
-              std::uint32_t action) {
+void add_case(Program& program, int call, std::size_t argument, int value, std::uint32_t action) {
   const auto offset =
       static_cast<std::uint32_t>(offsetof(seccomp_data, args) + argument * sizeof(std::uint64_t));
-  program.insert(
-      program.end(),
-      {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 3), BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset),
-       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<std::uint32_t>(value), 0, 1),
-       BPF_STMT(BPF_RET | BPF_K, action)});
+  program.insert(program.end(),
+                 {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<std::uint32_t>(call), 0, 3),
+                  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset),
+                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<std::uint32_t>(value), 0, 1),
+                  BPF_STMT(BPF_RET | BPF_K, action)});
 }
 
 int install(Program program, unsigned flags) {
@@ -65,7 +64,7 @@ void shield_supervisors() {
   const pid_t launcher = read_process(std::to_string(init)).value().parent;
   const pid_t caller = read_process(std::to_string(launcher)).value().parent;
   Program program;
-  for (const std::uint32_t call :
+  for (const int call :
        {SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo}) {
     for (const pid_t target : {-1, init, -init, launcher, -launcher, caller, -getpgid(caller)})
       add_case(program, call, 0, target, SECCOMP_RET_ERRNO | EPERM);
@@ -88,7 +87,7 @@ os::Fd intercept_calls(const LaunchPlan& plan) {
 #ifdef SYS_access
     add_case(program, SYS_access, 1, R_OK, SECCOMP_RET_USER_NOTIF);
 #endif
-    for (const std::uint32_t call : {SYS_faccessat, SYS_faccessat2})
+    for (const int call : {SYS_faccessat, SYS_faccessat2})
       add_case(program, call, 2, R_OK, SECCOMP_RET_USER_NOTIF);
   }
   os::Fd calls(install(program, SECCOMP_FILTER_FLAG_NEW_LISTENER));

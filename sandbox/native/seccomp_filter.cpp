@@ -92,7 +92,7 @@ void deny_unix_sockets(void* filter) {
 void deny_truncation(void* filter) {
   deny(filter, SCMP_SYS(truncate), EPERM);
   deny(filter, SCMP_SYS(openat2), ENOSYS);
-  for (const scmp_datum_t mode : {O_RDONLY, O_ACCMODE}) {
+  for (const scmp_datum_t mode : {scmp_datum_t{O_RDONLY}, scmp_datum_t{O_ACCMODE}}) {
     deny(filter, SCMP_SYS(open), EPERM,
          {{1, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_TRUNC, mode | O_TRUNC}});
     deny(filter, SCMP_SYS(openat), EPERM,

@@ -32,7 +32,7 @@ FOR_THIS_USER(Toolchains);
 
 TEST_P(Toolchains, Make) {
   ENTER_EXAMPLE("make");
-  exercise("sed -i 's/\"IV\"/\"IIII\"/' roman.c");
+  exercise(R"(sed -i 's/"IV"/"IIII"/' roman.c)");
 }
 
 TEST_P(Toolchains, CMakeWithAddressSanitizer) {

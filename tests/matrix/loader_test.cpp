@@ -94,7 +94,7 @@ TEST(Loader, EachFaultHasItsPlaceAndRemedy) {
       {"checks:\n  a: 'open\n  b: x\n", "never closed"},
       {"checks:\n\ta: x", "m.yml:2:1: YAML does not allow tabs"},
       {"checks: {a: x}\n---\nchecks: {b: x}", "m.yml:2:1: a second YAML document"},
-      {"checks: {a: \"x\\0\"}", "NUL"},
+      {R"(checks: {a: "x\0"})", "NUL"},
       {"checks: {a: x\xff}", "not valid UTF-8"},
       {"version: 2\nchecks: {a: x}", "unknown matrix version"},
       {"pass-env: [VERIGATE_KEY]\nchecks: {a: x}", "signing key"},

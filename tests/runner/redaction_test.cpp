@@ -31,7 +31,10 @@ std::string log_of(const std::vector<std::string>& pieces, std::uint64_t limit =
   return text;
 }
 
-std::string filler(std::size_t size) { return std::string(size, 'X'); }
+std::string filler(std::size_t size) {
+  std::string text(size, 'X');
+  return text;
+}
 
 std::vector<std::pair<std::string, std::string>> samples() {
   std::vector<std::pair<std::string, std::string>> all;

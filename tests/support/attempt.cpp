@@ -104,7 +104,8 @@ long write_mapped_twice(const Words& words) {
 
 long hold_mebibytes(const Words& words) {
   const std::string held(static_cast<std::size_t>(number(words, 0)) << 20U, 'x');
-  return sleep(2);
+  sleep(2);
+  return std::ssize(held);
 }
 
 long hold_threads(const Words& words) {
@@ -134,7 +135,7 @@ long call_by_name(const Words& words) {
 
 long call_as_i386(const Words& /*words*/) {
 #ifdef __x86_64__
-  long result = 20;  // getpid
+  long result = 20;  // getpid. NOLINT(misc-const-correctness)
   asm volatile("int $0x80" : "+a"(result) : : "memory", "r8", "r9", "r10", "r11");
   return result;
 #else
