@@ -51,11 +51,11 @@ void add_wrapped_base64(const std::string& secret, std::vector<std::string>& for
 
 std::string url_encoded(const std::string& secret, std::string_view kept) {
   std::string text;
-  for (const unsigned char byte : secret) {
-    const bool plain =
-        std::isalnum(byte) != 0 || kept.find(static_cast<char>(byte)) != std::string_view::npos;
-    text += plain ? std::string(1, static_cast<char>(byte))
-                  : "%" + Poco::NumberFormatter::formatHex(unsigned{byte}, 2);
+  for (const char letter : secret) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain = std::isalnum(byte) != 0 || kept.find(letter) != std::string_view::npos;
+    text +=
+        plain ? std::string(1, letter) : "%" + Poco::NumberFormatter::formatHex(unsigned{byte}, 2);
   }
   return text;
 }

@@ -166,5 +166,23 @@ TEST_P(Changes, AWriteThroughAMappingThatWasAlreadyDirty) {
   EXPECT_NE(ok("verigate fingerprint"), before);
 }
 
+TEST_P(Changes, AreSeenOnceBoundariesOnlyStat) {
+  // By the third check every stamp is old enough to be trusted.
+  for (const std::string mode : {"in-place", "isolated"}) {
+    for (const char* change :
+         {"echo eno > a.txt", "touch src/new", "touch empty/new", "rm src/b.txt", "chmod +x a.txt",
+          "mv src build/src; ln -s build/src src", ": > cache/.gitignore"}) {
+      ok("git reset -q --hard; git clean -qfdx; mkdir empty build; sleep 0.1");
+      const std::string first = std::string(change).ends_with("gitignore")
+                                    ? "mkdir cache; echo '*' > cache/.gitignore"
+                                    : "true";
+      EXPECT_THAT(sh("verigate run --workspace " + mode + " --check a " + quote(first) +
+                     " --check b 'sleep 0.1' --check c " + quote(change)),
+                  exits(3, "check 'c' left"))
+          << change;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace verigate::testing

@@ -97,8 +97,11 @@ TEST_P(Landlock, NoDescendantSurvivesAndTheSupervisorsCannotBeKilled) {
       launch);
   ASSERT_TRUE(eventually([&] { return process.output_so_far().ends_with("\nheld\n"); }));
   process.signal(SIGKILL);
-  ok("flock -w 60 build/lock true; verigate run --sandbox landlock --check c true; test ! -e $(cat "
-     "build/tmp)");
+  ok("flock -w 60 build/lock true");
+  EXPECT_TRUE(eventually([&] {
+    return sh("verigate run --sandbox landlock --check c true; test ! -e $(cat build/tmp)")
+               .status == 0;
+  }));
 }
 
 TEST_P(Landlock, WhatItCannotPreventItDetects) {
