@@ -172,7 +172,7 @@ TEST_P(Changes, AreSeenOnceBoundariesOnlyStat) {
     for (const char* change :
          {"echo eno > a.txt", "touch src/new", "touch empty/new", "rm src/b.txt", "chmod +x a.txt",
           "mv src build/src; ln -s build/src src", ": > cache/.gitignore"}) {
-      ok("git reset -q --hard; git clean -qfdx; mkdir empty build; sleep 0.1");
+      ok("git clean -qfdx; git reset -q --hard; mkdir empty build; sleep 0.1");
       const std::string first = std::string(change).ends_with("gitignore")
                                     ? "mkdir cache; echo '*' > cache/.gitignore"
                                     : "true";
