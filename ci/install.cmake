@@ -1,9 +1,7 @@
 # What `cmake --install` and the packages hold.
 include(GNUInstallDirs)
 
-# An RPATH, unlike a RUNPATH, also serves the libraries' own libraries, as the tarball needs.
-set_target_properties(verigate PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/verigate")
-target_link_options(verigate PRIVATE -Wl,--disable-new-dtags)
+# No INSTALL_RPATH: CMake pads the built program's with empty entries, which mean the current folder.
 install(TARGETS verigate COMPONENT program)
 
 function(install_reference kind name folder)

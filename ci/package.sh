@@ -8,6 +8,8 @@ cpack --config "$build/CPackConfig.cmake" -G DEB -B "$build/dist" >/dev/null
 
 tree=$build/dist/$name
 cmake --install "$build" --prefix "$tree" --component program --strip >/dev/null
+# An RPATH, unlike a RUNPATH, also serves the libraries' own libraries.
+patchelf --force-rpath --set-rpath "\$ORIGIN/../lib/verigate" "$tree/bin/verigate"
 mkdir -p "$tree/lib/verigate" "$tree/share/doc/verigate/libraries"
 # The C library must be the host's own.
 find "$build/verigate" "$build/sandbox" "$build/runner" -maxdepth 1 \( -name verigate -o -name '*.so' \) \

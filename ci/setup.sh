@@ -16,7 +16,7 @@ packages_of() {
       libmaven-compiler-plugin-java libmaven-resources-plugin-java "$(unless go golang-go)" \
       "$(unless cargo cargo)" "$(unless npm npm)" "$(unless mvn maven)" \
       "$(unless javac default-jdk-headless)" ;;
-    package) echo dpkg-dev file ;;
+    package) echo dpkg-dev file patchelf ;;
     clients) echo debootstrap groff-base pre-commit python3-junitparser rsync zsh ;;
     bench) echo hyperfine linux-source pre-commit time xz-utils "$(unless npm npm)" ;;
     fuzz) echo clang-19 libclang-rt-19-dev ;;

@@ -116,6 +116,8 @@ class Hashing {
   Fate read(File& file) {
     const int layer = tree_.layer(file.in_upper_layer);
     if (file.mode == git::Mode::kSymlink) {
+      // A symlink can only be replaced, and nothing maps one.
+      file.settled = is_old_enough(file.content.stamp, before_any_stat_);
       const std::string target = read_link(layer, file.path);
       file.content.id = git::blob_id(target, Algorithm::kSha256);
       if (needs_sha1(file)) file.content.sha1_id = git::blob_id(target, Algorithm::kSha1);
@@ -155,6 +157,7 @@ class Hashing {
   StampTrust trust_;
   std::vector<Fate> fates_;
   std::mutex mutex_;
+  std::chrono::nanoseconds before_any_stat_ = std::chrono::system_clock::now().time_since_epoch();
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

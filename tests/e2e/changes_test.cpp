@@ -167,11 +167,12 @@ TEST_P(Changes, AWriteThroughAMappingThatWasAlreadyDirty) {
 }
 
 TEST_P(Changes, AreSeenOnceBoundariesOnlyStat) {
+  commit("ln -s a.txt link");
   // By the third check every stamp is old enough to be trusted.
   for (const std::string mode : {"in-place", "isolated"}) {
     for (const char* change :
          {"echo eno > a.txt", "touch src/new", "touch empty/new", "rm src/b.txt", "chmod +x a.txt",
-          "mv src build/src; ln -s build/src src", ": > cache/.gitignore"}) {
+          "ln -sfn src link", "mv src build/src; ln -s build/src src", ": > cache/.gitignore"}) {
       ok("git clean -qfdx; git reset -q --hard; mkdir empty build; sleep 0.1");
       const std::string first = std::string(change).ends_with("gitignore")
                                     ? "mkdir cache; echo '*' > cache/.gitignore"

@@ -151,5 +151,10 @@ TEST_P(GitState, AnUnneededCopyIsRemovedAndAnOversizedOneIsAnnounced) {
   EXPECT_EQ(ok("ls ~/.local/state/verigate/rescue"), "");
 }
 
+TEST_P(GitState, TheGateLoadsNoLibraryFromTheWorkspace) {
+  commit("echo junk | tee libc.so.6 libstdc++.so.6");
+  EXPECT_THAT(gate("true"), exits(0));
+}
+
 }  // namespace
 }  // namespace verigate::testing
