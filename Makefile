@@ -39,11 +39,13 @@ test-integration: build-tests package
 	$(if $(filter no,$(SETUP)),,ci/fetch-clients.sh $(BUILD))
 	$(CTEST) --label-regex integration
 
-# ROWS names some of: small fingerprint large output build memory scale.
+# ROWS names some of: small fingerprint large output build memory scale. lefthook's install script
+# would put its hooks in this repository.
 bench: configure-tests
 	$(call setup,bench)
 	$(COMPILE) --target verigate hash_floor
-	test -d $(BUILD)/peers || npm install --prefix $(BUILD)/peers --no-audit --no-fund @j178/prek lefthook
+	test -d $(BUILD)/peers || npm install --prefix $(BUILD)/peers --no-audit --no-fund \
+	  --ignore-scripts @j178/prek lefthook
 	python3 tests/bench/bench.py $(BUILD) $(ROWS)
 
 # SECONDS for each parser, under ASan and UBSan.
