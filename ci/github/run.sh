@@ -7,7 +7,7 @@ option() { [[ -z $2 ]] || words+=("$1" "$2"); }
 
 option -f "${GATE_MATRIX:-}"
 option --matrix-from "${GATE_MATRIX_FROM:-}"
-option --only "$(printf %s "${GATE_CHECKS:-}" | tr -s '[:space:]' ,)"
+option --only "${GATE_CHECKS:-}"
 option --shard "${GATE_SHARD:-}"
 option --profile "${GATE_PROFILE:-}"
 option --out "${GATE_OUT:-}"

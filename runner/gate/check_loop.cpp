@@ -89,13 +89,14 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
   if (outcome.kind != Kind::kLost && stop_signal() == 0) {
     const std::string printed = log.excerpt();
     Imported imported = reports.import(context.secrets, room_for_tests(project.matrix));
-    judge_tests(check, imported, record, log);
+    judge_tests(check, imported, printed, record, log);
     output.tests[check.name] = std::move(imported.cases);
     notice_created_paths(write_protected, stage.confinement().matches(deny_write), record, log);
-    explain_if_failed({printed, outcome, command, policy,
-                       record.reason ? stage.backend().guarantees(policy) : stage.guarantees(),
-                       context.env, project.workspace.root, record.read_only},
-                      record, log);
+    if (record.reason) {
+      explain_if_failed({printed, outcome, command, policy, stage.backend().guarantees(policy),
+                         context.env, project.workspace.root, record.read_only},
+                        record, log);
+    }
     if (context.console.platform() == Platform::kGithub) {
       output.diagnostics[check.name] = find_diagnostics(
           printed, locator(stage.survey().baseline, project.workspace.root, command.cwd));

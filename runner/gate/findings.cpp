@@ -35,9 +35,9 @@ void notice_created_paths(const std::set<fs::path>& before, const std::set<fs::p
   if (record.status == Status::kPassed) record_failure(record, Reason::kProtectedPathCreated);
 }
 
-void judge_tests(const matrix::Check& check, const Imported& imported, CheckRecord& record,
-                 CheckLog& log) {
-  const Tally tally = imported.counts.total > 0 ? Tally::kSomeTests : tally_of(log.excerpt());
+void judge_tests(const matrix::Check& check, const Imported& imported, const std::string& printed,
+                 CheckRecord& record, CheckLog& log) {
+  const Tally tally = imported.counts.total > 0 ? Tally::kSomeTests : tally_of(printed);
   const bool has_report = imported.missing.size() < check.junit.size();
   if (has_report) record.tests = imported.counts;
   constexpr std::size_t kNamed = 10;

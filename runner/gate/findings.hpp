@@ -15,7 +15,7 @@ void notice_created_paths(const std::set<fs::path>& before, const std::set<fs::p
                           receipts::CheckRecord& record, CheckLog& log);
 
 /// Exit 0 is no pass if tests failed, none ran, or a report that would tell cannot be read.
-void judge_tests(const matrix::Check& check, const Imported& imported,
+void judge_tests(const matrix::Check& check, const Imported& imported, const std::string& printed,
                  receipts::CheckRecord& record, CheckLog& log);
 
 }  // namespace verigate::runner
