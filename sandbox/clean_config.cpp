@@ -80,7 +80,7 @@ std::string show_clean(Policy& policy, const fs::path& file, const Clean& clean,
   if (!fd || access == Access::kHidden || access == Access::kReplaced) return "";
   std::string text = os::read_all(fd.get(), kMaxConfigBytes);
   std::string cleaned = clean(text);
-  for (const auto& [link, target] : resolved->links) policy.links.push_back({link, target});
+  keep_links(*resolved, policy);
   if (cleaned != text || access == Access::kPrivate) {
     policy.paths.push_back({.path = resolved->path,
                             .access = Access::kReplaced,

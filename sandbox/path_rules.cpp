@@ -33,10 +33,14 @@ bool shows_host(Access access) {
   return access == Access::kWritable || access == Access::kThrowaway || access == Access::kReadOnly;
 }
 
+void keep_links(const os::Resolved& resolved, Policy& policy) {
+  for (const auto& [link, target] : resolved.links) policy.links.push_back({link, target});
+}
+
 void add_rule(Policy& policy, const fs::path& path, Access access) {
   const auto resolved = os::resolve(path);
   if (!resolved) return;
-  for (const auto& [link, target] : resolved->links) policy.links.push_back({link, target});
+  keep_links(*resolved, policy);
   policy.paths.push_back({.path = resolved->path, .access = access, .optional = true});
 }
 

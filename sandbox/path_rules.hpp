@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "sandbox/os/paths.hpp"
 #include "sandbox/policy.hpp"
 
 namespace verigate::sandbox {
@@ -21,6 +22,9 @@ Access access_of(const Policy& policy, const std::filesystem::path& path);
 
 /// Whether a command sees the host's content under such a rule.
 bool shows_host(Access access);
+
+/// Keeps the symlinks on the way to a path usable.
+void keep_links(const os::Resolved& resolved, Policy& policy);
 
 /// Adds a rule for what `path` leads to, and keeps the symlinks on the way usable. Does nothing if
 /// there is no such path.

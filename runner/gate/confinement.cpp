@@ -51,16 +51,12 @@ std::optional<std::string> upstream_of(const matrix::Network& network, const Env
   return std::nullopt;
 }
 
-void keep_links(const os::Resolved& resolved, Policy& policy) {
-  for (const auto& [link, target] : resolved.links) policy.links.push_back({link, target});
-}
-
 void close_covered_files(const Snapshot& files, const Workspace& workspace, const fs::path& cwd,
                          Policy& policy) {
   std::erase_if(policy.paths, [&](const PathRule& rule) {
     const auto inside =
         rule.access == Access::kWritable ? workspace.relative(rule.path) : std::nullopt;
-    return inside && (files.find(*inside) != nullptr || !files.below(*inside + "/").empty());
+    return inside && files.covers(*inside);
   });
   std::ranges::copy(read_only_rules(files, workspace.root, cwd), std::back_inserter(policy.paths));
 }
@@ -129,7 +125,7 @@ Policy Confinement::policy_for(const matrix::Check& check, const Snapshot& files
 
 void Confinement::grant(const CheckPaths& paths, Policy& policy) const {
   for (const os::Resolved& readable : paths.readable) {
-    keep_links(readable, policy);
+    sandbox::keep_links(readable, policy);
     sandbox::allow_reading(policy, readable.path);
     if (!os::is_within(readable.path, project_.workspace.root)) continue;
     std::erase_if(policy.paths, [&](const PathRule& rule) {
@@ -137,7 +133,7 @@ void Confinement::grant(const CheckPaths& paths, Policy& policy) const {
     });
   }
   for (const os::Resolved& writable : paths.writable) {
-    keep_links(writable, policy);
+    sandbox::keep_links(writable, policy);
     sandbox::allow_writing(policy, writable.path);
   }
 }

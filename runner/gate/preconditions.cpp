@@ -30,7 +30,7 @@ void refuse_covered_own_files(const Project& project, const Snapshot& baseline,
                   "Move it out of the workspace, or untrack and ignore it.");
   }
   const auto results = workspace.relative(project.results);
-  if (results && (baseline.find(*results) != nullptr || !baseline.below(*results + "/").empty())) {
+  if (results && baseline.covers(*results)) {
     throw Failure(ExitCode::kRefused,
                   "the output folder " + named(*results) + " holds tracked files",
                   "Untrack them, or give --out a folder of its own.");

@@ -48,9 +48,7 @@ std::vector<PathRule> git_rules(const Workspace& workspace, const Survey& survey
     // Tracked hooks are covered by the fingerprint. Ignored ones, such as husky's, are not.
     for (const fs::path& place : git::hook_places(*repository)) {
       const auto inside = workspace.relative(place);
-      if (inside && survey.baseline.find(*inside) == nullptr &&
-          survey.baseline.below(*inside + "/").empty())
-        places.insert(place);
+      if (inside && !survey.baseline.covers(*inside)) places.insert(place);
     }
   }
   std::vector<PathRule> rules;
@@ -84,8 +82,7 @@ void hide_workspace_secrets(sandbox::Policy& policy, const Workspace& workspace,
   std::erase_if(policy.paths, [&](const PathRule& rule) {
     const auto inside =
         sandbox::shows_host(rule.access) ? std::nullopt : workspace.relative(rule.path);
-    return inside && (survey.baseline.find(*inside) != nullptr ||
-                      !survey.baseline.below(*inside + "/").empty());
+    return inside && survey.baseline.covers(*inside);
   });
 }
 

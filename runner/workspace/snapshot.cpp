@@ -106,6 +106,10 @@ std::span<const File> Snapshot::below(std::string_view folder) const {
   return starting_with(files, folder);
 }
 
+bool Snapshot::covers(const std::string& path) const {
+  return find(path) != nullptr || !below(path + "/").empty();
+}
+
 Digest tree_id(std::span<const File> files, receipts::Algorithm algorithm) {
   return subtree_id(files, 0, algorithm);
 }

@@ -68,6 +68,8 @@ struct Snapshot {
 
   [[nodiscard]] const File* find(std::string_view path) const;
   [[nodiscard]] std::span<const File> below(std::string_view folder) const;
+  /// Whether the path, with no final slash, is a covered file or a folder that holds one.
+  [[nodiscard]] bool covers(const std::string& path) const;
 };
 
 /// The id of the git tree that holds the files, whose `content.id` must be in the same format.
