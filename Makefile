@@ -14,7 +14,7 @@ setup = $(if $(filter no,$(SETUP)),,@ci/setup.sh $(1))
 all:
 	$(call setup,build)
 	$(CONFIGURE)
-	$(COMPILE) --target verigate reference_man reference_bash reference_zsh
+	$(COMPILE) --target verigate verigate_installed reference_man reference_bash reference_zsh
 
 demo:
 	$(call setup,build demo)

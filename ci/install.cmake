@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 
 # No INSTALL_RPATH: CMake pads the built program's with empty entries, which mean the current folder.
-install(TARGETS verigate COMPONENT program)
+install(TARGETS verigate_installed COMPONENT program)
 
 function(install_reference kind name folder)
   set(file ${PROJECT_BINARY_DIR}/reference.${kind})

@@ -12,7 +12,7 @@ cmake --install "$build" --prefix "$tree" --component program --strip >/dev/null
 patchelf --force-rpath --set-rpath "\$ORIGIN/../lib/verigate" "$tree/bin/verigate"
 mkdir -p "$tree/lib/verigate" "$tree/share/doc/verigate/libraries"
 # The C library must be the host's own.
-find "$build/verigate" "$build/sandbox" "$build/runner" -maxdepth 1 \( -name verigate -o -name '*.so' \) \
+find "$build/sandbox" "$build/runner" -maxdepth 1 \( -name verigate -o -name '*.so' \) \
   -exec ldd {} + | awk '$2 == "=>" { print $3 }' | sort -u |
   grep -Ev '/lib(c|m|dl|rt|pthread|resolv)\.so' | while read -r library; do
   cp -L "$library" "$tree/lib/verigate"

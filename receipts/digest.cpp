@@ -2,8 +2,11 @@
 
 #include <stdexcept>
 
+// OpenSSL's newer interface allocates for every digest, and takes milliseconds to start.
+#define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
+#include <openssl/sha.h>
 
 namespace verigate::receipts {
 namespace {
@@ -14,12 +17,10 @@ void require(bool succeeded) {
   if (!succeeded) throw std::runtime_error("OpenSSL could not compute a digest");
 }
 
-/// Fetched once: OpenSSL 3 would otherwise look the algorithm up under a lock for every file.
-const EVP_MD* implementation(Algorithm algorithm) {
-  static const EVP_MD* const kSha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-  if (algorithm == Algorithm::kSha256) return kSha256;
-  static const EVP_MD* const kSha1 = EVP_MD_fetch(nullptr, "SHA1", nullptr);
-  return kSha1;
+template <typename Context, std::size_t kSize>
+Context* as(std::array<char, kSize>& storage) {
+  static_assert(sizeof(Context) <= kSize);
+  return reinterpret_cast<Context*>(storage.data());
 }
 
 unsigned char* buffer_of(Digest& digest) {
@@ -48,18 +49,23 @@ std::optional<Digest> parse_digest(std::string_view hex) {
   return digest;
 }
 
-Hasher::Hasher(Algorithm algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  require(context_ && EVP_DigestInit_ex(context_.get(), implementation(algorithm), nullptr) == 1);
+Hasher::Hasher(Algorithm algorithm) : algorithm_(algorithm) {
+  require((algorithm_ == Algorithm::kSha1 ? SHA1_Init(as<SHA_CTX>(context_))
+                                          : SHA256_Init(as<SHA256_CTX>(context_))) == 1);
 }
 
 Hasher& Hasher::add(std::string_view bytes) {
-  require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
+  require((algorithm_ == Algorithm::kSha1
+               ? SHA1_Update(as<SHA_CTX>(context_), bytes.data(), bytes.size())
+               : SHA256_Update(as<SHA256_CTX>(context_), bytes.data(), bytes.size())) == 1);
   return *this;
 }
 
 Digest Hasher::finish() {
   Digest digest;
-  require(EVP_DigestFinal_ex(context_.get(), buffer_of(digest), nullptr) == 1);
+  require((algorithm_ == Algorithm::kSha1
+               ? SHA1_Final(buffer_of(digest), as<SHA_CTX>(context_))
+               : SHA256_Final(buffer_of(digest), as<SHA256_CTX>(context_))) == 1);
   return digest;
 }
 
@@ -67,7 +73,7 @@ Digest sha256(std::string_view bytes) { return Hasher().add(bytes).finish(); }
 
 Digest hmac_sha256(std::string_view key, std::string_view message) {
   Digest digest;
-  require(HMAC(implementation(Algorithm::kSha256), key.data(), static_cast<int>(key.size()),
+  require(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
                reinterpret_cast<const unsigned char*>(message.data()), message.size(),
                buffer_of(digest), nullptr) != nullptr);
   return digest;

@@ -2,12 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-
-struct evp_md_ctx_st;
 
 namespace verigate::receipts {
 
@@ -35,7 +32,8 @@ class Hasher {
   Digest finish();
 
  private:
-  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+  Algorithm algorithm_;
+  alignas(std::uint64_t) std::array<char, 128> context_{};  ///< OpenSSL's.
 };
 
 Digest sha256(std::string_view bytes);

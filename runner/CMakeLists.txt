@@ -1,11 +1,18 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/cli/main[.]cpp$")
+list(FILTER sources EXCLUDE REGEX "/cli/(main|offline)[.]cpp$")
 verigate_module(runner ${sources})
 target_compile_definitions(verigate_runner PRIVATE VERIGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(verigate_runner
   PUBLIC verigate::matrix verigate::sandbox verigate::receipts
   PRIVATE PkgConfig::git2 PkgConfig::re2 Poco::Foundation CLI11::CLI11 Threads::Threads)
 
-add_executable(verigate cli/main.cpp)
+add_executable(verigate cli/main.cpp cli/offline.cpp)
+if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  include(linked_in.cmake)
+endif()
 target_link_libraries(verigate PRIVATE verigate::runner)
 set_target_properties(verigate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(verigate_installed cli/main.cpp cli/offline.cpp)
+target_link_libraries(verigate_installed PRIVATE verigate::runner)
+set_target_properties(verigate_installed PROPERTIES OUTPUT_NAME verigate)

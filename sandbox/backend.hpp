@@ -57,6 +57,14 @@ class Backend {
   /// set-up, which is the only reliable way to learn whether the host allows it.
   [[nodiscard]] virtual Outcome run(const Policy& policy, const Command& command,
                                     const Observer& observer) const = 0;
+
+  /// As run() with no words, but the sandbox may be kept for the next run() under the same policy.
+  /// Until then, nothing may change the files that its rules name.
+  [[nodiscard]] virtual Outcome rehearse(const Policy& policy) const { return run(policy, {}, {}); }
+
+  /// Says that `runs` commands will follow one another, the first under about this policy. Each
+  /// one's sandbox may then be begun before its turn, as far as no command can influence it.
+  virtual void expect(const Policy& /*policy*/, std::size_t /*runs*/) const {}
 };
 
 /// The version of Landlock that this kernel offers, or zero.

@@ -22,7 +22,7 @@ ExitCode probe(const Invocation& call, const Environment& env) {
     throw Failure(ExitCode::kRefused, "with --sandbox none there is nothing to probe",
                   "Choose auto, namespaces or landlock.");
   Console console(STDERR_FILENO, env);
-  const auto backend = choose_backend(call.run.sandbox, {}, {}, env, console);
+  const auto backend = BackendChoice(call.run.sandbox, {}, env, 0).settle({}, console);
   console.flush();
   const std::vector<sandbox::Claim> claims = sandbox::probe(*backend);
   const bool all_hold = std::ranges::all_of(claims, &sandbox::Claim::holds);

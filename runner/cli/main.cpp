@@ -60,7 +60,3 @@ int main(int argc, char** argv) {
     return runner::report(runner::as_failure(error));
   }
 }
-
-// A libgit2 that is built on Mbed TLS parses every trusted certificate as it starts, which takes
-// longer than most commands do. We never connect, so this stands in for the library's function.
-extern "C" int mbedtls_x509_crt_parse_file(void* /*chain*/, const char* /*path*/) { return 0; }

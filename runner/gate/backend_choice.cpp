@@ -37,22 +37,31 @@ unsigned usable_landlock_abi(const Environment& env) {
   return std::min(most, sandbox::landlock_abi());
 }
 
-std::unique_ptr<sandbox::Backend> choose_backend(Backend choice, const matrix::Matrix& matrix,
-                                                 const sandbox::Policy& policy,
-                                                 const Environment& env, Console& console) {
-  choice = reconcile(choice, matrix.sandbox);
-  if (choice == Backend::kNone) return unconfined("--sandbox none was given", console);
-  const unsigned abi = usable_landlock_abi(env);
+BackendChoice::BackendChoice(Backend choice, const matrix::Matrix& matrix, const Environment& env,
+                             std::size_t runs)
+    : choice_(reconcile(choice, matrix.sandbox)), profile_(matrix.profile) {
+  if (choice_ == Backend::kNone) return;
+  abi_ = usable_landlock_abi(env);
+  if (choice_ == Backend::kLandlock) return;
+  namespaces_ = sandbox::make_namespaces_backend(abi_);
+  namespaces_->expect(
+      {.network = profile_ == matrix::Profile::kDevelopment ? sandbox::Network::kHost
+                                                            : sandbox::Network::kLoopbackOnly},
+      runs);
+}
+
+std::unique_ptr<sandbox::Backend> BackendChoice::settle(const sandbox::Policy& policy,
+                                                        Console& console) {
+  if (choice_ == Backend::kNone) return unconfined("--sandbox none was given", console);
   std::string faults;
-  if (choice != Backend::kLandlock) {
-    auto backend = sandbox::make_namespaces_backend(abi);
-    const sandbox::Outcome trial = backend->run(policy, {}, {});
+  if (auto backend = std::move(namespaces_)) {
+    const sandbox::Outcome trial = backend->rehearse(policy);
     if (trial.succeeded()) return backend;
     faults = "namespaces: " + trial.detail;
   }
-  if (choice != Backend::kNamespaces) {
+  if (choice_ != Backend::kNamespaces) {
     // What it cannot do for this policy is told apart from what the host cannot do.
-    auto backend = sandbox::make_landlock_backend(abi);
+    auto backend = sandbox::make_landlock_backend(abi_);
     const sandbox::Outcome trial = backend->run({}, {}, {});
     if (trial.succeeded() && !faults.empty()) {
       console.print(
@@ -63,7 +72,7 @@ std::unique_ptr<sandbox::Backend> choose_backend(Backend choice, const matrix::M
     if (trial.succeeded()) return backend;
     faults += (faults.empty() ? "landlock: " : "; landlock: ") + trial.detail;
   }
-  if (choice == Backend::kAuto && matrix.profile == matrix::Profile::kDevelopment) {
+  if (choice_ == Backend::kAuto && profile_ == matrix::Profile::kDevelopment) {
     return unconfined("the sandbox cannot be set up (" + receipts::one_line(faults) + ")", console);
   }
   throw no_isolation(faults);

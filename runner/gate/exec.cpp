@@ -133,6 +133,7 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
   const bool interactive = isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1;
   const matrix::Check check = check_for(request, selection, project.matrix, interactive);
   screen_command(check, project.matrix, options.sandbox);
+  BackendChoice choice(options.sandbox, project.matrix, env, 1);
   const LoadedKey key = existing_key(options.key_file, env);
   if (!key.key.secret().empty()) refuse_key_in_environment({check}, key, env);
   const SecretFinder secrets(secrets_of(project.matrix, key.key.secret(), env),
@@ -149,7 +150,7 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
   for (const std::string& message : settle_rescues(workspace, false)) console.warn(message);
   int status = 0;
   {
-    const Stage stage(context, survey, {&check}, key.file);
+    const Stage stage(context, survey, {&check}, key.file, choice);
     const Rescue rescued =
         in_place ? save_uncommitted(workspace, survey, find_uncommitted(survey)) : Rescue{};
     if (rescued.warning) console.warn(*rescued.warning);

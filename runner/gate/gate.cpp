@@ -110,6 +110,7 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
   remove_stale_view(workspace);
   std::optional<Results> results;
   try {
+    BackendChoice choice(options.sandbox, project.matrix, env, project.selected.size());
     const Survey survey =
         take_survey(workspace, env, {.with_sha1 = true, .progress = context.progress()});
     refuse_covered_own_files(project, survey.baseline, key);
@@ -117,7 +118,7 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
     if (!options.allow_dirty && !project.matrix.allow_dirty) refuse_uncommitted(uncommitted);
     record_survey(output.record, survey, uncommitted);
     results.emplace(project.results, workspace.root, project.selected);
-    stage_and_run(context, survey, uncommitted, key, output);
+    stage_and_run(context, survey, uncommitted, key, choice, output);
     throw_if_interrupted();
   } catch (const Interrupted&) {
     output.reused.reset();

@@ -50,7 +50,7 @@ void create_writable_folders(const matrix::Check& check, const Project& project)
 
 Stage::Stage(const RunContext& context, const Survey& survey,
              const std::vector<const matrix::Check*>& checks,
-             const std::optional<fs::path>& key_file)
+             const std::optional<fs::path>& key_file, BackendChoice& choice)
     : survey_(survey),
       view_(view_for(context.project, survey)),
       confinement_(context.project, survey, key_file, context.env) {
@@ -64,8 +64,7 @@ Stage::Stage(const RunContext& context, const Survey& survey,
         filtered || network_of(*check, context.project.matrix) == matrix::NetworkMode::kFiltered;
     if (!claim_ && (check->limits.memory || check->limits.processes)) claim_.emplace();
   }
-  backend_ = choose_backend(context.options.sandbox, context.project.matrix, loosest, context.env,
-                            context.console);
+  backend_ = choice.settle(loosest, context.console);
   if (filtered) loosest.network = std::max(loosest.network, sandbox::Network::kFiltered);
   guarantees_ = backend_->guarantees(loosest);
   refuse_obstacles(context, checks);
@@ -119,7 +118,7 @@ void Stage::refuse_obstacles(const RunContext& context,
 /// Uses an overlay if one can be mounted here, which only trying tells.
 void Stage::prepare_view(const RunContext& context) {
   confinement_.set_view(view_->view());
-  if (view_->suits_overlay() && backend_->run(confinement_.policy(), {}, {}).succeeded()) return;
+  if (view_->suits_overlay() && backend_->rehearse(confinement_.policy()).succeeded()) return;
   context.console.print(
       "An overlay cannot serve here, so the checks get a private copy of the workspace.\n");
   view_->become_copy(confinement_.protected_paths(), context.progress());

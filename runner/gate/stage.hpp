@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "runner/gate/backend_choice.hpp"
 #include "runner/gate/confinement.hpp"
 #include "runner/gate/run.hpp"
 #include "runner/workspace/isolated_view.hpp"
@@ -15,7 +16,8 @@ class Stage {
  public:
   /// Throws Failure if this host cannot give `checks` what they ask for.
   Stage(const RunContext& context, const Survey& survey,
-        const std::vector<const matrix::Check*>& checks, const std::optional<fs::path>& key_file);
+        const std::vector<const matrix::Check*>& checks, const std::optional<fs::path>& key_file,
+        BackendChoice& choice);
 
   [[nodiscard]] const Survey& survey() const { return survey_; }
   [[nodiscard]] const Confinement& confinement() const { return confinement_; }

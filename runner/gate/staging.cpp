@@ -78,13 +78,13 @@ bool is_invalid(const receipts::RunRecord& record) {
 }  // namespace
 
 void stage_and_run(const RunContext& context, const Survey& survey, const Uncommitted& uncommitted,
-                   const LoadedKey& key, RunOutput& output) {
+                   const LoadedKey& key, BackendChoice& choice, RunOutput& output) {
   const Project& project = context.project;
   std::vector<const matrix::Check*> checks;
   for (const matrix::Check& check : project.matrix.checks) {
     if (std::ranges::count(project.selected, check.name) > 0) checks.push_back(&check);
   }
-  const Stage stage(context, survey, checks, key.file);
+  const Stage stage(context, survey, checks, key.file, choice);
   output.record.policy = stage.confinement().record();
   if (!stage.confined()) output.record.policy.network = "allowed";
   output.record.sandbox = record_of(stage.backend(), stage.guarantees(), context.env);

@@ -76,14 +76,14 @@ os::Fd intercept_calls(const LaunchPlan& plan) {
   const auto sockets = [&](std::uint32_t action) {
     Program program;
     for (const int family : {AF_INET, AF_INET6}) {
-      if (!plan.host_network) add_case(program, SYS_socket, 0, family, action);
+      if (!plan.foundation.host_network) add_case(program, SYS_socket, 0, family, action);
     }
     return program;
   };
   Program program = sockets(SECCOMP_RET_USER_NOTIF);
   // Landlock lets access() say yes to a file that open() then refuses, and git dies of an include
   // that it cannot open. Our answer only spares git; what hides the file is Landlock.
-  if (!plan.seemingly_absent.empty()) {
+  if (!plan.walls.seemingly_absent.empty()) {
 #ifdef SYS_access
     add_case(program, SYS_access, 1, R_OK, SECCOMP_RET_USER_NOTIF);
 #endif
@@ -103,7 +103,8 @@ bool answer_call(const os::Fd& calls, const LaunchPlan& plan) {
   seccomp_notif_resp answer = {.id = question.id, .error = -EPERM};
   const bool is_socket = question.data.nr == SYS_socket;
   if (!is_socket) {
-    const bool absent = std::ranges::count(plan.seemingly_absent, path_asked_about(question)) > 0;
+    const bool absent =
+        std::ranges::count(plan.walls.seemingly_absent, path_asked_about(question)) > 0;
     answer = {.id = question.id,
               .error = absent ? -ENOENT : 0,
               .flags = absent ? 0 : unsigned{SECCOMP_USER_NOTIF_FLAG_CONTINUE}};

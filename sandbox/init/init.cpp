@@ -11,7 +11,6 @@
 #include <exception>
 
 #include "sandbox/init/steps.hpp"
-#include "sandbox/os/message.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::sandbox::init {
@@ -30,22 +29,39 @@ void or_report(Report::Kind kind, const Step& step) {
   }
 }
 
-void confine(const LaunchPlan& plan) {
-  build_filesystem(plan.mounts);
-  if (!plan.host_network) raise_loopback();
-  if (plan.proxy_port != 0)
-    report({.kind = Report::Kind::kListener}, listen_on_loopback(plan.proxy_port));
+void await(Extent extent, LaunchPlan& plan) {
+  if (plan.extent >= extent) return;
+  if (plan.extent == Extent::kWalls) report({.kind = Report::Kind::kReady});
+  // The foundation stays as the launcher left it, less the limits that cgroups took over.
+  LaunchPlan further = receive_plan();
+  further.foundation = std::move(plan.foundation);
+  plan = std::move(further);
+}
+
+void confine(LaunchPlan& plan) {
+  NewRoot root = begin_root();
+  add_mounts(plan.foundation.mounts, root);
+  if (!plan.foundation.host_network) raise_loopback();
   name_host();
+  bound_privileges(plan.foundation.capabilities);
+
+  await(Extent::kWalls, plan);
+  add_mounts(plan.walls.mounts, root);
+  enter_root(std::move(root));
+  if (plan.walls.proxy_port != 0)
+    report({.kind = Report::Kind::kListener}, listen_on_loopback(plan.walls.proxy_port));
   forbid_core_dumps();
-  drop_privileges(plan.capabilities);
-  install_seccomp(plan.seccomp_program);
+  drop_privileges(plan.foundation.capabilities);
+  install_seccomp(plan.walls.seccomp_program);
+  await(Extent::kWhole, plan);
 }
 
 void confine_in_place(const LaunchPlan& plan) {
   forbid_core_dumps();
-  drop_privileges(plan.capabilities);
-  if (plan.landlock_abi < kAbiWithScopes) shield_supervisors();
-  install_seccomp(plan.seccomp_program);
+  bound_privileges(plan.foundation.capabilities);
+  drop_privileges(plan.foundation.capabilities);
+  if (plan.walls.landlock_abi < kAbiWithScopes) shield_supervisors();
+  install_seccomp(plan.walls.seccomp_program);
 }
 
 /// execvp would pass on to the next folder if the first program's interpreter were hidden.
@@ -64,13 +80,13 @@ std::string first_on_path(const std::string& name) {
 
 void execute(LaunchPlan plan) {
   // A folder that an earlier command swapped for a symlink fails here.
-  const os::Fd cwd = os::open_exact(AT_FDCWD, plan.cwd);
-  os::check(cwd ? fchdir(cwd.get()) : -1, "cannot enter", plan.cwd);
-  if (plan.argv.empty()) _exit(0);
-  std::vector<char*> env = os::exec_array(plan.env);
+  const os::Fd cwd = os::open_exact(AT_FDCWD, plan.task.cwd);
+  os::check(cwd ? fchdir(cwd.get()) : -1, "cannot enter", plan.task.cwd);
+  if (plan.task.argv.empty()) _exit(0);
+  std::vector<char*> env = os::exec_array(plan.task.env);
   environ = env.data();
-  execvp(first_on_path(plan.argv[0]).c_str(), os::exec_array(plan.argv).data());
-  os::throw_errno("cannot run '" + plan.argv[0] + "'");
+  execvp(first_on_path(plan.task.argv[0]).c_str(), os::exec_array(plan.task.argv).data());
+  os::throw_errno("cannot run '" + plan.task.argv[0] + "'");
 }
 
 pid_t start_command(const LaunchPlan& plan, const os::Fd& terminal) {
@@ -83,9 +99,9 @@ pid_t start_command(const LaunchPlan& plan, const os::Fd& terminal) {
       os::check(setpgid(0, 0), "create a process group");
     }
     reset_signals();
-    if (plan.method == Method::kLandlock) confine_in_place(plan);
+    if (plan.foundation.method == Method::kLandlock) confine_in_place(plan);
     // Init stays outside the Landlock domain, and so out of the command's reach.
-    if (plan.landlock_abi > 0) apply_landlock(plan);
+    if (plan.walls.landlock_abi > 0) apply_landlock(plan);
     set_resource_limits(plan);
   });
   or_report(Report::Kind::kNotStarted, [&] { execute(plan); });
@@ -127,30 +143,27 @@ void attend(pid_t command, const LaunchPlan& plan, const os::Fd& children, const
 
 }  // namespace
 
-void report(const Report& message, const os::Fd& enclosed) {
-  os::send_message(kControlFd, encode(message), enclosed);
-}
-
-void report(Limit exceeded) {
-  report({.kind = Report::Kind::kOverLimit, .value = static_cast<std::uint64_t>(exceeded)});
-}
-
-void run_init(const LaunchPlan& plan, const os::Fd& lifeline) {
+void run_init(LaunchPlan plan, const os::Fd& lifeline) {
   or_report(Report::Kind::kSetupFailed, [&] {
     // As PID 1 its death takes everything along. Unconfined, it must live to clean up.
-    os::check(
-        plan.namespaced() ? prctl(PR_SET_PDEATHSIG, SIGKILL) : prctl(PR_SET_CHILD_SUBREAPER, 1),
-        "take charge of the command's processes");
+    os::check(plan.foundation.namespaced() ? prctl(PR_SET_PDEATHSIG, SIGKILL)
+                                           : prctl(PR_SET_CHILD_SUBREAPER, 1),
+              "take charge of the command's processes");
     if (os::read_all(lifeline.get(), 1).empty()) _exit(kCannotRun);
     os::check(setsid(), "leave the launcher's session");
-    if (plan.namespaced()) confine(plan);
-    if (!plan.keep_input) detach_standard_input();
-    const os::Fd terminal = plan.terminal ? open_terminal(plan) : os::Fd();
+    if (plan.foundation.namespaced()) confine(plan);
+    if (!plan.task.keep_input) detach_standard_input();
+    const os::Fd terminal = plan.task.terminal ? open_terminal(plan) : os::Fd();
     os::check(prctl(PR_SET_DUMPABLE, 0), "make init untraceable");
     const os::Fd children = watch_children();
-    const os::Fd calls = plan.method == Method::kLandlock ? intercept_calls(plan) : os::Fd();
+    const os::Fd calls =
+        plan.foundation.method == Method::kLandlock ? intercept_calls(plan) : os::Fd();
     attend(start_command(plan, terminal), plan, children, lifeline, calls);
-    if (!plan.namespaced()) kill_descendants();
+    kill_descendants();
+    // The supervisor need not wait while the namespaces are taken down. Cgroups may have more to
+    // tell.
+    if (plan.foundation.namespaced() && !plan.foundation.limits.try_cgroups)
+      report({.kind = Report::Kind::kSwept});
   });
   _exit(0);
 }

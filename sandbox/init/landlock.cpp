@@ -49,22 +49,23 @@ void grant(const os::Fd& ruleset, const std::string& path, std::uint64_t rights)
 
 void apply_landlock(const LaunchPlan& plan) {
   const auto since = [&](unsigned abi, std::uint64_t bits) {
-    return plan.landlock_abi >= abi ? bits : 0;
+    return plan.walls.landlock_abi >= abi ? bits : 0;
   };
   // Folders can always be listed: a right to list one would pass to all below it.
   const std::uint64_t rights = (kAllWrites & ~(kRefer | kTruncate)) |
                                since(kAbiWithRename, kRefer) | since(kAbiWithTruncate, kTruncate) |
-                               (plan.namespaced() ? 0 : kReads);
+                               (plan.foundation.namespaced() ? 0 : kReads);
   // Granted nowhere, this leaves the sockets that the command makes itself.
-  const std::uint64_t sockets = plan.host_network ? 0 : since(kAbiWithUnixSockets, kResolveUnix);
+  const std::uint64_t sockets =
+      plan.foundation.host_network ? 0 : since(kAbiWithUnixSockets, kResolveUnix);
   const RulesetAttributes attributes = {
       .handled_files = rights | sockets,
       .scoped = since(kAbiWithScopes, kScopeAbstractSockets | kScopeSignals)};
   const os::Fd ruleset(static_cast<int>(
       os::check(syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0),
                 "create a Landlock ruleset")));
-  for (const std::string& path : plan.landlock_writable) grant(ruleset, path, rights);
-  for (const std::string& path : plan.landlock_readable) grant(ruleset, path, kReads);
+  for (const std::string& path : plan.walls.landlock_writable) grant(ruleset, path, rights);
+  for (const std::string& path : plan.walls.landlock_readable) grant(ruleset, path, kReads);
   os::check(syscall(SYS_landlock_restrict_self, ruleset.get(), 0), "apply Landlock");
 }
 

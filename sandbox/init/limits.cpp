@@ -36,7 +36,7 @@ std::uint64_t resident_bytes(const Process& process) {
 /// All private folders and throwaway layers share the tmpfs that also serves /dev.
 std::uint64_t scratch_bytes(const LaunchPlan& plan) {
   struct statvfs scratch{};
-  if (!plan.namespaced() || statvfs("/dev", &scratch) != 0) return 0;
+  if (!plan.foundation.namespaced() || statvfs("/dev", &scratch) != 0) return 0;
   return (scratch.f_blocks - scratch.f_bfree) * scratch.f_frsize;
 }
 
@@ -44,7 +44,7 @@ bool exceeds_memory(const std::vector<Process>& processes, const LaunchPlan& pla
   const std::uint64_t scratch = scratch_bytes(plan);
   std::uint64_t rough = scratch;
   for (const Process& process : processes) rough += resident_bytes(process);
-  if (rough <= plan.limits.memory_bytes) return false;
+  if (rough <= plan.foundation.limits.memory_bytes) return false;
   // That sum counts a shared page once for each sharer. The exact one is dearer.
   std::uint64_t total = 0;
   std::uint64_t mapped_scratch = 0;
@@ -56,7 +56,7 @@ bool exceeds_memory(const std::vector<Process>& processes, const LaunchPlan& pla
     total += share.value_or(0) * kKibibyte;
     mapped_scratch += os::number_after(shares, "Pss_Shmem:").value_or(0) * kKibibyte;
   }
-  return total + scratch - std::min(scratch, mapped_scratch) > plan.limits.memory_bytes;
+  return total + scratch - std::min(scratch, mapped_scratch) > plan.foundation.limits.memory_bytes;
 }
 
 std::uint64_t milliseconds_of(const timeval& time) {
@@ -64,7 +64,7 @@ std::uint64_t milliseconds_of(const timeval& time) {
 }
 
 std::optional<Limit> find_exceeded_limit(const LaunchPlan& plan) {
-  const LimitPlan& limits = plan.limits;
+  const LimitPlan& limits = plan.foundation.limits;
   // Asked first, so that no process is counted both as reaped and as alive.
   rusage reaped{};
   getrusage(RUSAGE_CHILDREN, &reaped);
@@ -89,16 +89,16 @@ std::optional<Limit> find_exceeded_limit(const LaunchPlan& plan) {
 }  // namespace
 
 void set_resource_limits(const LaunchPlan& plan) {
-  if (plan.limits.open_files != 0) {
-    const rlimit files = {plan.limits.open_files, plan.limits.open_files};
+  if (plan.foundation.limits.open_files != 0) {
+    const rlimit files = {plan.foundation.limits.open_files, plan.foundation.limits.open_files};
     os::check(setrlimit(RLIMIT_NOFILE, &files), "set the limit on open files");
   }
-  if (plan.limits.processes == 0) return;
+  if (plan.foundation.limits.processes == 0) return;
   // Room for init, and for the one process too many that the watchdog then sees. Root is exempt,
   // and a lower limit that is already set stays.
   const rlim_t most =
-      plan.limits.processes + 2 +
-      (plan.namespaced() && counts_processes_by_namespace() ? 0 : room_for_the_host());
+      plan.foundation.limits.processes + 2 +
+      (plan.foundation.namespaced() && counts_processes_by_namespace() ? 0 : room_for_the_host());
   const rlimit processes = {most, most};
   setrlimit(RLIMIT_NPROC, &processes);
 }

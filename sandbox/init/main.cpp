@@ -18,9 +18,9 @@ namespace verigate::sandbox::init {
 namespace {
 
 pid_t create_init(const LaunchPlan& plan) {
-  if (!plan.namespaced()) return os::check(fork(), "create a process");
+  if (!plan.foundation.namespaced()) return os::check(fork(), "create a process");
   const long flags = SIGCHLD | CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC |
-                     CLONE_NEWUTS | (plan.host_network ? 0 : CLONE_NEWNET);
+                     CLONE_NEWUTS | (plan.foundation.host_network ? 0 : CLONE_NEWNET);
   return static_cast<pid_t>(os::check(syscall(SYS_clone, flags, 0, 0, 0, 0), "create namespaces"));
 }
 
@@ -31,8 +31,8 @@ void map_ids(const LaunchPlan& plan, pid_t init) {
   };
   // An ordinary user may only write gid_map after this.
   set("setgroups", "deny");
-  set("uid_map", plan.uid_map);
-  set("gid_map", plan.gid_map);
+  set("uid_map", plan.foundation.uid_map);
+  set("gid_map", plan.foundation.gid_map);
 }
 
 /// Returns once init has ended, by itself or because the supervisor hung up or a limit was hit.
@@ -62,9 +62,9 @@ void launch(Cgroups& cgroups) {
   prctl(PR_SET_NAME, "verigate-init");
   reset_signals();
   require_own_proc();
-  LaunchPlan plan = decode_plan(os::read_all(kPlanFd));
-  cgroups.take_over(plan.limits);
   close_descriptors_from(kControlFd + 1);
+  LaunchPlan plan = receive_plan();
+  cgroups.take_over(plan.foundation.limits);
   os::check(fcntl(kControlFd, F_SETFD, FD_CLOEXEC), "protect the control socket");
   os::check(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
   const os::Fd children = watch_children();
@@ -75,7 +75,7 @@ void launch(Cgroups& cgroups) {
     lifeline.write = {};
     run_init(plan, lifeline.read);
   }
-  if (plan.namespaced()) map_ids(plan, init);
+  if (plan.foundation.namespaced()) map_ids(plan, init);
   cgroups.add(init);
   os::write_all(lifeline.write.get(), "+");
   outlive(init, children, cgroups);

@@ -63,6 +63,6 @@ void restrict_mount(const os::Fd& mount, const std::string& path, unsigned long 
   if (scope == Scope::kWithSubmounts) remount_below(path, flags);
 }
 
-void try_make_writable(const os::Fd& mount) { remount(mount, 0, MS_RDONLY); }
+bool make_writable(const os::Fd& mount) { return remount(mount, 0, MS_RDONLY) == 0; }
 
 }  // namespace verigate::sandbox::init

@@ -47,6 +47,7 @@ os::Fd find(const std::string& tree, const std::string& path, bool optional = fa
 
 /// Creates what is missing, which can only be in scratch space or a view.
 os::Fd mount_point(const std::string& path, bool folder) {
+  if (os::Fd existing = os::open_exact(AT_FDCWD, kNew + path)) return existing;
   const std::vector<std::string> names = os::split(path, '/');
   os::Fd current = find(kNew, "");
   for (const std::string& name : names) {
@@ -75,11 +76,6 @@ os::Fd scratch_file(const std::string& content, mode_t mode) {
   os::check(fchmod(file.get(), mode), "create a scratch file");
   return find("", path);
 }
-
-struct Progress {
-  std::vector<os::Fd> to_seal;  ///< Masks stay writable until the mount points inside them exist.
-  std::set<dev_t> disposable;   ///< Filesystems that go with the sandbox.
-};
 
 /// Returns the new mount, having checked that it shows `source`.
 os::Fd bind(const os::Fd& source, const std::string& target) {
@@ -115,7 +111,7 @@ void show(const MountStep& step) {
     throw std::runtime_error(step.target + " is a symlink, and cannot be made writable");
   }
   bind(source, step.target, step.writable ? kInert : kInert | MS_RDONLY);
-  if (rebind && step.writable) try_make_writable(find(kNew, step.target));
+  if (rebind && step.writable) make_writable(find(kNew, step.target));
 }
 
 int mount_overlay(const os::Fd& lower, const os::Fd& upper, const os::Fd& work,
@@ -126,12 +122,12 @@ int mount_overlay(const os::Fd& lower, const os::Fd& upper, const os::Fd& work,
                        ",upperdir=" + upper.proc_path() + ",workdir=" + work.proc_path());
 }
 
-void show_throwaway(const MountStep& step, Progress& progress) {
+void show_throwaway(const MountStep& step, NewRoot& root) {
   const os::Fd lower = find(kOld, step.target, step.optional);
   if (!lower) return;
   const os::Fd upper = scratch_folder(status_of(lower).st_mode & ALLPERMS);
   if (is_folder(lower) && mount_overlay(lower, upper, scratch_folder(S_IRWXU), step.target) == 0) {
-    progress.disposable.insert(status_of(find(kNew, step.target)).st_dev);
+    root.disposable.insert(status_of(find(kNew, step.target)).st_dev);
     return;
   }
   constexpr std::size_t kMaxEntries = 300;
@@ -157,27 +153,27 @@ void show_overlay(const MountStep& step) {
       "mount an overlay on", step.target);
 }
 
-void mask(const MountStep& step, Progress& progress) {
+void mask(const MountStep& step, NewRoot& root) {
   const os::Fd covered = find(kNew, step.target, true);
   if (!covered) return;
   const bool denied = step.kind == Kind::kDenial;
   const os::Fd cover = is_folder(covered) ? scratch_folder(denied ? 0 : kFolderMode)
                                           : scratch_file(step.source, denied ? 0 : kFileMode);
   os::Fd mounted = bind(cover, step.target);
-  if (!step.writable) progress.to_seal.push_back(std::move(mounted));
+  if (!step.writable) root.to_seal.push_back(std::move(mounted));
 }
 
 /// A real file where possible, because tools replace their configuration by renaming.
-void place_file(const MountStep& step, Progress& progress) {
+void place_file(const MountStep& step, NewRoot& root) {
   const std::string folder = step.target.substr(0, step.target.rfind('/'));
   const os::Fd parent = step.writable ? mount_point(folder, true) : find(kNew, folder, true);
-  if (parent && progress.disposable.contains(status_of(parent).st_dev)) {
+  if (parent && root.disposable.contains(status_of(parent).st_dev)) {
     const std::string name = step.target.substr(folder.size() + 1);
     unlinkat(parent.get(), name.c_str(), 0);
     const os::Fd file(openat(parent.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL, kFileMode));
     if (file) return os::write_all(file.get(), step.source);
   }
-  mask(step, progress);
+  mask(step, root);
 }
 
 void make_symlink(const MountStep& step) {
@@ -196,25 +192,25 @@ void mount_proc(const MountStep& step) {
       access((kNew + target + "/sys/kernel/core_pattern").c_str(), W_OK) == 0 || geteuid() == 0;
   if (step.optional && !is_root) return;
   const os::Fd proc = os::open_file(kNew + target, O_RDONLY | O_DIRECTORY);
-  for (const os::FolderEntry& entry : os::list_folder(proc.get())) {
-    if (entry.type == DT_LNK || entry.name == "1" || !(is_root || entry.name == "sys")) continue;
-    const std::string path = target + "/" + entry.name;
-    const os::Fd file = find(kNew, path);
-    os::check(mount(file.proc_path().c_str(), file.proc_path().c_str(), nullptr, MS_BIND, nullptr),
-              "cover", path);
-    restrict_mount(find(kNew, path), kNew + path, MS_RDONLY, Scope::kMountAlone);
+  // A bind takes the flags of its source, so one change serves for all of them.
+  restrict_mount(proc, kNew + target, MS_RDONLY, Scope::kMountAlone);
+  os::check(fchdir(proc.get()), "enter", target);
+  for (const auto& [name, type] : os::list_folder(proc.get())) {
+    if (type == DT_LNK || name == "1" || !(is_root || name == "sys")) continue;
+    os::check(mount(name.c_str(), name.c_str(), nullptr, MS_BIND, nullptr), "cover /proc's", name);
   }
+  os::check(make_writable(proc) ? chdir("/") : -1, "reopen", target);
 }
 
-void apply(const MountStep& step, Progress& progress) {
+void apply(const MountStep& step, NewRoot& root) {
   switch (step.kind) {
     case Kind::kBind:
     case Kind::kRebind: return show(step);
-    case Kind::kThrowaway: return show_throwaway(step, progress);
+    case Kind::kThrowaway: return show_throwaway(step, root);
     case Kind::kOverlay: return show_overlay(step);
     case Kind::kMask:
-    case Kind::kDenial: return mask(step, progress);
-    case Kind::kFile: return place_file(step, progress);
+    case Kind::kDenial: return mask(step, root);
+    case Kind::kFile: return place_file(step, root);
     case Kind::kProc: return mount_proc(step);
     case Kind::kSymlink: return make_symlink(step);
     case Kind::kDevice:
@@ -260,16 +256,22 @@ void leave_staging() {
 
 }  // namespace
 
-void build_filesystem(const std::vector<MountStep>& steps) {
+NewRoot begin_root() {
   const mode_t inherited_mask = umask(0);
   enter_staging();
-  Progress progress = {.disposable = {status_of(find("", "/")).st_dev}};
-  for (const MountStep& step : steps) apply(step, progress);
-  for (const os::Fd& masked : progress.to_seal)
+  return {.inherited_mask = inherited_mask, .disposable = {status_of(find("", "/")).st_dev}};
+}
+
+void add_mounts(const std::vector<MountStep>& steps, NewRoot& root) {
+  for (const MountStep& step : steps) apply(step, root);
+}
+
+void enter_root(NewRoot root) {
+  for (const os::Fd& masked : root.to_seal)
     restrict_mount(masked, "a mask", MS_RDONLY, Scope::kMountAlone);
-  progress = {};
+  root.to_seal.clear();
   leave_staging();
-  umask(inherited_mask);
+  umask(root.inherited_mask);
 }
 
 }  // namespace verigate::sandbox::init

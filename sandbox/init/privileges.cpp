@@ -12,13 +12,15 @@
 
 namespace verigate::sandbox::init {
 
-void drop_privileges(std::uint64_t kept) {
+void bound_privileges(std::uint64_t kept) {
   // Root gets the bounding set back at every exec. Where we may not empty it, no_new_privs
   // prevents that.
   for (unsigned capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; ++capability) {
     if ((kept >> capability) % 2 == 0) prctl(PR_CAPBSET_DROP, capability);
   }
+}
 
+void drop_privileges(std::uint64_t kept) {
   // An empty inheritable set also empties the ambient one.
   __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
   std::array<__user_cap_data_struct, 2> sets{};

@@ -20,11 +20,25 @@ void transfer(Wire& wire, LimitPlan& limits) {
 }
 
 template <typename Wire>
+void transfer(Wire& wire, Foundation& part) {
+  wire.all(part.method, part.limits, part.host_network, part.uid_map, part.gid_map,
+           part.capabilities, part.mounts);
+}
+
+template <typename Wire>
+void transfer(Wire& wire, Walls& part) {
+  wire.all(part.mounts, part.proxy_port, part.landlock_abi, part.landlock_writable,
+           part.landlock_readable, part.seemingly_absent, part.seccomp_program);
+}
+
+template <typename Wire>
+void transfer(Wire& wire, Task& part) {
+  wire.all(part.argv, part.env, part.cwd, part.terminal, part.rows, part.columns, part.keep_input);
+}
+
+template <typename Wire>
 void transfer(Wire& wire, LaunchPlan& plan) {
-  wire.all(plan.argv, plan.env, plan.cwd, plan.terminal, plan.rows, plan.columns, plan.keep_input,
-           plan.limits, plan.method, plan.host_network, plan.proxy_port, plan.uid_map, plan.gid_map,
-           plan.capabilities, plan.mounts, plan.landlock_abi, plan.landlock_writable,
-           plan.landlock_readable, plan.seemingly_absent, plan.seccomp_program);
+  wire.all(plan.extent, plan.foundation, plan.walls, plan.task);
 }
 
 template <typename Wire>
@@ -50,7 +64,11 @@ struct Wire {
       auto size = static_cast<std::uint32_t>(value.size());
       one(size);
       value.resize(size);
-      for (auto& item : value) one(item);
+      if constexpr (std::is_same_v<Value, std::string>) {
+        copy(value.data(), size);
+      } else {
+        for (auto& item : value) one(item);
+      }
     } else {
       transfer(*this, value);
     }

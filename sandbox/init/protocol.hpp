@@ -11,8 +11,10 @@ namespace verigate::sandbox::init {
 
 // The helper's descriptors after the standard three.
 inline constexpr int kControlFd = 3;
-inline constexpr int kPlanFd = 4;
-inline constexpr int kImageFd = 5;
+inline constexpr int kImageFd = 4;
+
+/// Comes with a file that holds a LaunchPlan and, if that is whole, the command's three streams.
+inline constexpr char kPlan = 'P';
 
 /// Asks for SIGTERM to every process. Closing the control socket asks for SIGKILL, so the
 /// supervisor's death does too.
@@ -65,39 +67,58 @@ inline constexpr unsigned kAbiWithTruncate = 3;
 inline constexpr unsigned kAbiWithScopes = 6;
 inline constexpr unsigned kAbiWithUnixSockets = 9;
 
-/// Everything the helper does, decided beforehand.
-struct LaunchPlan {
-  std::vector<std::string> argv;
-  std::vector<std::string> env;
-  std::string cwd;
-
-  bool terminal = false;
-  std::uint64_t rows = 0;
-  std::uint64_t columns = 0;
-  bool keep_input = false;
+/// What no earlier command can influence, and so can be built while one still runs.
+struct Foundation {
+  Method method = Method::kNone;  ///< With none, only the limits and the command apply.
   LimitPlan limits;
-
-  Method method = Method::kNone;  ///< With none, nothing below applies.
   bool host_network = false;
-  std::uint16_t proxy_port = 0;  ///< Zero for no proxy.
   std::string uid_map;
   std::string gid_map;
   std::uint64_t capabilities = 0;  ///< The bits of those to keep.
   std::vector<MountStep> mounts;
+
+  [[nodiscard]] bool namespaced() const { return method == Method::kNamespaces; }
+  bool operator==(const Foundation&) const = default;
+};
+
+/// The rest of the sandbox.
+struct Walls {
+  std::vector<MountStep> mounts;
+  std::uint16_t proxy_port = 0;    ///< Zero for no proxy.
   std::uint64_t landlock_abi = 0;  ///< Zero for no Landlock.
   std::vector<std::string> landlock_writable;
   std::vector<std::string> landlock_readable;  ///< For kLandlock alone, as is the next.
   std::vector<std::string> seemingly_absent;
   std::string seccomp_program;
 
-  [[nodiscard]] bool namespaced() const { return method == Method::kNamespaces; }
+  bool operator==(const Walls&) const = default;
+};
 
-  bool operator==(const LaunchPlan&) const = default;
+struct Task {
+  std::vector<std::string> argv;
+  std::vector<std::string> env;
+  std::string cwd;
+  bool terminal = false;
+  std::uint64_t rows = 0;
+  std::uint64_t columns = 0;
+  bool keep_input = false;
+};
+
+/// How many of a plan's parts are decided.
+enum class Extent : std::uint8_t { kFoundation, kWalls, kWhole };
+
+/// Everything the helper does. It goes as far as the plan does, then waits for one that goes on.
+struct LaunchPlan {
+  Extent extent = Extent::kWhole;
+  Foundation foundation;
+  Walls walls;
+  Task task;
 };
 
 struct Report {
   enum class Kind : std::uint8_t {
     kSetupFailed,
+    kReady,  ///< The walls stand, and init waits for a task.
     kNotStarted,
     kTerminal,  ///< The command's terminal comes with it, as a descriptor.
     kListener,  ///< So does the socket that the proxy is to serve.

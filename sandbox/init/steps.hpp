@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <set>
 
 #include "sandbox/init/protocol.hpp"
 #include "sandbox/limits.hpp"
@@ -12,11 +13,17 @@
 // child init is the sandbox's PID 1, and init's child becomes the command. Steps throw on failure.
 namespace verigate::sandbox::init {
 
-// init.cpp
+// control.cpp
+
 void report(const Report& message, const os::Fd& enclosed = {});
 void report(Limit exceeded);
+/// Waits for the supervisor's next plan. With a whole one, the command's streams become ours.
+LaunchPlan receive_plan();
+
+// init.cpp
+
 /// `lifeline` gives one byte once the ids are mapped, and closes when the launcher dies.
-[[noreturn]] void run_init(const LaunchPlan& plan, const os::Fd& lifeline);
+[[noreturn]] void run_init(LaunchPlan plan, const os::Fd& lifeline);
 
 // inheritance.cpp
 void reset_signals();
@@ -73,13 +80,23 @@ os::Fd open_terminal(const LaunchPlan& plan);
 void attach_terminal(const os::Fd& terminal);
 
 // mounts.cpp
-void build_filesystem(const std::vector<MountStep>& steps);
+/// The sandbox's root while it is being built.
+struct NewRoot {
+  mode_t inherited_mask = 0;
+  std::vector<os::Fd> to_seal;  ///< Masks stay writable until the mount points inside them exist.
+  std::set<dev_t> disposable;   ///< Filesystems that go with the sandbox.
+};
+
+NewRoot begin_root();
+void add_mounts(const std::vector<MountStep>& steps, NewRoot& root);
+void enter_root(NewRoot root);
 
 // mount_flags.cpp
 enum class Scope : std::uint8_t { kMountAlone, kWithSubmounts };
 /// `flags` are MS_RDONLY, MS_NOSUID and MS_NODEV; `path` names the mount that `mount` is open on.
 void restrict_mount(const os::Fd& mount, const std::string& path, unsigned long flags, Scope scope);
-void try_make_writable(const os::Fd& mount);
+/// False, with errno set, if the host does not allow it.
+bool make_writable(const os::Fd& mount);
 
 // network.cpp
 void raise_loopback();
@@ -87,6 +104,8 @@ os::Fd listen_on_loopback(std::uint16_t port);
 void name_host();
 
 // privileges.cpp
+/// Bounds what a later exec may gain, and leaves what we have now.
+void bound_privileges(std::uint64_t kept);
 void drop_privileges(std::uint64_t kept);
 void install_seccomp(const std::string& program);
 

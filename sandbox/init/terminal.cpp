@@ -10,8 +10,8 @@ namespace verigate::sandbox::init {
 
 os::Fd open_terminal(const LaunchPlan& plan) {
   const os::Fd master = os::open_file("/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK);
-  const winsize size = {.ws_row = static_cast<unsigned short>(plan.rows),
-                        .ws_col = static_cast<unsigned short>(plan.columns)};
+  const winsize size = {.ws_row = static_cast<unsigned short>(plan.task.rows),
+                        .ws_col = static_cast<unsigned short>(plan.task.columns)};
   os::check(unlockpt(master.get()) | ioctl(master.get(), TIOCSWINSZ, &size), "prepare a terminal");
   os::Fd terminal(os::check(ioctl(master.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC),
                             "open a terminal"));

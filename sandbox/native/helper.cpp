@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "sandbox/native/embedded.hpp"
+#include "sandbox/os/message.hpp"
 #include "sandbox/os/spawn.hpp"
 
 namespace verigate::sandbox {
@@ -26,31 +27,48 @@ std::string attempt_unconfined(const std::string& action, const std::string& tar
   return os::wait_for(child) == 0 ? result : "crashed";
 }
 
-Helper::Helper(const init::LaunchPlan& plan, const std::array<os::Fd, 3>& standard_streams) {
-  const os::Fd image = helper_image();
-  const os::Fd plan_file = sealed_file("verigate-plan", encode(plan));
-  const auto& [input, output, errors] = standard_streams;
+Helper::Helper(const os::Fd& image) {
+  const os::Fd nothing = os::open_file("/dev/null", O_RDWR);
   std::array<int, 2> ends{};
   os::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "create a socket");
   control_ = os::Fd(ends[0]);
   const os::Fd far_end(ends[1]);
 
   // A fresh program with no environment holds nothing of this process, such as a signing key.
-  launcher_ = os::spawn(
-      "/proc/self/fd/" + std::to_string(init::kImageFd), {"verigate-init"}, {},
-      {input.get(), output.get(), errors.get(), far_end.get(), plan_file.get(), image.get()});
+  launcher_ = os::spawn("/proc/self/fd/" + std::to_string(init::kImageFd), {"verigate-init"}, {},
+                        {nothing.get(), nothing.get(), nothing.get(), far_end.get(), image.get()});
 }
 
 Helper::~Helper() {
   kill_all();
   // The socket hangs up as the launcher exits. One that is stuck must not hold the caller.
   constexpr int kPatienceMs = 500;
-  pollfd hangup = {control_.get(), POLLRDHUP, 0};
-  if (TEMP_FAILURE_RETRY(poll(&hangup, 1, kPatienceMs)) <= 0) kill(launcher_, SIGKILL);
+  if (!hangs_up_within(kPatienceMs)) kill(launcher_, SIGKILL);
   os::wait_for(launcher_);
 }
 
-void Helper::terminate_all() const { send(control_.get(), &init::kTerminate, 1, MSG_NOSIGNAL); }
+bool Helper::hangs_up_within(int milliseconds) const {
+  pollfd hangup = {control_.get(), POLLRDHUP, 0};
+  return TEMP_FAILURE_RETRY(poll(&hangup, 1, milliseconds)) > 0;
+}
+
+void Helper::send(const init::LaunchPlan& plan, std::span<const os::Fd> streams) {
+  const os::Fd file = sealed_file("verigate-plan", encode(plan));
+  std::vector<int> enclosed = {file.get()};
+  for (const os::Fd& stream : streams) enclosed.push_back(stream.get());
+  // If it has given up already, its reports say why.
+  if (!os::send_message(control_.get(), {init::kPlan}, enclosed) && errno != EPIPE &&
+      errno != ECONNRESET)
+    os::throw_errno("instruct the sandbox");
+  sent_ = plan;
+}
+
+bool Helper::can_continue_with(const init::LaunchPlan& plan) const {
+  return sent_.extent < plan.extent && sent_.foundation == plan.foundation &&
+         (sent_.extent == init::Extent::kFoundation || sent_.walls == plan.walls) && !has_exited();
+}
+
+void Helper::terminate_all() const { os::send_message(control_.get(), {init::kTerminate}, {}); }
 
 void Helper::kill_all() const { shutdown(control_.get(), SHUT_WR); }
 

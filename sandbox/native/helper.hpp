@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include <array>
+#include <span>
 
 #include "sandbox/environment.hpp"
 #include "sandbox/init/protocol.hpp"
@@ -13,18 +13,26 @@ namespace verigate::sandbox {
 /// A running helper program (see sandbox/init). Destroying it kills whatever it still runs.
 class Helper {
  public:
-  Helper(const init::LaunchPlan& plan, const std::array<os::Fd, 3>& standard_streams);
+  explicit Helper(const os::Fd& image);
   Helper(const Helper&) = delete;
   Helper& operator=(const Helper&) = delete;
   ~Helper();
 
   [[nodiscard]] int control() const { return control_.get(); }
 
+  /// Has it carry out `plan`, which continues any that it has had. `streams` come with a whole one.
+  void send(const init::LaunchPlan& plan, std::span<const os::Fd> streams = {});
+  /// Whether it is alive, and all that it has built so far is as `plan` has it.
+  [[nodiscard]] bool can_continue_with(const init::LaunchPlan& plan) const;
+  [[nodiscard]] bool has_exited() const { return hangs_up_within(0); }
   void terminate_all() const;
   void kill_all() const;
 
  private:
+  [[nodiscard]] bool hangs_up_within(int milliseconds) const;
+
   os::Fd control_;
+  init::LaunchPlan sent_;
   pid_t launcher_ = 0;
 };
 

@@ -55,25 +55,29 @@ class LandlockBackend final : public Backend {
     } catch (const std::system_error& error) {
       return refusal(error.what());
     }
-    return supervise([&] { return plan(policy, scratch->path()); }, policy, moved, observer);
+    return supervise(
+        helpers_, [&] { return plan(policy, scratch->path()); }, policy, moved, observer);
   }
 
  private:
   [[nodiscard]] init::LaunchPlan plan(const Policy& policy,
                                       const std::filesystem::path& scratch) const {
     const bool host_network = policy.network == Network::kHost;
-    init::LaunchPlan result = {.method = init::Method::kLandlock,
-                               .host_network = host_network,
-                               .capabilities = policy.act_for ? kAsOwner : 0,
-                               .landlock_abi = abi_,
-                               .landlock_writable = {scratch},
-                               .seccomp_program = build_seccomp_program(
-                                   {.landlock_abi = abi_, .host_network = host_network})};
+    init::LaunchPlan result = {
+        .foundation = {.method = init::Method::kLandlock,
+                       .limits = plan_limits(policy.limits),
+                       .host_network = host_network,
+                       .capabilities = policy.act_for ? kAsOwner : 0},
+        .walls = {.landlock_abi = abi_,
+                  .landlock_writable = {scratch},
+                  .seccomp_program =
+                      build_seccomp_program({.landlock_abi = abi_, .host_network = host_network})}};
     plan_grants(policy, result);
     return result;
   }
 
   unsigned abi_;
+  mutable HelperPool helpers_;
 };
 
 }  // namespace

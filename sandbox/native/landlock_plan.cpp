@@ -75,11 +75,11 @@ void plan_grants(const Policy& policy, init::LaunchPlan& plan) {
   for (const auto& [path, rule] : rules) {
     if (writable_above(rules, path) != nullptr) continue;
     if (rule.access == Access::kWritable) {
-      plan.landlock_writable.push_back(path);
+      plan.walls.landlock_writable.push_back(path);
     } else if (shows_host(rule.access)) {
-      grant_reading(rules, path, plan.landlock_readable);
+      grant_reading(rules, path, plan.walls.landlock_readable);
     } else if (rule.fixed_place) {
-      plan.seemingly_absent.push_back(path);
+      plan.walls.seemingly_absent.push_back(path);
     }
   }
 }

@@ -26,30 +26,6 @@ std::set<fs::path> folders_to_pin(const Rules& rules) {
   return folders;
 }
 
-void plan_kernel_folders(const Policy& policy, std::vector<MountStep>& steps) {
-  constexpr std::array kDevices = {"null", "zero", "full", "random", "urandom", "tty"};
-  constexpr std::array<std::array<const char*, 2>, 5> kLinks = {{{"/dev/fd", "/proc/self/fd"},
-                                                                 {"/dev/stdin", "/proc/self/fd/0"},
-                                                                 {"/dev/stdout", "/proc/self/fd/1"},
-                                                                 {"/dev/stderr", "/proc/self/fd/2"},
-                                                                 {"/dev/ptmx", "pts/ptmx"}}};
-  steps.push_back({.kind = Kind::kProc,
-                   .target = "/proc",
-                   .writable = true,
-                   .optional = policy.user_namespaces});
-  if (!policy.user_namespaces) steps.push_back({.kind = Kind::kMask, .target = "/proc/keys"});
-  steps.push_back({.kind = Kind::kScratch, .target = "/dev", .writable = true});
-  for (const char* name : kDevices) {
-    steps.push_back(
-        {.kind = Kind::kDevice, .target = std::string("/dev/") + name, .optional = true});
-  }
-  steps.push_back({.kind = Kind::kTerminals, .target = "/dev/pts"});
-  steps.push_back({.kind = Kind::kScratch, .target = "/dev/shm", .writable = true});
-  for (const auto& [path, target] : kLinks) {
-    steps.push_back({.kind = Kind::kSymlink, .target = path, .source = target});
-  }
-}
-
 MountStep step_for(const PathRule& rule, const PathRule* outer, const std::optional<View>& view) {
   MountStep step = {.target = rule.path, .writable = true, .optional = rule.optional};
   switch (rule.access) {
@@ -87,17 +63,43 @@ MountStep step_for(const View& view) {
 
 }  // namespace
 
+std::vector<MountStep> plan_base_mounts(const Policy& policy) {
+  constexpr std::array kDevices = {"null", "zero", "full", "random", "urandom", "tty"};
+  constexpr std::array<std::array<const char*, 2>, 5> kLinks = {{{"/dev/fd", "/proc/self/fd"},
+                                                                 {"/dev/stdin", "/proc/self/fd/0"},
+                                                                 {"/dev/stdout", "/proc/self/fd/1"},
+                                                                 {"/dev/stderr", "/proc/self/fd/2"},
+                                                                 {"/dev/ptmx", "pts/ptmx"}}};
+  std::vector<MountStep> steps = {{.kind = Kind::kBind, .target = "/", .source = "/"}};
+  steps.push_back({.kind = Kind::kProc,
+                   .target = "/proc",
+                   .writable = true,
+                   .optional = policy.user_namespaces});
+  if (!policy.user_namespaces) steps.push_back({.kind = Kind::kMask, .target = "/proc/keys"});
+  steps.push_back({.kind = Kind::kScratch, .target = "/dev", .writable = true});
+  for (const char* name : kDevices) {
+    steps.push_back(
+        {.kind = Kind::kDevice, .target = std::string("/dev/") + name, .optional = true});
+  }
+  steps.push_back({.kind = Kind::kTerminals, .target = "/dev/pts"});
+  steps.push_back({.kind = Kind::kScratch, .target = "/dev/shm", .writable = true});
+  for (const auto& [path, target] : kLinks) {
+    steps.push_back({.kind = Kind::kSymlink, .target = path, .source = target});
+  }
+  return steps;
+}
+
 std::vector<MountStep> plan_mounts(const Policy& policy) {
   Rules rules = rules_of(policy);
   if (policy.view)
     rules.try_emplace(policy.view->path, PathRule{policy.view->path, Access::kWritable});
 
-  std::vector<MountStep> steps = {{.kind = Kind::kBind, .target = "/", .source = "/"}};
+  std::vector<MountStep> steps;
   // Pinned in the read-only host, so the writable mount above has no boundary for rename to hit.
   for (const fs::path& folder : folders_to_pin(rules)) {
     steps.push_back({.kind = Kind::kPin, .target = folder});
   }
-  plan_kernel_folders(policy, steps);
+
   for (const auto& [path, rule] : rules) {
     if (policy.view && path == policy.view->path) {
       steps.push_back(step_for(*policy.view));

@@ -9,6 +9,17 @@
 namespace verigate::sandbox {
 namespace {
 
+init::Foundation foundation_for(const Policy& policy) {
+  const IdMaps ids = plan_id_maps(policy);
+  return {.method = init::Method::kNamespaces,
+          .limits = plan_limits(policy.limits),
+          .host_network = policy.network == Network::kHost,
+          .uid_map = ids.users,
+          .gid_map = ids.groups,
+          .capabilities = ids.capabilities,
+          .mounts = plan_base_mounts(policy)};
+}
+
 class NamespacesBackend final : public Backend {
  public:
   // ABI 1 refuses every rename between folders, which breaks builds: too dear for a second layer.
@@ -34,7 +45,19 @@ class NamespacesBackend final : public Backend {
 
   [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
                             const Observer& observer) const override {
-    return supervise([&] { return plan(policy); }, policy, command, observer);
+    return supervise(helpers_, [&] { return plan(policy); }, policy, command, observer);
+  }
+
+  void expect(const Policy& policy, std::size_t runs) const override {
+    try {
+      helpers_.expect(foundation_for(policy), runs);
+    } catch (const std::system_error&) {
+      return;  // run() meets it again.
+    }
+  }
+
+  [[nodiscard]] Outcome rehearse(const Policy& policy) const override {
+    return build_ahead(helpers_, [&] { return plan(policy); });
   }
 
  private:
@@ -47,25 +70,26 @@ class NamespacesBackend final : public Backend {
     if (policy.network != Network::kHost && landlock_abi_for(policy) < init::kAbiWithUnixSockets) {
       for (const auto& socket : host_sockets()) policy.paths.push_back({socket, Access::kHidden});
     }
-    const IdMaps ids = plan_id_maps(policy);
+    std::call_once(filter_built_, [&] { usual_filter_ = build_seccomp_program({}); });
     init::LaunchPlan result = {
-        .method = init::Method::kNamespaces,
-        .host_network = policy.network == Network::kHost,
-        .uid_map = ids.users,
-        .gid_map = ids.groups,
-        .capabilities = ids.capabilities,
-        .mounts = plan_mounts(policy),
-        .landlock_abi = landlock_abi_for(policy),
-        .seccomp_program = policy.user_namespaces ? build_seccomp_program({.user_namespaces = true})
-                                                  : seccomp_program_};
-    for (const init::MountStep& step : result.mounts) {
-      if (step.writable) result.landlock_writable.push_back(step.target);
+        .foundation = foundation_for(policy),
+        .walls = {.mounts = plan_mounts(policy),
+                  .landlock_abi = landlock_abi_for(policy),
+                  .seccomp_program = policy.user_namespaces
+                                         ? build_seccomp_program({.user_namespaces = true})
+                                         : usual_filter_}};
+    for (const auto* steps : {&result.foundation.mounts, &result.walls.mounts}) {
+      for (const init::MountStep& step : *steps) {
+        if (step.writable) result.walls.landlock_writable.push_back(step.target);
+      }
     }
     return result;
   }
 
   std::uint64_t landlock_abi_;
-  std::string seccomp_program_ = build_seccomp_program({});
+  mutable std::once_flag filter_built_;
+  mutable std::string usual_filter_;
+  mutable HelperPool helpers_;
 };
 
 }  // namespace

@@ -26,6 +26,9 @@ constexpr milliseconds kTick{100};
 constexpr milliseconds kKillPatience{30'000};
 constexpr milliseconds kCancelledKillPatience{1'000};
 
+constexpr const char* kLostDetail =
+    "the sandbox's supervising process was killed, or a process would not die";
+
 class Supervision {
  public:
   Supervision(const Helper& helper, Streams& streams, std::optional<Proxy>& proxy,
@@ -90,9 +93,9 @@ class Supervision {
     } else if (report.kind == Report::Kind::kSocketRefused) {
       violations_.push_back({Violation::Kind::kIpSocket});
     } else if (report.kind == Report::Kind::kListener) {
-      proxy_.value().serve(std::move(message.enclosed));
+      proxy_.value().serve(std::move(message.enclosed.at(0)));
     } else if (report.kind == Report::Kind::kTerminal) {
-      streams_.use_terminal(std::move(message.enclosed));
+      streams_.use_terminal(std::move(message.enclosed.at(0)));
     } else if (!failure_) {
       failure_ = std::move(report);
     }
@@ -111,7 +114,7 @@ class Supervision {
       result.kind = Outcome::Kind::kOverLimit;
       result.limit = limit_;
     } else if (!swept_ || (!wait_status_ && !stopped_as_)) {
-      result.detail = "the sandbox's supervising process was killed, or a process would not die";
+      result.detail = kLostDetail;
     } else if (failure_) {
       result.kind = Outcome::Kind::kNotStarted;
       result.detail = failure_->detail;
@@ -140,6 +143,21 @@ class Supervision {
   std::vector<Violation> violations_;
 };
 
+void add_command(init::LaunchPlan& plan, const Command& command) {
+  plan.task.argv = command.argv;
+  plan.task.env = assignments(command.env);
+  plan.task.cwd = command.cwd;
+  plan.task.keep_input = command.input && command.output != Output::kTerminal;
+  plan.task.terminal = command.output == Output::kTerminal;
+  if (winsize size{};
+      plan.task.terminal && ioctl(command.input.value_or(-1), TIOCGWINSZ, &size) == 0) {
+    plan.task.rows = size.ws_row;
+    plan.task.columns = size.ws_col;
+  }
+}
+
+}  // namespace
+
 init::LimitPlan plan_limits(const Limits& limits) {
   return {
       .memory_bytes = limits.memory_bytes.value_or(0),
@@ -150,46 +168,56 @@ init::LimitPlan plan_limits(const Limits& limits) {
       .try_cgroups = limits.memory_bytes || limits.processes};
 }
 
-void add_command(init::LaunchPlan& plan, const Command& command) {
-  plan.argv = command.argv;
-  plan.env = assignments(command.env);
-  plan.cwd = command.cwd;
-  plan.keep_input = command.input && command.output != Output::kTerminal;
-  plan.terminal = command.output == Output::kTerminal;
-  if (winsize size{}; plan.terminal && ioctl(command.input.value_or(-1), TIOCGWINSZ, &size) == 0) {
-    plan.rows = size.ws_row;
-    plan.columns = size.ws_col;
-  }
-}
-
-}  // namespace
-
-Outcome supervise(const std::function<init::LaunchPlan()>& confinement, const Policy& policy,
+Outcome supervise(HelperPool& helpers, const Planner& planner, const Policy& policy,
                   const Command& command, const Observer& observer) {
   Streams streams(command, observer);
   std::optional<Proxy> proxy;
-  std::optional<Helper> helper;
+  std::unique_ptr<Helper> helper;
   try {
-    init::LaunchPlan plan = confinement();
-    plan.limits = plan_limits(policy.limits);
+    init::LaunchPlan plan = planner();
     add_command(plan, command);
     if (policy.network == Network::kFiltered) {
-      if (!plan.namespaced())
+      if (!plan.foundation.namespaced())
         return {.kind = Outcome::Kind::kSetupFailed,
                 .detail = "only namespaces can confine traffic to the proxy"};
       proxy.emplace(policy.hosts);
       Environment env = command.env;
       announce_proxy(env);
-      plan.env = assignments(env);
-      plan.proxy_port = kProxyPort;
+      plan.task.env = assignments(env);
+      plan.walls.proxy_port = kProxyPort;
     }
-    helper.emplace(plan, streams.open());
+    helper = helpers.start(plan, streams.open());
   } catch (const std::system_error& error) {
     return {.kind = Outcome::Kind::kSetupFailed, .detail = error.what()};
   }
   Outcome outcome = Supervision(*helper, streams, proxy, command, observer).run();
   if (proxy) proxy->report(outcome);
+  // An overlay must be unmounted before its upper layer is used again.
+  if (outcome.kind != Outcome::Kind::kLost && !policy.view) helpers.retire(std::move(helper));
   return outcome;
+}
+
+Outcome build_ahead(HelperPool& helpers, const Planner& planner) {
+  try {
+    init::LaunchPlan plan = planner();
+    plan.extent = init::Extent::kWalls;
+    std::unique_ptr<Helper> helper = helpers.start(plan);
+    constexpr int kPatienceMs = 60'000;
+    pollfd event = {helper->control(), POLLIN, 0};
+    const std::string bytes =
+        TEMP_FAILURE_RETRY(poll(&event, 1, kPatienceMs)) > 0
+            ? os::receive_message(helper->control(), init::kMaxReportBytes).bytes
+            : "";
+    const Report report =
+        bytes.empty() ? Report{.kind = Report::Kind::kSwept} : init::decode_report(bytes);
+    if (report.kind == Report::Kind::kSetupFailed)
+      return {.kind = Outcome::Kind::kSetupFailed, .detail = report.detail};
+    if (report.kind != Report::Kind::kReady) return {.detail = kLostDetail};
+    helpers.keep(std::move(helper));
+    return {.kind = Outcome::Kind::kExited, .exit_code = 0};
+  } catch (const std::system_error& error) {
+    return {.kind = Outcome::Kind::kSetupFailed, .detail = error.what()};
+  }
 }
 
 }  // namespace verigate::sandbox

@@ -4,14 +4,22 @@
 
 #include "sandbox/command.hpp"
 #include "sandbox/init/protocol.hpp"
+#include "sandbox/native/helper_pool.hpp"
 #include "sandbox/policy.hpp"
 
 namespace verigate::sandbox {
 
-/// Runs a command through the helper: drains its output, enforces its timeout, and waits until all
-/// its processes are dead. `confinement` gives the plan, less the command and limits; if it throws,
-/// the outcome is a failed set-up.
-Outcome supervise(const std::function<init::LaunchPlan()>& confinement, const Policy& policy,
+/// Gives a plan's foundation and walls. If it throws, the outcome is a failed set-up.
+using Planner = std::function<init::LaunchPlan()>;
+
+init::LimitPlan plan_limits(const Limits& limits);
+
+/// Runs a command through a helper: drains its output, enforces its timeout, and waits until all
+/// its processes are dead.
+Outcome supervise(HelperPool& helpers, const Planner& planner, const Policy& policy,
                   const Command& command, const Observer& observer);
+
+/// Builds the sandbox, and leaves it with `helpers` for a command to come.
+Outcome build_ahead(HelperPool& helpers, const Planner& planner);
 
 }  // namespace verigate::sandbox

@@ -20,8 +20,14 @@ class UnconfinedBackend final : public Backend {
 
   [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
                             const Observer& observer) const override {
-    return supervise([] { return init::LaunchPlan{}; }, policy, command, observer);
+    return supervise(
+        helpers_,
+        [&] { return init::LaunchPlan{.foundation = {.limits = plan_limits(policy.limits)}}; },
+        policy, command, observer);
   }
+
+ private:
+  mutable HelperPool helpers_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "sandbox/os/message.hpp"
 
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -10,12 +11,14 @@
 namespace verigate::sandbox::os {
 namespace {
 
+constexpr std::size_t kMostEnclosed = 4;
+
 /// Stays where it is made: the header points into it.
 struct Packet {
   explicit Packet(std::string& bytes) : data{bytes.data(), bytes.size()} {}
 
   iovec data;
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(kMostEnclosed * sizeof(int))> control{};
   msghdr header = {.msg_iov = &data,
                    .msg_iovlen = 1,
                    .msg_control = control.data(),
@@ -24,16 +27,16 @@ struct Packet {
 
 }  // namespace
 
-void send_message(int socket, std::string bytes, const Fd& enclosed) {
+bool send_message(int socket, std::string bytes, const std::vector<int>& enclosed) {
   Packet packet(bytes);
-  const int fd = enclosed.get();
+  const std::size_t size = std::min(enclosed.size(), kMostEnclosed) * sizeof(int);
   cmsghdr* const rights = CMSG_FIRSTHDR(&packet.header);
-  rights->cmsg_len = CMSG_LEN(sizeof fd);
+  rights->cmsg_len = CMSG_LEN(size);
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
-  if (!enclosed) packet.header.msg_controllen = 0;
-  sendmsg(socket, &packet.header, MSG_NOSIGNAL);
+  if (size > 0) std::memcpy(CMSG_DATA(rights), enclosed.data(), size);
+  packet.header.msg_controllen = size == 0 ? 0 : CMSG_SPACE(size);
+  return TEMP_FAILURE_RETRY(sendmsg(socket, &packet.header, MSG_NOSIGNAL)) >= 0;
 }
 
 Message receive_message(int socket, std::size_t most) {
@@ -45,10 +48,12 @@ Message receive_message(int socket, std::size_t most) {
     got = recvmsg(socket, &packet.header, MSG_CMSG_CLOEXEC);
   } while (got < 0 && (errno == EINTR || errno == ECONNRESET));
   message.bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
-  if (const cmsghdr* rights = got > 0 ? CMSG_FIRSTHDR(&packet.header) : nullptr) {
+  const cmsghdr* rights = got > 0 ? CMSG_FIRSTHDR(&packet.header) : nullptr;
+  for (std::size_t at = 0; rights != nullptr && CMSG_LEN(at) < rights->cmsg_len;
+       at += sizeof(int)) {
     int fd = -1;
-    std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
-    message.enclosed = Fd(fd);
+    std::memcpy(&fd, CMSG_DATA(rights) + at, sizeof fd);
+    message.enclosed.emplace_back(fd);
   }
   return message;
 }

@@ -1,19 +1,20 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "sandbox/os/fd.hpp"
 
 namespace verigate::sandbox::os {
 
-// Packets on a unix socket, each with at most one descriptor.
+// Packets on a unix socket, each with up to four descriptors.
 
-/// A reader that has gone is no error.
-void send_message(int socket, std::string bytes, const Fd& enclosed);
+/// False, with errno set, if it was not sent.
+bool send_message(int socket, std::string bytes, const std::vector<int>& enclosed);
 
 struct Message {
   std::string bytes;  ///< Empty once the other end has closed.
-  Fd enclosed;
+  std::vector<Fd> enclosed;
 };
 
 Message receive_message(int socket, std::size_t most);

@@ -24,7 +24,7 @@ std::vector<std::string> targets_below(const Policy& policy, const std::string& 
 }
 
 TEST(MountPlan, StartsWithAReadOnlyHost) {
-  EXPECT_EQ(plan_mounts({}).front(), (init::MountStep{.target = "/", .source = "/"}));
+  EXPECT_EQ(plan_base_mounts({}).front(), (init::MountStep{.target = "/", .source = "/"}));
 }
 
 TEST(MountPlan, PutsParentsFirstAndPinsThoseOfProtectedPaths) {

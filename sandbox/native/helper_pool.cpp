@@ -1,0 +1,63 @@
+#include "sandbox/native/helper_pool.hpp"
+
+#include <system_error>
+
+#include "sandbox/native/embedded.hpp"
+
+namespace verigate::sandbox {
+
+void HelperPool::expect(const init::Foundation& foundation, std::size_t runs) {
+  const std::scoped_lock lock(mutex_);
+  foundation_ = foundation;
+  runs_to_come_ = runs;
+  lay_foundations();
+}
+
+std::unique_ptr<Helper> HelperPool::start(const init::LaunchPlan& plan,
+                                          std::span<const os::Fd> streams) {
+  const std::scoped_lock lock(mutex_);
+  std::unique_ptr<Helper> helper;
+  for (; !helper && !waiting_.empty(); waiting_.pop_front()) {
+    if (waiting_.front()->can_continue_with(plan)) helper = std::move(waiting_.front());
+  }
+  if (!helper) helper = spawn();
+  helper->send(plan, streams);
+  if (plan.extent == init::Extent::kWhole && runs_to_come_ > 0) {
+    --runs_to_come_;
+    foundation_ = plan.foundation;  // Commands in a row tend to be alike.
+    lay_foundations();
+  }
+  return helper;
+}
+
+void HelperPool::keep(std::unique_ptr<Helper> helper) {
+  const std::scoped_lock lock(mutex_);
+  waiting_.push_front(std::move(helper));
+}
+
+void HelperPool::retire(std::unique_ptr<Helper> helper) {
+  const std::scoped_lock lock(mutex_);
+  if (runs_to_come_ == 0) return;
+  std::erase_if(exiting_, [](const auto& earlier) { return earlier->has_exited(); });
+  exiting_.push_back(std::move(helper));
+}
+
+std::unique_ptr<Helper> HelperPool::spawn() {
+  if (!image_) image_ = helper_image();
+  return std::make_unique<Helper>(image_);
+}
+
+void HelperPool::lay_foundations() {
+  static const std::size_t kAhead = getenv("AHEAD") ? std::stoul(getenv("AHEAD")) : 1;
+  try {
+    while (waiting_.size() < std::min(runs_to_come_, kAhead)) {
+      std::unique_ptr<Helper> helper = spawn();
+      helper->send({.extent = init::Extent::kFoundation, .foundation = foundation_});
+      waiting_.push_back(std::move(helper));
+    }
+  } catch (const std::system_error&) {
+    return;  // The command that needs one tries again, and reports it.
+  }
+}
+
+}  // namespace verigate::sandbox
