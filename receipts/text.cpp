@@ -10,6 +10,27 @@
 namespace verigate::receipts {
 namespace {
 
+constexpr std::size_t kBlock = 64;
+
+std::uint8_t is_other(char byte) {
+  const auto code = static_cast<std::uint8_t>(byte);
+  return static_cast<std::uint8_t>(
+      static_cast<int>(static_cast<std::uint8_t>(code - ' ') > '~' - ' ') &
+      static_cast<int>(static_cast<std::uint8_t>(code - '\t') > 1));
+}
+
+/// The length of a plain beginning, in whole blocks. Without branches, the compiler uses vectors.
+std::size_t plain_blocks(std::string_view bytes) {
+  std::size_t size = 0;
+  for (; size + kBlock <= bytes.size(); size += kBlock) {
+    const char* const block = bytes.data() + size;
+    std::uint8_t others = 0;
+    for (std::size_t i = 0; i < kBlock; ++i) others |= is_other(block[i]);
+    if (others != 0) break;
+  }
+  return size;
+}
+
 template <typename Allows>
 std::string escape(std::string_view bytes, const Allows& allows) {
   static const Poco::UTF8Encoding kUtf8;
@@ -17,9 +38,9 @@ std::string escape(std::string_view bytes, const Allows& allows) {
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {
-    const auto* const plain_end = std::ranges::find_if(bytes, [=](char byte) {
-      return (byte < ' ' || byte > '~') && !(keeps_layout && (byte == '\n' || byte == '\t'));
-    });
+    const auto* const plain_end = std::ranges::find_if(
+        bytes.substr(keeps_layout ? plain_blocks(bytes) : 0),
+        [=](char byte) { return is_other(byte) != 0 || (!keeps_layout && byte < ' '); });
     text.append(bytes.begin(), plain_end);
     bytes = {plain_end, bytes.end()};
     if (bytes.empty()) break;
@@ -46,6 +67,10 @@ bool changes_direction(int code) {
 }
 
 }  // namespace
+
+bool is_plain(std::string_view bytes) {
+  return std::ranges::none_of(bytes.substr(plain_blocks(bytes)), is_other);
+}
 
 std::string valid_text(std::string_view bytes) {
   return escape(bytes, [](int) { return true; });

@@ -10,6 +10,9 @@
 // written as \xNN.
 namespace verigate::receipts {
 
+/// Whether it is all printable ASCII, newlines and tabs.
+bool is_plain(std::string_view bytes);
+
 /// Valid UTF-8 with no NUL; for JSON.
 std::string valid_text(std::string_view bytes);
 

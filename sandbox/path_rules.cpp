@@ -6,16 +6,24 @@ namespace verigate::sandbox {
 
 namespace fs = std::filesystem;
 
+bool PathOrder::less(std::string_view one, std::string_view other) {
+  const auto rank = [](char letter) {
+    return letter == '/' ? 0 : static_cast<unsigned char>(letter);
+  };
+  const auto [first, second] = std::ranges::mismatch(one, other);
+  return second != other.end() && (first == one.end() || rank(*first) < rank(*second));
+}
+
 Rules rules_of(const Policy& policy) {
   Rules rules;
   for (const PathRule& rule : policy.paths) rules[rule.path] = rule;
   return rules;
 }
 
-const PathRule* enclosing(const Rules& rules, fs::path path) {
-  while (path.has_relative_path()) {
-    path = path.parent_path();
-    if (const auto found = rules.find(path); found != rules.end()) return &found->second;
+const PathRule* enclosing(const Rules& rules, const fs::path& path) {
+  for (std::string_view above = path.native(); above.size() > 1 && above.starts_with('/');) {
+    above = above.substr(0, std::max<std::size_t>(above.rfind('/'), 1));
+    if (const auto found = rules.find(above); found != rules.end()) return &found->second;
   }
   return nullptr;
 }
@@ -27,6 +35,12 @@ Access access_of(const Policy& policy, const fs::path& path) {
     if (nearest == nullptr || os::is_within(rule.path, nearest->path)) nearest = &rule;
   }
   return nearest == nullptr ? Access::kReadOnly : nearest->access;
+}
+
+Access access_of(const Rules& rules, const fs::path& path) {
+  const auto own = rules.find(path);
+  const PathRule* rule = own != rules.end() ? &own->second : enclosing(rules, path);
+  return rule == nullptr ? Access::kReadOnly : rule->access;
 }
 
 bool shows_host(Access access) {

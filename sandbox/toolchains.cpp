@@ -1,13 +1,17 @@
 #include "sandbox/toolchains.hpp"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <set>
 
+#include <climits>
 #include <re2/re2.h>
 
+#include "sandbox/os/fd.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/os/split.hpp"
 #include "sandbox/path_rules.hpp"
@@ -105,14 +109,17 @@ void show_program(Policy& policy, const fs::path& program) {
 }
 
 /// Whether a symlink's chain stays among the system's own files. It spares resolving most of them.
-bool stays_in_system(const fs::path& link) {
-  std::error_code no_link;
-  const fs::path target = fs::read_symlink(link, no_link);
-  if (target.parent_path() == "/etc/alternatives") return stays_in_system(target);
-  const std::string& text = target.native();
-  return !text.starts_with("/usr/local") && !text.starts_with("../../") &&
-         (target.is_relative() || text.starts_with("/usr/") || text.starts_with("/bin/") ||
-          text.starts_with("/lib/"));
+bool stays_in_system(int folder, const char* link, bool is_alternative = false) {
+  std::array<char, PATH_MAX> buffer;
+  const ssize_t size = readlinkat(folder, link, buffer.data(), buffer.size() - 1);
+  if (size < 0) return true;
+  buffer.at(static_cast<std::size_t>(size)) = '\0';
+  const std::string_view target = buffer.data();
+  if (!is_alternative && target.starts_with("/etc/alternatives/"))
+    return stays_in_system(folder, buffer.data(), true);
+  return !target.starts_with("/usr/local") && !target.starts_with("../../") &&
+         (!target.starts_with('/') || target.starts_with("/usr/") || target.starts_with("/bin/") ||
+          target.starts_with("/lib/"));
 }
 
 void show_path_entry(Policy& policy, const fs::path& folder) {
@@ -122,11 +129,12 @@ void show_path_entry(Policy& policy, const fs::path& folder) {
   const bool still_hidden = access_of(policy, *real) == Access::kPrivate;
   const bool is_system =
       *real == "/usr/bin" || *real == "/usr/sbin" || *real == "/bin" || *real == "/sbin";
-  std::error_code unlisted;
-  for (const auto& entry : fs::directory_iterator(*real, unlisted)) {
+  const os::Fd opened(open(real->c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!opened) return;
+  for (const auto& [name, type] : os::list_folder(opened.get())) {
     const bool may_lead_out =
-        entry.is_symlink(unlisted) && !(is_system && stays_in_system(entry.path()));
-    if (still_hidden || may_lead_out) show_program(policy, entry.path());
+        type == DT_LNK && !(is_system && stays_in_system(opened.get(), name.c_str()));
+    if (still_hidden || may_lead_out) show_program(policy, *real / name);
   }
 }
 

@@ -30,21 +30,23 @@ void announce(const RunContext& context, const matrix::Check& check) {
       style.paint(Tone::kFaint, text.substr(0, size) + (size < text.size() ? " ..." : "")) + "\n");
 }
 
-sandbox::Observer observer_for(const matrix::Check& check, CheckLog& log, Console& console) {
-  const auto show_elapsed = [&check, &console, start = std::chrono::steady_clock::now()] {
+sandbox::Observer observer_for(const matrix::Check& check, CheckLog& log, const Loop& loop) {
+  const auto tick = [&check, &loop, start = std::chrono::steady_clock::now()] {
+    loop.guard.catch_up();
     const auto elapsed =
         std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
-    console.show_status("running " + check.name + " " + receipts::format_duration(elapsed));
+    loop.context.console.show_status("running " + check.name + " " +
+                                     receipts::format_duration(elapsed));
   };
   return {.on_output =
-              [&log, show_elapsed](std::string_view bytes) {
+              [&log, tick](std::string_view bytes) {
                 log.add(bytes);
-                show_elapsed();
+                tick();
               },
           .on_idle =
-              [&log, show_elapsed] {
+              [&log, tick] {
                 log.pause();
-                show_elapsed();
+                tick();
               },
           .cancelled = [] { return stop_signal() != 0; }};
 }
@@ -61,6 +63,16 @@ bool has_prerequisites(const matrix::Check& check, const receipts::RunRecord& ru
     return std::ranges::find(run.checks, name, &CheckRecord::name)->status ==
            receipts::Status::kPassed;
   });
+}
+
+/// Only while the run is on course to pass is another boundary sure to follow.
+bool may_put_off_sweep(const matrix::Matrix& matrix, const receipts::RunRecord& run) {
+  const auto is_to_come = [](const CheckRecord& check) {
+    return check.reason == Reason::kRunStopped;
+  };
+  return matrix.workspace != matrix::WorkspaceMode::kInPlace &&
+         std::ranges::none_of(run.checks, receipts::went_wrong) &&
+         std::ranges::any_of(run.checks, is_to_come);
 }
 
 sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckRecord& record,
@@ -81,8 +93,7 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
   if (context.options.verbose) context.console.print(describe_dropped(context, command));
   CheckLog log(context.secrets, check.limits.output,
                [&](std::string_view text) { loop.context.console.stream(text); });
-  sandbox::Outcome outcome =
-      stage.backend().run(policy, command, observer_for(check, log, context.console));
+  sandbox::Outcome outcome = stage.backend().run(policy, command, observer_for(check, log, loop));
   if (!outcome.detail.empty()) log.add_note(outcome.detail);
   record_outcome(record, outcome);
   record_network(record, network_of(check, project.matrix), outcome, context.secrets);
@@ -102,7 +113,9 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
           printed, locator(stage.survey().baseline, project.workspace.root, command.cwd));
     }
   }
-  record.log = receipts::sha256(output.logs[check.name] = log.finish());
+  auto [text, digest] = log.finish();
+  output.logs[check.name] = std::move(text);
+  record.log = digest;
   context.console.command(close_section(context.console.platform(), check.name));
   record.output_bytes = log.bytes_seen();
   record.output_truncated = log.truncated();
@@ -123,7 +136,8 @@ void run_check(const Loop& loop, const matrix::Check& check, CheckRecord& record
                   "Look for a full memory, a hung filesystem or a command that kills its parent, "
                   "and run again.");
   }
-  const Boundary boundary = loop.guard.inspect();
+  const Boundary boundary =
+      loop.guard.inspect(may_put_off_sweep(context.project.matrix, output.record));
   record_boundary(record, boundary, context.secrets);
   if (record.reason != Reason::kWorkspaceChanged || boundary.changed_outside) return;
   const bool with_patch = context.project.matrix.workspace == matrix::WorkspaceMode::kIsolated;

@@ -204,13 +204,15 @@ std::map<std::string, std::string> Confinement::describe(const Policy& policy) c
 std::map<std::string, std::string> Confinement::differences(const Policy& policy) const {
   Policy changed;
   const Policy common = this->policy();
-  for (const Policy* source : {&common, &policy}) {
-    for (const PathRule& rule : source->paths) {
+  if (policy.paths == common.paths) return {};
+  const sandbox::Rules usual = rules_of(common);
+  const sandbox::Rules own = rules_of(policy);
+  for (const sandbox::Rules* source : {&usual, &own}) {
+    for (const auto& [path, rule] : *source) {
       // The record's `read_only` stands for the many rules of that mode.
-      const Access access = access_of(policy, rule.path);
-      const bool of_mode = access == Access::kReadOnly && project_.workspace.relative(rule.path);
-      if (!of_mode && access != access_of(common, rule.path))
-        changed.paths.push_back({rule.path, access});
+      const Access access = access_of(own, path);
+      const bool of_mode = access == Access::kReadOnly && project_.workspace.relative(path);
+      if (!of_mode && access != access_of(usual, path)) changed.paths.push_back({path, access});
     }
   }
   return describe(changed);

@@ -75,7 +75,8 @@ Reports seal(RunOutput& output, std::chrono::nanoseconds elapsed, const receipts
   conclude(record);
   std::string junit = write_junit(record, output.logs, output.tests);
   record.junit = receipts::sha256(junit);
-  return {write_receipt(record, key), std::move(junit), output.logs, output.change.patch};
+  return {write_receipt(record, key), std::move(junit), std::move(output.logs),
+          output.change.patch};
 }
 
 /// GitLab's format has no quoting, so a path that would need it is left out.
@@ -136,6 +137,7 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
   if (!results) results.emplace(project.results, workspace.root, project.selected);
   results->write(reports);
   if (!output.reused) remember_run(workspace.state, record, reports);
+  output.logs = std::move(reports.logs);
   print_summary(context, output, key);
   tell_github(context, output);
   for (const std::string& message : settle_rescues(workspace, true)) console.warn(message);

@@ -7,6 +7,7 @@
 #include <git2.h>
 #include <git2/sys/repository.h>
 
+#include "runner/git/index_file.hpp"
 #include "runner/git/libgit2.hpp"
 #include "runner/git/reader.hpp"
 
@@ -23,23 +24,6 @@ git_oid oid_of(const std::string& hex) {
   git_oid id{};
   require(git_oid_fromstr(&id, hex.c_str()));
   return id;
-}
-
-std::vector<Entry> entries_of(git_index* index) {
-  std::vector<Entry> entries(git_index_entrycount(index));
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const git_index_entry& entry = *git_index_get_byindex(index, i);
-    entries[i] = {.path = entry.path,
-                  .mode = mode_from(entry.mode),
-                  .id = digest_of(entry.id),
-                  .conflicted = git_index_entry_is_conflict(&entry) != 0,
-                  .skip_worktree = (entry.flags_extended & GIT_INDEX_ENTRY_SKIP_WORKTREE) != 0,
-                  .intent_to_add = (entry.flags_extended & GIT_INDEX_ENTRY_INTENT_TO_ADD) != 0,
-                  .assume_unchanged = (entry.flags & GIT_INDEX_ENTRY_VALID) != 0,
-                  .stamp = {static_cast<std::uint32_t>(entry.ctime.seconds),
-                            entry.ctime.nanoseconds, entry.ino, entry.file_size}};
-  }
-  return entries;
 }
 
 /// The configuration files that git would read, weakest first. libgit2's own search knows neither
@@ -109,10 +93,9 @@ class Libgit2Reader final : public Reader {
   }
 
   std::vector<Entry> index() override {
-    require(git_repository_set_workdir(repository_.get(), location_.root.c_str(), 0));
-    index_ = make(git_index_free, git_index_open, location_.index_file.c_str());
-    git_repository_set_index(repository_.get(), index_.get());
-    return entries_of(index_.get());
+    auto entries = read_index_file(location_.index_file);
+    if (!entries) throw std::runtime_error("its index is split, sparse, damaged or of a new kind");
+    return std::move(*entries);
   }
 
   std::string note(const std::string& object) override {
@@ -151,6 +134,11 @@ class Libgit2Reader final : public Reader {
   }
 
   std::vector<Attributes> attributes(const std::vector<std::string>& paths) override {
+    if (paths.empty()) return {};
+    require(git_repository_set_workdir(repository_.get(), location_.root.c_str(), 0));
+    git_repository_set_index(
+        repository_.get(),
+        make(git_index_free, git_index_open, location_.index_file.c_str()).get());
     std::vector<Attributes> all;
     auto names = kConversionAttributes;
     decltype(names) values{};
@@ -196,21 +184,12 @@ class Libgit2Reader final : public Reader {
   Location location_;
   Owned<git_repository> repository_;
   Owned<git_config> config_;
-  Owned<git_index> index_;
 };
 
 }  // namespace
 
 std::unique_ptr<Reader> read_with_libgit2(const Location& location, const Environment& env) {
   return std::make_unique<Libgit2Reader>(location, env);
-}
-
-std::optional<std::vector<Entry>> read_index_file(const fs::path& file) {
-  try {
-    return entries_of(make(git_index_free, git_index_open, file.c_str()).get());
-  } catch (const std::runtime_error&) {
-    return std::nullopt;
-  }
 }
 
 }  // namespace verigate::runner::git

@@ -77,7 +77,4 @@ std::unique_ptr<Reader> read_with_libgit2(const Location& location, const Enviro
 std::unique_ptr<Reader> read_with_program(const fs::path& git, const Location& location,
                                           const Environment& env);
 
-/// An index file alone. Empty if libgit2 cannot read its format.
-std::optional<std::vector<Entry>> read_index_file(const fs::path& file);
-
 }  // namespace verigate::runner::git

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include <Poco/String.h>
+#include <climits>
 
 #include "receipts/text.hpp"
 #include "runner/failure.hpp"
+#include "runner/git/tree_id.hpp"
 #include "sandbox/os/paths.hpp"
 
 namespace verigate::runner::git {
@@ -48,7 +50,10 @@ Repository load(const Location& location, const Environment& env, std::unique_pt
                    .hooks_path = path("core.hookspath").value_or(location.common_dir / "hooks")},
       .head = reader->head(),
       .index = reader->index()};
-  // libgit2 sorts without regard to case where git is told to ignore it.
+  // An index can be made to hold anything.
+  if (std::ranges::any_of(repository.index,
+                          [](const Entry& entry) { return entry.path.size() > PATH_MAX; }))
+    throw std::runtime_error("its index has a path of more than 4,096 bytes");
   if (!std::ranges::is_sorted(repository.index, {}, &Entry::path))
     std::ranges::sort(repository.index, {}, &Entry::path);
   repository.reader = std::move(reader);
@@ -91,11 +96,11 @@ const Entry* Repository::find(std::string_view path) const {
 }
 
 std::span<const Entry> Repository::below(std::string_view prefix) const {
-  const auto start_of = [&](const Entry& entry) {
-    return std::string_view(entry.path).substr(0, prefix.size());
-  };
-  const auto range = std::ranges::equal_range(index, prefix, {}, start_of);
-  return {range.begin(), range.end()};
+  return starting_with(std::span(index), prefix);
+}
+
+std::string Repository::tree_of(std::span<const Entry> entries) const {
+  return id_text(tree_id(entries, &Entry::id, settings.algorithm), settings.algorithm);
 }
 
 Repository open_repository(const Location& location, const Environment& env,

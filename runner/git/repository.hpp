@@ -33,6 +33,8 @@ struct Repository {
   [[nodiscard]] const Entry* find(std::string_view path) const;
   /// The index entries whose paths start with `prefix`.
   [[nodiscard]] std::span<const Entry> below(std::string_view prefix) const;
+  /// The id of the tree that sorted entries make, as git prints it.
+  [[nodiscard]] std::string tree_of(std::span<const Entry> entries) const;
 };
 
 /// Reads with libgit2 or, if that cannot, with a git program from outside `workspace`.

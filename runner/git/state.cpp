@@ -5,6 +5,7 @@
 #include <array>
 #include <system_error>
 
+#include "runner/git/index_file.hpp"
 #include "runner/store/files.hpp"
 #include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/paths.hpp"

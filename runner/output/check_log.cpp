@@ -30,7 +30,7 @@ std::string CheckLog::excerpt() const {
   return opening_ + closing_ + rest.finish();
 }
 
-std::string CheckLog::finish() {
+LogText::Finished CheckLog::finish() {
   keep(redactor_.feed(plain_.finish()));
   keep(redactor_.finish());
   if (omitted_ > 0 || log_.size() + tail_.size() > limit_) {
@@ -40,7 +40,7 @@ std::string CheckLog::finish() {
            " bytes of output omitted; 'limits: {output: SIZE}' keeps more]\n");
   }
   append(tail_);
-  return std::move(log_);
+  return log_.finish();
 }
 
 void CheckLog::keep(std::string_view text) {
@@ -58,7 +58,7 @@ void CheckLog::keep(std::string_view text) {
 }
 
 void CheckLog::append(std::string_view text) {
-  log_ += text;
+  log_.append(text);
   if (!text.empty()) show_(text);
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "matrix/matrix.hpp"
+#include "runner/output/log_text.hpp"
 #include "runner/output/plain_text.hpp"
 #include "runner/output/redactor.hpp"
 
@@ -26,7 +27,7 @@ class CheckLog {
   /// The start and the end of the output, whatever the limit is.
   [[nodiscard]] std::string excerpt() const;
 
-  std::string finish();
+  LogText::Finished finish();
 
   [[nodiscard]] std::int64_t bytes_seen() const { return bytes_seen_; }
   [[nodiscard]] bool truncated() const { return omitted_ > 0; }
@@ -40,7 +41,7 @@ class CheckLog {
   Redactor redactor_;
   std::size_t limit_;
   std::function<void(std::string_view)> show_;
-  std::string log_;
+  LogText log_{limit_};
   std::string tail_;
   std::string opening_;
   std::string closing_;

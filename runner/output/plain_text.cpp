@@ -13,10 +13,11 @@ constexpr std::size_t kLongestHeld = 512;
 
 /// How many bytes at the end may be the first part of something.
 std::size_t unfinished_tail(std::string_view bytes) {
+  const std::string_view tail = bytes.substr(bytes.size() - std::min(bytes.size(), kLongestHeld));
+  if (receipts::is_plain(tail)) return 0;
   static const RE2 kUnfinished(
       R"((\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b\n]*\x1b?|\()?|[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})$)",
       RE2::Latin1);
-  const std::string_view tail = bytes.substr(bytes.size() - std::min(bytes.size(), kLongestHeld));
   re2::StringPiece found;
   return RE2::PartialMatch({tail.data(), tail.size()}, kUnfinished, &found) ? found.size() : 0;
 }
@@ -34,6 +35,10 @@ std::string PlainText::feed(std::string_view bytes) {
 std::string PlainText::finish() { return convert(std::exchange(held_, {})); }
 
 std::string PlainText::convert(std::string bytes) {
+  if (!after_return_ && receipts::is_plain(bytes)) {
+    if (!bytes.empty()) at_line_start_ = bytes.back() == '\n';
+    return bytes;
+  }
   static const RE2 kEscape(
       R"(\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([0-9A-Z]))", RE2::Latin1);
   if (bytes.find('\033') != std::string::npos) RE2::GlobalReplace(&bytes, kEscape, "");

@@ -1,6 +1,7 @@
 #include "runner/output/redactor.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include <re2/re2.h>
 
@@ -22,10 +23,11 @@ constexpr int kKeyPatience = 6;
 re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
 
 /// Where a private key's first or last marker stands; empty at the text's end if there is none.
-SecretFinder::Span find_marker(const RE2& marker, std::string_view text) {
+SecretFinder::Span find_marker(const re2::LazyRE2& marker, std::string_view text) {
+  constexpr std::string_view kCommon = "PRIVATE KEY";
   re2::StringPiece found;
-  if (text.find("PRIVATE KEY") == std::string_view::npos ||
-      !marker.Match(piece(text), 0, text.size(), RE2::UNANCHORED, &found, 1)) {
+  if (memmem(text.data(), text.size(), kCommon.data(), kCommon.size()) == nullptr ||
+      !marker->Match(piece(text), 0, text.size(), RE2::UNANCHORED, &found, 1)) {
     return {text.size(), text.size()};
   }
   const auto begin = static_cast<std::size_t>(found.data() - text.data());
@@ -33,12 +35,12 @@ SecretFinder::Span find_marker(const RE2& marker, std::string_view text) {
 }
 
 SecretFinder::Span find_key_begin(std::string_view text) {
-  static const RE2 kBegin("-----BEGIN[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----");
+  static const re2::LazyRE2 kBegin = {"-----BEGIN[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"};
   return find_marker(kBegin, text);
 }
 
 SecretFinder::Span find_key_end(std::string_view text) {
-  static const RE2 kEnd("-----END[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----");
+  static const re2::LazyRE2 kEnd = {"-----END[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"};
   return find_marker(kEnd, text);
 }
 
@@ -88,6 +90,7 @@ std::string Redactor::finish() { return take(pending_.size()); }
 
 std::string Redactor::take(std::size_t size) {
   std::string out;
+  out.reserve(size);
   redact_lines(std::string_view(pending_).substr(0, size), out);
   pending_.erase(0, size);
   return out;

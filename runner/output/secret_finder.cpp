@@ -33,11 +33,12 @@ re2::StringPiece group_within(const RE2& regex, re2::StringPiece match) {
   return group == groups.end() ? match : *group;
 }
 
-void collect(const RE2& regex, bool group_only, std::string_view text, std::vector<Span>& spans) {
+void collect(const RE2& regex, bool group_only, std::string_view text, std::size_t from,
+             std::vector<Span>& spans) {
   std::size_t line_end = 0;
   int on_line = 0;
   re2::StringPiece match;
-  for (std::size_t at = 0; at < text.size();) {
+  for (std::size_t at = from; at < text.size();) {
     if (!regex.Match({text.data(), text.size()}, at, text.size(), RE2::UNANCHORED, &match, 1))
       return;
     if (group_only) match = group_within(regex, match);
@@ -60,43 +61,58 @@ SecretFinder::SecretFinder(const std::vector<std::string>& secrets,
   std::vector<std::string> literals;
   for (const TokenShape& shape : token_shapes()) {
     shapes.push_back(any_of(shape.starts) + shape.rest);
-    for (const std::string& start : shape.starts) beginnings_.push_back({start, start});
+    for (const std::string& start : shape.starts) add_start(start);
   }
-  add(receipts::join(shapes, "|"), true);
+  with_known_starts_.push_back({receipts::join(shapes, "|"), true});
 
   for (const std::string& secret : secrets)
     std::ranges::copy(spellings_of(secret), std::back_inserter(literals));
-  for (const std::string& literal : literals) beginnings_.push_back({literal, literal});
-  if (!literals.empty()) add(any_of(literals), false);
+  for (const std::string& literal : literals) add_start(literal);
+  if (!literals.empty()) with_known_starts_.push_back({any_of(literals)});
+  // One that may prove too large is refused now, before any check has run.
+  constexpr std::size_t kSurelyFits = 65536;
+  if (with_known_starts_.back().text.size() > kSurelyFits)
+    std::ignore = with_known_starts_.back().regex();
 
   for (const std::string& pattern : patterns) {
-    add("(?m)" + pattern, false);
+    custom_.push_back({"(?m)" + pattern});
     constexpr int kCompared = 16;
     Beginning range;
     const bool known =
-        patterns_.back().regex->PossibleMatchRange(&range.low, &range.high, kCompared);
+        custom_.back().regex().PossibleMatchRange(&range.low, &range.high, kCompared);
     beginnings_.push_back(known ? range : Beginning{});
   }
 }
 
 SecretFinder::~SecretFinder() = default;
 
-void SecretFinder::add(const std::string& pattern, bool group_only) {
+void SecretFinder::add_start(const std::string& literal) {
+  starts_.add(literal);
+  beginnings_.push_back({literal, literal});
+}
+
+const RE2& SecretFinder::Pattern::regex() const {
+  if (compiled) return *compiled;
   constexpr std::int64_t kMemory = std::int64_t{128} << 20U;
   RE2::Options options(RE2::Quiet);
   options.set_never_nl(true);
   options.set_longest_match(true);
   options.set_max_mem(kMemory);
-  patterns_.push_back({std::make_unique<RE2>(pattern, options), group_only});
-  if (!patterns_.back().regex->ok()) {
-    throw Failure(ExitCode::kRefused, "there is too much secret text to redact",
-                  "Unset the largest secret variables, or simplify the 'redact' patterns.");
-  }
+  compiled = std::make_unique<RE2>(text, options);
+  if (compiled->ok()) return *compiled;
+  throw Failure(ExitCode::kRefused, "there is too much secret text to redact",
+                "Unset the largest secret variables, or simplify the 'redact' patterns.");
 }
 
 std::vector<Span> SecretFinder::find(std::string_view text) const {
   std::vector<Span> spans;
-  for (const Pattern& pattern : patterns_) collect(*pattern.regex, pattern.group_only, text, spans);
+  for (const Pattern& pattern : custom_) collect(pattern.regex(), false, text, 0, spans);
+  for (std::size_t at = 0; (at = starts_.find(text, at)) != std::string_view::npos;) {
+    const std::size_t line_end = std::min(text.find('\n', at), text.size());
+    for (const Pattern& pattern : with_known_starts_)
+      collect(pattern.regex(), pattern.group_only, text.substr(0, line_end), at, spans);
+    at = line_end;
+  }
   std::ranges::sort(spans, {}, &Span::begin);
   std::vector<Span> merged;
   for (const Span& span : spans) {

@@ -5,13 +5,15 @@
 #include <string_view>
 #include <vector>
 
+#include "runner/output/prefilter.hpp"
+
 namespace re2 {
 class RE2;
 }
 
 namespace verigate::runner {
 
-/// Finds secrets within lines of text, in time linear in the text.
+/// Finds secrets within lines of text, in time linear in the text. For one thread.
 class SecretFinder {
  public:
   struct Span {
@@ -33,8 +35,12 @@ class SecretFinder {
 
  private:
   struct Pattern {
-    std::unique_ptr<re2::RE2> regex;
+    std::string text;
     bool group_only = false;
+    mutable std::unique_ptr<re2::RE2> compiled;
+
+    /// Most runs never need theirs compiled.
+    [[nodiscard]] const re2::RE2& regex() const;
   };
   /// Every match begins with text that sorts from `low` to `high`.
   struct Beginning {
@@ -42,9 +48,11 @@ class SecretFinder {
     std::string high;
   };
 
-  void add(const std::string& pattern, bool group_only);
+  void add_start(const std::string& literal);
 
-  std::vector<Pattern> patterns_;
+  Prefilter starts_;
+  std::vector<Pattern> with_known_starts_;
+  std::vector<Pattern> custom_;
   std::vector<Beginning> beginnings_;
 };
 

@@ -100,7 +100,8 @@ std::optional<std::string> read_regular(int folder, const std::string& path, std
   const auto status = status_at(folder, path);
   if (!status || !S_ISREG(status->st_mode) || std::cmp_greater(status->st_size, most))
     return std::nullopt;
-  return os::read_all(open_regular(folder, path).get(), most);
+  return os::read_all(open_regular(folder, path).get(), most,
+                      static_cast<std::size_t>(status->st_size));
 }
 
 std::string read_named_file(const fs::path& path, std::size_t most) {
@@ -116,7 +117,7 @@ std::string read_link(int folder, const std::string& path) {
   return {target.data(), static_cast<std::size_t>(os::check(size, "read the symlink", path))};
 }
 
-void stream_file(int fd, const std::function<void(std::string_view)>& take) {
+void stream_file(int fd, const std::function<void(std::string_view)>& take, std::uint64_t size) {
   std::array<char, 65536> buffer;
   for (off_t at = 0;;) {
     throw_if_interrupted();
@@ -125,6 +126,7 @@ void stream_file(int fd, const std::function<void(std::string_view)>& take) {
     if (got == 0) return;
     take({buffer.data(), static_cast<std::size_t>(got)});
     at += got;
+    if (std::cmp_equal(at, size) && std::cmp_less(got, buffer.size())) return;
   }
 }
 

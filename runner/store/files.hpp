@@ -45,8 +45,9 @@ std::string read_named_file(const fs::path& path, std::size_t most);
 
 std::string read_link(int folder, const std::string& path);
 
-/// Passes on a whole file in pieces, and stops if the gate is interrupted.
-void stream_file(int fd, const std::function<void(std::string_view)>& take);
+/// Passes on a whole file in pieces, and stops if the gate is interrupted. Knowing its
+/// `size` saves a read.
+void stream_file(int fd, const std::function<void(std::string_view)>& take, std::uint64_t size = 0);
 
 /// Readers never see a part of the file.
 void write_atomically(int folder, const std::string& name, std::string_view bytes, mode_t mode);

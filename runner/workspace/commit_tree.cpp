@@ -7,20 +7,15 @@
 namespace verigate::runner {
 namespace {
 
-File as_file(const std::string& path, git::Mode mode, const Digest& id) {
-  return {.path = path, .mode = mode, .content = {.id = id}};
-}
-
 /// False if a file's id cannot be told.
 bool add_changed(const Survey& survey, const git::Repository& repository,
-                 const std::vector<std::string>& paths, std::vector<File>& files) {
+                 const std::vector<std::string>& paths, std::vector<git::Entry>& files) {
   const std::vector<git::Attributes> attributes = repository.reader->attributes(paths);
   for (std::size_t i = 0; i < paths.size(); ++i) {
     if (needs_a_program(attributes.at(i))) return false;
     const File& file = *survey.baseline.find(paths[i]);
-    files.push_back(
-        as_file(file.path, file.mode,
-                converted_id(survey.root.get(), file, attributes[i], repository.settings)));
+    files.push_back({file.path, file.mode,
+                     converted_id(survey.root.get(), file, attributes[i], repository.settings)});
   }
   return true;
 }
@@ -44,28 +39,25 @@ std::optional<std::string> tree_when_committed(const Survey& survey,
   if (uncommitted.empty() && repository->head)
     return repository->reader->resolve(*repository->head + "^{tree}");
 
-  std::vector<File> files;
+  std::vector<git::Entry> files;
   std::vector<std::string> changed;
   for (const auto& [path, how] : uncommitted) {
     if (!survey.coverage.scope_of(path).folder.empty()) return std::nullopt;
     const auto submodule = survey.coverage.scopes.find(path + "/");
     if (submodule != survey.coverage.scopes.end()) {
-      files.push_back(
-          as_file(path, git::Mode::kSubmodule,
-                  receipts::parse_digest(submodule->second.repository->head.value_or(""))
-                      .value_or(Digest{})));
+      files.push_back({path, git::Mode::kSubmodule,
+                       receipts::parse_digest(submodule->second.repository->head.value_or(""))
+                           .value_or(Digest{})});
     } else if (survey.baseline.find(path) != nullptr) {
       changed.push_back(path);
     }
   }
   for (const git::Entry& entry : repository->index) {
-    if (!uncommitted.contains(entry.path))
-      files.push_back(as_file(entry.path, entry.mode, entry.id));
+    if (!uncommitted.contains(entry.path)) files.push_back(entry);
   }
   if (!add_changed(survey, *repository, changed, files)) return std::nullopt;
-  std::ranges::sort(files, {}, &File::path);
-  return git::id_text(tree_id(files, repository->settings.algorithm),
-                      repository->settings.algorithm);
+  std::ranges::sort(files, {}, &git::Entry::path);
+  return repository->tree_of(files);
 }
 
 }  // namespace verigate::runner

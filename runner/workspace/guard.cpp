@@ -8,8 +8,15 @@
 
 namespace verigate::runner {
 
+namespace {
+
 using receipts::Change;
 using receipts::ChangeKind;
+
+constexpr std::size_t kWorthPuttingOff = 2000;  // In files.
+constexpr std::chrono::seconds kLongestPutOff{1};
+
+}  // namespace
 
 Guard::Guard(const Workspace& workspace, const Survey& survey, std::optional<Tree> view,
              bool watch_git, Progress progress)
@@ -17,7 +24,7 @@ Guard::Guard(const Workspace& workspace, const Survey& survey, std::optional<Tre
       survey_(survey),
       view_(view),
       progress_(std::move(progress)),
-      real_(survey.baseline),
+
       watch_git_(watch_git) {
   for (const git::Repository* repository : survey.coverage.repositories()) {
     for (const fs::path& place : git::hook_places(*repository)) {
@@ -28,7 +35,7 @@ Guard::Guard(const Workspace& workspace, const Survey& survey, std::optional<Tre
   }
   git_state_ = read_git_state();
   if (!view_) return;
-  in_view_ = survey.baseline;
+
   if (const auto changes = advance(*view_, in_view_).difference.changes; !changes.empty()) {
     throw Failure(ExitCode::kWorkspaceChanged,
                   name_of(receipts::Reason::kWorkspaceChanged) + ": " +
@@ -37,8 +44,8 @@ Guard::Guard(const Workspace& workspace, const Survey& survey, std::optional<Tre
   }
 }
 
-Boundary Guard::inspect() {
-  Boundary boundary = advance(survey_.tree(), real_);
+Boundary Guard::inspect(bool may_put_off) {
+  Boundary boundary = sweep_real_tree(may_put_off);
   add_git_changes(boundary.difference.changes);
   if (!view_) return boundary;
   // No check can reach the real tree, so a change to it is somebody else's.
@@ -46,7 +53,34 @@ Boundary Guard::inspect() {
   return boundary.changed_outside ? boundary : advance(*view_, in_view_);
 }
 
-Boundary Guard::advance(const Tree& tree, Snapshot& previous) const {
+void Guard::catch_up() {
+  if (!owes_sweep_ || Clock::now() - swept_at_ < kLongestPutOff) return;
+  owes_sweep_ = !files_are_untouched(survey_.root.get(), or_baseline(real_));
+  swept_at_ = Clock::now();
+}
+
+Boundary Guard::sweep_real_tree(bool may_put_off) {
+  // A file that comes and goes leaves no stamp of its own, so folders are looked at every time.
+  const Snapshot& known = or_baseline(real_);
+  if (may_put_off && known.files.size() > kWorthPuttingOff &&
+      Clock::now() - swept_at_ < kLongestPutOff &&
+      std::ranges::all_of(known.files, &File::settled) &&
+      folders_are_untouched(survey_.root.get(), known)) {
+    owes_sweep_ = true;
+    return {.fingerprint = survey_.fingerprint};
+  }
+  Boundary boundary = advance(survey_.tree(), real_);
+  swept_at_ = Clock::now();
+  auto& [changes, touched] = boundary.difference;
+  if (!std::exchange(owes_sweep_, false) || !changes.empty()) return boundary;
+  // Its bytes are as they were, but may have differed at a boundary that went without a sweep.
+  for (std::string& path : std::exchange(touched, {})) changes.push_back({std::move(path)});
+  boundary.changed_outside = !changes.empty();
+  return boundary;
+}
+
+Boundary Guard::advance(const Tree& tree, std::optional<Snapshot>& later) const {
+  const Snapshot& previous = or_baseline(later);
   // Any earlier difference has ended the run.
   if (is_untouched(tree, previous)) return {.fingerprint = survey_.fingerprint};
   Snapshot next = survey_.look_again(tree, previous, progress_);
@@ -56,7 +90,7 @@ Boundary Guard::advance(const Tree& tree, Snapshot& previous) const {
         boundary.difference.changes.empty() ? survey_.fingerprint : tree_id(next.files);
   std::ranges::set_difference(next.caches, previous.caches,
                               std::back_inserter(boundary.new_caches));
-  previous = std::move(next);
+  later = std::move(next);
   return boundary;
 }
 

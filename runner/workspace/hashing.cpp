@@ -6,9 +6,10 @@
 #include <atomic>
 #include <system_error>
 
+#include "runner/parallel.hpp"
 #include "runner/signals.hpp"
 #include "runner/store/files.hpp"
-#include "runner/workspace/parallel.hpp"
+#include "runner/workspace/folder_cursor.hpp"
 #include "runner/workspace/timestamps.hpp"
 
 namespace verigate::runner {
@@ -16,6 +17,8 @@ namespace {
 
 using receipts::Algorithm;
 using receipts::Hasher;
+
+constexpr std::size_t kMany = 1000;
 
 enum class Fate : std::uint8_t { kUnread, kKnown, kGone };
 
@@ -34,15 +37,25 @@ class Hashing {
         trust_(tree.lower),
         fates_(snapshot.files.size()) {}
 
-  void recognise(const Snapshot& known) {
-    constexpr std::size_t kWorthThreads = 2000;
-    const auto step = [&](std::size_t i) {
-      attempt(i, [&](File& file) { return look_up(file, known); });
-    };
-    for_each_index(fates_.size(), fates_.size() > kWorthThreads, step, [] {});
+  void recognise(const Recollection& known) {
+    const bool many = fates_.size() > kMany;
+    for_each_range(fates_.size(), many, [&](std::size_t begin, std::size_t end) {
+      FolderCursor cursor;
+      auto earlier = std::ranges::lower_bound(known.files, snapshot_.files[begin].path, {},
+                                              &Recollection::KnownFile::path);
+      for (std::size_t i = begin; i < end; ++i) {
+        attempt(i, [&](File& file) {
+          while (earlier != known.files.end() && earlier->path < file.path) ++earlier;
+          const bool is_new = earlier == known.files.end() || earlier->path != file.path;
+          // Opening it will tell the same. Sizes matter only to whether threads are worth starting.
+          if (is_new && many && file.mode == git::Mode::kFile) return Fate::kUnread;
+          return look_up(file, is_new ? nullptr : (earlier++)->content, cursor);
+        });
+      }
+    });
   }
 
-  void read_the_rest() {
+  std::size_t read_the_rest() {
     constexpr std::uint64_t kWorthThreads = std::uint64_t{2} << 20U;
     constexpr std::uint64_t kCostOfOpening = 8192;
     std::vector<std::size_t> unread;
@@ -53,15 +66,21 @@ class Hashing {
       cost += kCostOfOpening + snapshot_.files[i].content.stamp.size;
     }
     std::atomic<std::size_t> done = 0;
-    const auto step = [&](std::size_t i) {
-      attempt(unread[i], [&](File& file) { return read(file); });
-      ++done;
+    const auto read_range = [&](std::size_t begin, std::size_t end) {
+      FolderCursor cursor;
+      for (std::size_t i = begin; i < end; ++i)
+        attempt(unread[i], [&](File& file) { return read(file, cursor); });
+      done += end - begin;
     };
-    for_each_index(unread.size(), cost > kWorthThreads, step, [&] {
-      if (std::chrono::steady_clock::now() - start_ < std::chrono::seconds(1)) return;
-      options_.progress("hashing the workspace: " + std::to_string(done) + " of " +
-                        std::to_string(unread.size()) + " files");
-    });
+    for_each_range(unread.size(),
+                   cost > kWorthThreads || (fates_.size() > kMany && unread.size() > 1), read_range,
+                   [&] {
+                     if (std::chrono::steady_clock::now() - start_ < std::chrono::seconds(1))
+                       return;
+                     options_.progress("hashing the workspace: " + std::to_string(done) + " of " +
+                                       std::to_string(unread.size()) + " files");
+                   });
+    return unread.size();
   }
 
   void drop_the_gone() {
@@ -80,7 +99,9 @@ class Hashing {
       fates_[index] = step(file);
     } catch (const std::system_error& error) {
       fates_[index] = Fate::kGone;
-      if (error.code() == std::errc::no_such_file_or_directory) return;
+      if (error.code() == std::errc::no_such_file_or_directory ||
+          error.code() == std::errc::not_a_directory)
+        return;
       const std::scoped_lock lock(mutex_);
       const bool unstable = error.code() == std::errc::device_or_resource_busy;
       snapshot_.unreadable[file.path] = unstable ? "it keeps changing" : error.code().message();
@@ -100,30 +121,29 @@ class Hashing {
     return options_.with_sha1 && file.tracked;
   }
 
-  Fate look_up(File& file, const Snapshot& known) const {
-    const auto status = status_at(tree_.layer(file.in_upper_layer), file.path);
-    if (!status) return Fate::kGone;
+  Fate look_up(File& file, const Content* earlier, FolderCursor& cursor) const {
+    const auto status = cursor.status(tree_.layer(file.in_upper_layer), file.path);
+    if (!status) os::throw_errno("inspect");
     describe(file, *status);
-    const File* earlier = known.find(file.path);
-    if (earlier == nullptr || !earlier->settled || earlier->content.stamp != file.content.stamp)
-      return Fate::kUnread;
-    if (needs_sha1(file) && earlier->content.sha1_id == Digest{}) return Fate::kUnread;
-    file.content = earlier->content;
+    if (earlier == nullptr || earlier->stamp != file.content.stamp) return Fate::kUnread;
+    if (needs_sha1(file) && earlier->sha1_id == Digest{}) return Fate::kUnread;
+    file.content = *earlier;
     file.settled = true;
     return Fate::kKnown;
   }
 
-  Fate read(File& file) {
-    const int layer = tree_.layer(file.in_upper_layer);
+  Fate read(File& file, FolderCursor& cursor) {
+    const auto [folder, name] = cursor.find(tree_.layer(file.in_upper_layer), file.path);
+    os::check(folder, "open");
     if (file.mode == git::Mode::kSymlink) {
       // A symlink can only be replaced, and nothing maps one.
       file.settled = is_old_enough(file.content.stamp, before_any_stat_);
-      const std::string target = read_link(layer, file.path);
+      const std::string target = read_link(folder, name);
       file.content.id = git::blob_id(target, Algorithm::kSha256);
       if (needs_sha1(file)) file.content.sha1_id = git::blob_id(target, Algorithm::kSha1);
       return Fate::kKnown;
     }
-    const os::Fd fd = os::open_at(layer, file.path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    const os::Fd fd = os::open_at(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
     constexpr int kAttempts = 3;
     for (int i = 0; i < kAttempts; ++i) {
       if (read_steadily(fd, file)) return Fate::kKnown;
@@ -136,18 +156,18 @@ class Hashing {
     const auto now = std::chrono::system_clock::now().time_since_epoch();
     describe(file, status_of(fd));
     Content& content = file.content;
-    file.settled =
-        is_old_enough(content.stamp, now) && trust_.covers(fd.get()) && !may_have_writer(fd.get());
-    std::vector<Hasher> hashers;
-    hashers.emplace_back(Algorithm::kSha256);
-    if (needs_sha1(file)) hashers.emplace_back(Algorithm::kSha1);
+    file.settled = is_old_enough(content.stamp, now) && trust_.covers(fd.get(), content.stamp) &&
+                   !may_have_writer(fd.get());
+    Hasher sha256(Algorithm::kSha256);
+    Hasher sha1(Algorithm::kSha1);
     const auto add = [&](std::string_view piece) {
-      for (Hasher& hasher : hashers) hasher.add(piece);
+      sha256.add(piece);
+      if (needs_sha1(file)) sha1.add(piece);
     };
     add(git::object_header("blob", content.stamp.size));
-    stream_file(fd.get(), add);
-    content.id = hashers.front().finish();
-    if (needs_sha1(file)) content.sha1_id = hashers.back().finish();
+    stream_file(fd.get(), add, content.stamp.size);
+    content.id = sha256.finish();
+    if (needs_sha1(file)) content.sha1_id = sha1.finish();
     return Stamp::of(status_of(fd)) == content.stamp;
   }
 
@@ -163,12 +183,13 @@ class Hashing {
 
 }  // namespace
 
-void hash_files(const Tree& tree, Snapshot& snapshot, const Snapshot& known,
-                const HashOptions& options) {
+std::size_t hash_files(const Tree& tree, Snapshot& snapshot, const Recollection& known,
+                       const HashOptions& options) {
   Hashing hashing(tree, snapshot, options);
   hashing.recognise(known);
-  hashing.read_the_rest();
+  const std::size_t unknown = hashing.read_the_rest();
   hashing.drop_the_gone();
+  return unknown;
 }
 
 }  // namespace verigate::runner

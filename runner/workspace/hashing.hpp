@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "runner/workspace/recollection.hpp"
 #include "runner/workspace/snapshot.hpp"
 #include "runner/workspace/tree.hpp"
 
@@ -15,9 +16,9 @@ struct HashOptions {
   Progress progress = [](const std::string&) {};  ///< Called once hashing has taken a second.
 };
 
-/// Fills in the files that a walk listed. One whose stamp equals that of a settled file in `known`
-/// is not read. One that cannot be read moves to `unreadable`.
-void hash_files(const Tree& tree, Snapshot& snapshot, const Snapshot& known,
-                const HashOptions& options);
+/// Fills in the files that a walk listed. One whose stamp equals that of a file in `known`
+/// is not read. One that cannot be read moves to `unreadable`. Returns how many were not known.
+std::size_t hash_files(const Tree& tree, Snapshot& snapshot, const Recollection& known,
+                       const HashOptions& options);
 
 }  // namespace verigate::runner

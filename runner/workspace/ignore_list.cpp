@@ -1,6 +1,7 @@
 #include "runner/workspace/ignore_list.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 #include <stdexcept>
 
@@ -68,15 +69,17 @@ RE2::Options byte_options() {
 struct IgnoreList::Batch {
   std::vector<Pattern> patterns;
   std::optional<RE2::Set> set;
+  std::once_flag compiled;
+  bool usable = true;
 
   std::vector<int> matches(std::string_view path) {
-    if (!set) {
+    std::call_once(compiled, [&] {
       set.emplace(byte_options(), RE2::ANCHOR_BOTH);
-      for (const Pattern& pattern : patterns) {
-        if (set->Add(pattern.regex, nullptr) < 0) too_complex();
-      }
-      if (!set->Compile()) too_complex();
-    }
+      for (const Pattern& pattern : patterns)
+        usable = usable && set->Add(pattern.regex, nullptr) >= 0;
+      usable = usable && set->Compile();
+    });
+    if (!usable) too_complex();
     std::vector<int> found;
     RE2::Set::ErrorInfo error{};
     if (!set->Match({path.data(), path.size()}, &found, &error) && error.kind != RE2::Set::kNoError)

@@ -15,6 +15,7 @@ class IgnoreList {
   IgnoreList(std::string folder, const std::vector<std::string>& lines, bool ignore_case = false);
 
   /// True if the last pattern that matches ignores the path, false if it brings the path back.
+  /// Safe to call from several threads.
   [[nodiscard]] std::optional<bool> verdict(std::string_view path, bool is_folder) const;
 
   [[nodiscard]] bool ignores_everything() const { return ignores_everything_; }

@@ -20,7 +20,12 @@ std::vector<sandbox::PathRule> read_only_rules(const Snapshot& snapshot, const f
                                                const fs::path& cwd) {
   const std::string open = cwd.lexically_relative(root).native() + "/";
   std::set<std::string_view> closed;
-  for (const File& file : snapshot.files) closed.insert(outermost_closed(file.path, open));
+  for (std::size_t i = 0; i < snapshot.files.size();) {
+    const std::string& path = snapshot.files[i].path;
+    const std::size_t size = closed.insert(outermost_closed(path, open)).first->size();
+    i +=
+        size == path.size() ? 1 : snapshot.below(std::string_view(path).substr(0, size + 1)).size();
+  }
 
   std::vector<sandbox::PathRule> rules;
   const bool close_all = closed.size() > kMaxRules;

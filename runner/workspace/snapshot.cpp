@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runner/git/tree_id.hpp"
 #include "runner/store/files.hpp"
 
 namespace verigate::runner {
@@ -15,40 +16,6 @@ std::chrono::nanoseconds since_epoch(const timespec& time) {
   constexpr std::int64_t kLimit = 9'000'000'000;
   return std::chrono::seconds(std::clamp<std::int64_t>(time.tv_sec, -kLimit, kLimit)) +
          std::chrono::nanoseconds(time.tv_nsec);
-}
-
-std::span<const File> starting_with(std::span<const File> files, std::string_view prefix) {
-  const auto start_of = [&](const File& file) {
-    return std::string_view(file.path).substr(0, prefix.size());
-  };
-  const auto range = std::ranges::equal_range(files, prefix, {}, start_of);
-  return {range.begin(), range.end()};
-}
-
-/// Sorting whole paths bytewise gives git's order, in which a folder sorts as "name/".
-Digest subtree_id(std::span<const File> files, std::size_t prefix_size,
-                  receipts::Algorithm algorithm) {
-  std::string body;
-  while (!files.empty()) {
-    const std::string_view path = files.front().path;
-    const std::size_t slash = path.find('/', prefix_size);
-    const bool is_folder = slash != std::string_view::npos;
-    const auto members =
-        is_folder ? starting_with(files, path.substr(0, slash + 1)) : files.first(1);
-    const Digest id =
-        is_folder ? subtree_id(members, slash + 1, algorithm) : members.front().content.id;
-    body.append(is_folder ? "40000" : octal(members.front().mode)).append(" ");
-    body.append(path.substr(0, slash).substr(prefix_size))
-        .append(1, '\0')
-        .append(id.raw().substr(0, algorithm == receipts::Algorithm::kSha1
-                                       ? receipts::kSha1Bytes
-                                       : receipts::kSha256Bytes));
-    files = files.subspan(members.size());
-  }
-  return receipts::Hasher(algorithm)
-      .add(git::object_header("tree", body.size()))
-      .add(body)
-      .finish();
 }
 
 bool is_unreadable(const Snapshot& snapshot, std::string_view path) {
@@ -103,15 +70,16 @@ const File* Snapshot::find(std::string_view path) const {
 }
 
 std::span<const File> Snapshot::below(std::string_view folder) const {
-  return starting_with(files, folder);
+  return git::starting_with(std::span(files), folder);
 }
 
 bool Snapshot::covers(const std::string& path) const {
   return find(path) != nullptr || !below(path + "/").empty();
 }
 
-Digest tree_id(std::span<const File> files, receipts::Algorithm algorithm) {
-  return subtree_id(files, 0, algorithm);
+Digest tree_id(std::span<const File> files) {
+  return git::tree_id(
+      files, [](const File& file) { return file.content.id; }, receipts::Algorithm::kSha256);
 }
 
 Difference compare(const Snapshot& before, const Snapshot& after) {

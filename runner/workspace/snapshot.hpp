@@ -52,12 +52,20 @@ struct File {
   Content content;
 };
 
+/// A folder that was listed, or a cache's ignore file.
+struct Listed {
+  std::string path;
+  Stamp stamp;  ///< From just before.
+  /// Each as its type, its name and a NUL. Empty unless they are all that the real folder has.
+  std::string entries;
+  bool recalled = false;  ///< They come from an earlier look.
+};
+
 /// The covered part of a tree at one moment. Paths are relative; those of folders end in '/'.
 struct Snapshot {
   std::vector<File> files;                        ///< Sorted by path.
   std::map<std::string, std::string> unreadable;  ///< Path to cause.
-  /// The folders that were listed, and caches' ignore files, as they were just before.
-  std::vector<std::pair<std::string, Stamp>> listed;
+  std::vector<Listed> listed;
   std::chrono::nanoseconds listed_at{};
   std::set<std::string> git_entries;       ///< Everything named `.git`.
   std::set<std::string> ignored_folders;   ///< The outermost ones.
@@ -72,9 +80,8 @@ struct Snapshot {
   [[nodiscard]] bool covers(const std::string& path) const;
 };
 
-/// The id of the git tree that holds the files, whose `content.id` must be in the same format.
-Digest tree_id(std::span<const File> files,
-               receipts::Algorithm algorithm = receipts::Algorithm::kSha256);
+/// The fingerprint of these files.
+Digest tree_id(std::span<const File> files);
 
 struct Difference {
   std::vector<receipts::Change> changes;  ///< Sorted by path.

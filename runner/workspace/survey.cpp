@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "runner/failure.hpp"
+#include "runner/parallel.hpp"
 #include "runner/store/files.hpp"
 #include "runner/workspace/glob.hpp"
 #include "runner/workspace/hash_cache.hpp"
@@ -45,21 +46,31 @@ const std::vector<std::string>& built_in_ignores() {
 
 Snapshot Survey::look_again(const Tree& view, const Snapshot& previous,
                             const Progress& progress) const {
-  Snapshot snapshot = walk_again(view, coverage, baseline);
-  hash_files(view, snapshot, previous, {.progress = progress});
+  const Recollection known = recollect(previous);
+  Snapshot snapshot = walk_again(view, coverage, baseline, known);
+  hash_files(view, snapshot, known, {.progress = progress});
   return snapshot;
 }
 
 Survey take_survey(const Workspace& workspace, const Environment& env, const HashOptions& options) {
   Survey survey = {.root = open_folder(AT_FDCWD, workspace.root),
                    .coverage = {.overrides = overrides_for(workspace)}};
-  survey.coverage.add_scope("", workspace.repository, env, workspace.root);
-  survey.baseline = walk_and_learn(survey.tree(), survey.coverage, workspace.root, env);
   HashCache cache(workspace.state, workspace.root);
-  hash_files(survey.tree(), survey.baseline, cache.load(), options);
-  cache.save(survey.baseline);
-  require_readable(survey.baseline);
+  auto cached = in_background([&] { return cache.load(); });
+  survey.coverage.add_scope("", workspace.repository, env, workspace.root);
+  const Recollection known = cached.get();
+  survey.baseline = walk_and_learn(survey.tree(), survey.coverage, known, workspace.root, env);
+  const std::size_t unknown_files = hash_files(survey.tree(), survey.baseline, known, options);
+  const auto is_news = [](const Listed& folder) {
+    return !folder.recalled && !folder.entries.empty();
+  };
+  auto saved = in_background([&] {
+    if (unknown_files > 0 || std::ranges::any_of(survey.baseline.listed, is_news))
+      cache.save(survey.baseline);
+  });
   survey.fingerprint = tree_id(survey.baseline.files);
+  saved.get();
+  require_readable(survey.baseline);
   return survey;
 }
 

@@ -6,34 +6,27 @@
 #include <algorithm>
 #include <atomic>
 
+#include "runner/parallel.hpp"
 #include "runner/store/files.hpp"
-#include "runner/workspace/parallel.hpp"
+#include "runner/workspace/folder_cursor.hpp"
 #include "runner/workspace/timestamps.hpp"
 
 namespace verigate::runner {
 namespace {
 
-constexpr std::size_t kBatch = 256;
-constexpr std::size_t kWorthThreads = 8;
+constexpr std::size_t kWorthThreads = 1000;
 
-bool has_stamp(int folder, const char* name, const Stamp& stamp) {
-  struct stat status{};
-  return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0 &&
-         Stamp::of(status) == stamp;
-}
-
-/// Looking a name up in an open folder is far cheaper than following its whole path.
-bool are_untouched(int root, std::span<const File> files) {
-  os::Fd folder;
-  std::string_view open;
-  return std::ranges::all_of(files, [&](const File& file) {
-    if (!folder || folder_of(file.path) != open) {
-      open = folder_of(file.path);
-      folder = os::open_exact(root, open);
-    }
-    return file.settled &&
-           has_stamp(folder.get(), file.path.c_str() + open.size(), file.content.stamp);
-  });
+template <typename Item, typename Test>
+bool holds_for_all(const std::vector<Item>& items, const Test& test) {
+  std::atomic<bool> holds = true;
+  for_each_range(items.size(), items.size() > kWorthThreads,
+                 [&](std::size_t begin, std::size_t end) {
+                   FolderCursor cursor;
+                   for (std::size_t i = begin; i < end && holds; ++i) {
+                     if (!test(items[i], cursor)) holds = false;
+                   }
+                 });
+  return holds;
 }
 
 /// Whether an overlay has taken writes to ignored folders alone. The guard sweeps what lies below.
@@ -43,38 +36,37 @@ bool holds_only_ignored(const Tree& tree, const Snapshot& snapshot) {
     const std::string path = entry.name + "/";
     if (entry.type != DT_DIR) return false;
     // One that ignores itself is listed, and could be made to hold something else.
-    const bool is_listed = std::ranges::count(snapshot.listed, path,
-                                              [](const auto& listed) { return listed.first; }) > 0;
+    const bool is_listed = std::ranges::count(snapshot.listed, path, &Listed::path) > 0;
     return snapshot.ignored_folders.contains(path) && !is_listed;
   });
 }
 
 }  // namespace
 
+bool folders_are_untouched(int root, const Snapshot& snapshot) {
+  return snapshot.unreadable.empty() &&
+         holds_for_all(snapshot.listed, [&](const Listed& listed, FolderCursor&) {
+           struct stat status{};
+           return is_old_enough(listed.stamp, snapshot.listed_at) &&
+                  fstatat(root, listed.path.c_str(), &status,
+                          AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0 &&
+                  Stamp::of(status) == listed.stamp;
+         });
+}
+
+bool files_are_untouched(int root, const Snapshot& snapshot) {
+  return holds_for_all(snapshot.files, [&](const File& file, FolderCursor& cursor) {
+    const auto status = file.settled ? cursor.status(root, file.path) : std::nullopt;
+    return status && Stamp::of(*status) == file.content.stamp;
+  });
+}
+
 bool is_untouched(const Tree& tree, const Snapshot& snapshot) {
-  const std::span files(snapshot.files);
-  if (files.empty() || !snapshot.unreadable.empty()) return false;
+  if (snapshot.files.empty() || !snapshot.unreadable.empty()) return false;
   if (tree.upper >= 0)
-    return std::ranges::none_of(files, &File::in_upper_layer) && holds_only_ignored(tree, snapshot);
-  const std::span listed(snapshot.listed);
-  const std::size_t folder_batches = (listed.size() + kBatch - 1) / kBatch;
-  const std::size_t batches = folder_batches + (files.size() + kBatch - 1) / kBatch;
-  const auto batch = [](auto all, std::size_t index) {
-    return all.subspan(index * kBatch, std::min(kBatch, all.size() - index * kBatch));
-  };
-  const auto is_same = [&](const auto& entry) {
-    return is_old_enough(entry.second, snapshot.listed_at) &&
-           has_stamp(tree.lower, entry.first.c_str(), entry.second);
-  };
-  std::atomic<bool> untouched = true;
-  const auto look = [&](std::size_t i) {
-    if (!untouched) return;
-    if (!(i < folder_batches ? std::ranges::all_of(batch(listed, i), is_same)
-                             : are_untouched(tree.lower, batch(files, i - folder_batches))))
-      untouched = false;
-  };
-  for_each_index(batches, batches > kWorthThreads, look, [] {});
-  return untouched;
+    return std::ranges::none_of(snapshot.files, &File::in_upper_layer) &&
+           holds_only_ignored(tree, snapshot);
+  return folders_are_untouched(tree.lower, snapshot) && files_are_untouched(tree.lower, snapshot);
 }
 
 }  // namespace verigate::runner

@@ -51,7 +51,14 @@ bool may_have_writer(int file) {
          sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) != 0;
 }
 
-bool StampTrust::covers(int file) {
+bool StampTrust::covers(int file, const Stamp& stamp) {
+  if (stamp.device == trusted_device_) return true;
+  if (!is_on_trusted_filesystem(file)) return false;
+  trusted_device_ = stamp.device;
+  return true;
+}
+
+bool StampTrust::is_on_trusted_filesystem(int file) {
   struct statfs filesystem{};
   if (fstatfs(file, &filesystem) != 0) return false;
   switch (filesystem.f_type) {

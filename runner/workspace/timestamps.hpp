@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
+#include <limits>
 #include <mutex>
 
 #include "runner/workspace/snapshot.hpp"
@@ -21,10 +23,13 @@ class StampTrust {
   explicit StampTrust(int workspace) : workspace_(workspace) {}
 
   /// Safe to call from several threads.
-  bool covers(int file);
+  bool covers(int file, const Stamp& stamp);
 
  private:
+  bool is_on_trusted_filesystem(int file);
+
   int workspace_;
+  std::atomic<std::uint64_t> trusted_device_ = std::numeric_limits<std::uint64_t>::max();
   std::once_flag tried_;
   bool overlay_stamps_ = false;
 };

@@ -51,7 +51,9 @@ std::vector<TreeEntry> Tree::list(const std::string& folder, Layers layers) cons
     }
   }
   if (!layers.lower) return entries;
-  for (os::FolderEntry& entry : list_layer(lower, folder)) {
+  std::vector<os::FolderEntry> below = list_layer(lower, folder);
+  entries.reserve(entries.size() + below.size());
+  for (os::FolderEntry& entry : below) {
     if (!covered.contains(entry.name))
       entries.push_back({.name = std::move(entry.name), .type = entry.type});
   }

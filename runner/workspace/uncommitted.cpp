@@ -19,6 +19,12 @@ class Comparison {
 
   void index_with_head() {
     const auto& head = repository_.head;
+    const auto is_unfinished = [](const Entry& entry) {
+      return entry.conflicted || entry.intent_to_add;
+    };
+    if (head && std::ranges::none_of(repository_.index, is_unfinished) &&
+        repository_.reader->resolve(*head + "^{tree}") == repository_.tree_of(repository_.index))
+      return;
     std::vector<Entry> committed =
         head ? repository_.reader->files_of(*head) : std::vector<Entry>();
     std::ranges::sort(committed, {}, &Entry::path);
@@ -55,10 +61,18 @@ class Comparison {
  private:
   void note(const Entry& entry, const char* how) { found_[folder_ + entry.path] = how; }
 
+  /// Paths are asked for in order, and mostly follow one another.
+  const File* find_next(const std::string& path) {
+    const bool is_next = !ahead_.empty() && ahead_.front().path == path;
+    const File* file = is_next ? ahead_.data() : survey_.baseline.find(path);
+    if (file != nullptr) ahead_ = {file + 1, std::to_address(survey_.baseline.files.end())};
+    return file;
+  }
+
   void compare(const Entry& entry) {
     const git::Settings& settings = repository_.settings;
     const std::string path = folder_ + entry.path;
-    const File* file = survey_.baseline.find(path);
+    const File* file = find_next(path);
     if (file == nullptr) {
       const auto status =
           entry.mode == Mode::kSubmodule ? status_at(survey_.root.get(), path) : std::nullopt;
@@ -93,6 +107,7 @@ class Comparison {
   const std::string& folder_;
   const git::Repository& repository_;
   Uncommitted& found_;
+  std::span<const File> ahead_;
   std::vector<std::pair<const Entry*, const File*>> differing_;
 };
 

@@ -3,30 +3,20 @@
 #include <dirent.h>
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <system_error>
 
+#include "runner/parallel.hpp"
 #include "runner/signals.hpp"
 #include "runner/store/files.hpp"
+#include "runner/workspace/folder.hpp"
+#include "sandbox/os/memory.hpp"
 
 namespace verigate::runner {
 namespace {
 
 constexpr const char* kIgnoreFile = ".gitignore";
-
-struct Folder {
-  std::string path;
-  Layers layers;
-  const Scope* scope = nullptr;
-  std::vector<const IgnoreList*> lists;  ///< Of its own repository, innermost first.
-  bool ignored = false;                  ///< Entered only for the tracked files in it.
-  bool is_submodule = false;
-};
-
-std::span<const git::Entry> tracked_below(const Scope& scope, std::string_view folder) {
-  if (!scope.repository) return {};
-  return scope.repository->below(folder.substr(scope.folder.size()));
-}
 
 const git::Entry* tracked_as(const Scope& scope, std::string_view path) {
   return scope.repository ? scope.repository->find(path.substr(scope.folder.size())) : nullptr;
@@ -47,42 +37,58 @@ const TreeEntry* find_entry(const std::vector<TreeEntry>& entries, std::string_v
   return entry == entries.end() ? nullptr : &*entry;
 }
 
-void note_stamp(const Tree& tree, const std::string& path, Snapshot& snapshot) {
-  const auto status = status_at(tree.lower, path);
-  snapshot.listed.emplace_back(path, status ? Stamp::of(*status) : Stamp{});
-}
-
 class Walk {
  public:
   /// Sees each folder's entries before any rule is applied to them. False skips the folder.
-  using Visitor = std::function<bool(const Folder&, const std::vector<TreeEntry>&, Snapshot&)>;
+  using Visitor = std::function<bool(const Folder&, Snapshot&)>;
 
-  Walk(const Tree& tree, const Coverage& coverage, Visitor visitor)
-      : tree_(tree), coverage_(coverage), visitor_(std::move(visitor)) {}
+  Walk(const Tree& tree, const Coverage& coverage, const Recollection& known, Visitor visitor)
+      : tree_(tree), coverage_(coverage), known_(known), visitor_(std::move(visitor)) {}
 
+  /// Goes down one level at a time, so that the folders of each can be worked on side by side.
   Snapshot run() {
     snapshot_.listed_at = std::chrono::system_clock::now().time_since_epoch();
-    pending_.push_back({.layers = tree_.top(), .scope = &coverage_.scopes.at("")});
-    while (!pending_.empty()) {
-      throw_if_interrupted();
-      Folder folder = std::move(pending_.back());
-      pending_.pop_back();
-      try {
-        visit(folder);
-      } catch (const std::system_error& error) {
-        snapshot_.unreadable[folder.path] = error.code().message();
-      }
+    visits_.push_back({{.layers = tree_.top(), .scope = &coverage_.scopes.at("")}});
+    for (std::size_t begin = 0, end = 1; begin < end; begin = std::exchange(end, visits_.size())) {
+      const bool wide = end - begin > kWorthThreads;
+      for_level(begin, end, wide, [&](Visit& visit) { list_entries(tree_, known_, visit.folder); });
+      for_level(begin, end, false, [&](Visit& visit) { take_up_rules(visit.folder); });
+      for_level(begin, end, wide,
+                [&](Visit& visit) { judge_entries(coverage_.overrides, visit.folder); });
+      for (std::size_t i = begin; i < end; ++i) sort_out(visits_[i]);
     }
-    std::ranges::sort(snapshot_.files, {}, &File::path);
+    os::reserve_large(snapshot_.files, file_count_);
+    add_files(visits_.front());
     return std::move(snapshot_);
   }
 
  private:
-  void visit(Folder& folder) {
-    note_stamp(tree_, folder.path, snapshot_);
-    const auto entries =
-        folder.ignored ? tracked_entries(folder) : tree_.list(folder.path, folder.layers);
-    if (!folder.ignored && !visitor_(folder, entries, snapshot_)) return;
+  static constexpr std::size_t kWorthThreads = 16;
+
+  struct Visit {
+    Folder folder;
+    std::error_code fault;
+    /// The entries that count, by index; a folder's with its visit.
+    std::vector<std::pair<std::size_t, const Visit*>> members;
+  };
+
+  template <typename Step>
+  void for_level(std::size_t begin, std::size_t end, bool side_by_side, const Step& step) {
+    for_each_range(end - begin, side_by_side, [&](std::size_t first, std::size_t last) {
+      for (std::size_t i = begin + first; i < begin + last; ++i) {
+        throw_if_interrupted();
+        try {
+          if (!visits_[i].fault) step(visits_[i]);
+        } catch (const std::system_error& error) {
+          visits_[i].fault = error.code();
+        }
+      }
+    });
+  }
+
+  void take_up_rules(Folder& folder) {
+    snapshot_.listed.push_back(std::move(folder.listing));
+    if (!folder.ignored && !visitor_(folder, snapshot_)) return folder.entries.clear();
     if (const auto scope = coverage_.scopes.find(folder.path); scope != coverage_.scopes.end()) {
       folder.scope = &scope->second;
       folder.lists.clear();
@@ -93,85 +99,75 @@ class Walk {
       if (list->second.ignores_everything() && !folder.path.empty())
         snapshot_.ignored_folders.insert(folder.path);
     }
-    for (const TreeEntry& entry : entries) {
-      std::string path = folder.path + entry.name;
+  }
+
+  void sort_out(Visit& visit) {
+    const Folder& folder = visit.folder;
+    if (visit.fault) snapshot_.unreadable[folder.path] = visit.fault.message();
+    visit.members.reserve(folder.standings.size());
+    for (std::size_t i = 0; i < folder.standings.size(); ++i) {
+      const TreeEntry& entry = folder.entries[i];
+      const Standing standing = folder.standings[i];
       if (entry.name == ".git") {
-        snapshot_.git_entries.insert(std::move(path));
-      } else if (entry.type == DT_DIR) {
-        add_folder(folder, path, entry.layers);
-      } else if (entry.type == DT_REG || entry.type == DT_LNK || entry.type == DT_UNKNOWN) {
-        add_file(folder, std::move(path), entry.layers);
+        snapshot_.git_entries.insert(folder.path + entry.name);
+        continue;
+      }
+      if (entry.type != DT_DIR && entry.type != DT_REG && entry.type != DT_LNK &&
+          entry.type != DT_UNKNOWN)
+        continue;
+      if (standing == Standing::kLocallyIgnored)
+        snapshot_.locally_ignored.insert(folder.path + entry.name);
+      if (entry.type == DT_DIR) {
+        if (const Visit* inner = plan_visit(folder, entry, standing))
+          visit.members.emplace_back(i, inner);
+      } else if (standing < Standing::kIgnored) {
+        visit.members.emplace_back(i, nullptr);
+        ++file_count_;
+      } else {
+        snapshot_.ignored_files.push_back(folder.path + entry.name);
+        if (standing == Standing::kStray) snapshot_.strays.push_back(folder.path + entry.name);
       }
     }
   }
 
-  void add_file(const Folder& parent, std::string path, Layers layers) {
-    const bool tracked = tracked_as(*parent.scope, path) != nullptr;
-    if (!tracked && is_ignored(parent, path, false)) {
-      if (!parent.ignored && !is_ignored_by_git(parent, path, false))
-        snapshot_.strays.push_back(path);
-      snapshot_.ignored_files.push_back(std::move(path));
-      return;
-    }
-    snapshot_.files.push_back(
-        {.path = std::move(path), .tracked = tracked, .in_upper_layer = layers.upper});
-  }
-
-  void add_folder(const Folder& parent, const std::string& path, Layers layers) {
-    const git::Entry* entry = tracked_as(*parent.scope, path);
-    Folder folder = {
-        .path = path + "/", .layers = layers, .scope = parent.scope, .lists = parent.lists};
-    folder.is_submodule = entry != nullptr && entry->mode == git::Mode::kSubmodule;
-    folder.ignored = !folder.is_submodule && is_ignored(parent, path, true);
+  /// Null for a folder in which nothing can count.
+  const Visit* plan_visit(const Folder& parent, const TreeEntry& entry, Standing standing) {
+    Folder folder = {.path = parent.path + entry.name + "/",
+                     .layers = entry.layers,
+                     .scope = parent.scope,
+                     .lists = parent.lists,
+                     .ignored = standing >= Standing::kIgnored,
+                     .is_submodule = standing == Standing::kSubmodule};
     if (folder.ignored && !parent.ignored) snapshot_.ignored_folders.insert(folder.path);
-    if (!folder.ignored || !tracked_below(*folder.scope, folder.path).empty())
-      pending_.push_back(std::move(folder));
+    if (folder.ignored && tracked_below(*folder.scope, folder.path).empty()) return nullptr;
+    return &visits_.emplace_back(Visit{std::move(folder)});
   }
 
-  bool is_ignored(const Folder& parent, const std::string& path, bool is_folder) {
-    if (parent.ignored) return true;
-    for (const IgnoreList& list : coverage_.overrides) {
-      if (const auto verdict = list.verdict(path, is_folder)) return *verdict;
+  /// In order. PATH_MAX bounds the depth.
+  void add_files(const Visit& visit) {
+    const Folder& folder = visit.folder;
+    for (const auto& [index, inner] : visit.members) {
+      if (inner != nullptr) {
+        add_files(*inner);
+        continue;
+      }
+      const TreeEntry& entry = folder.entries[index];
+      File& file = snapshot_.files.emplace_back();
+      file.path.reserve(folder.path.size() + entry.name.size());
+      file.path.append(folder.path).append(entry.name);
+      file.tracked = folder.standings[index] == Standing::kTracked;
+      file.in_upper_layer = entry.layers.upper;
+      // Whatever is not known to be a regular file must be looked at before it is opened.
+      file.mode = entry.type == DT_REG ? git::Mode::kFile : git::Mode::kSymlink;
     }
-    if (!is_ignored_by_git(parent, path, is_folder)) return false;
-    const auto has_a_say = [&](const IgnoreList* list) {
-      return list->verdict(path, is_folder).has_value();
-    };
-    if (!parent.scope->outside_lists.empty() && std::ranges::none_of(parent.lists, has_a_say))
-      snapshot_.locally_ignored.insert(path);
-    return true;
-  }
-
-  static bool is_ignored_by_git(const Folder& parent, const std::string& path, bool is_folder) {
-    for (const IgnoreList* list : parent.lists) {
-      if (const auto verdict = list->verdict(path, is_folder)) return *verdict;
-    }
-    for (const IgnoreList& list : parent.scope->outside_lists) {
-      if (const auto verdict = list.verdict(path, is_folder)) return *verdict;
-    }
-    return false;
-  }
-
-  [[nodiscard]] std::vector<TreeEntry> tracked_entries(const Folder& folder) const {
-    std::set<std::string> names;
-    const std::size_t start = folder.path.size() - folder.scope->folder.size();
-    for (const git::Entry& entry : tracked_below(*folder.scope, folder.path)) {
-      names.insert(entry.path.substr(start, entry.path.find('/', start) - start));
-    }
-    std::vector<TreeEntry> entries;
-    for (const std::string& name : names) {
-      // An index can be made to hold anything.
-      if (name.empty() || name == "." || name == "..") continue;
-      if (auto entry = tree_.find(folder.path, folder.layers, name))
-        entries.push_back(std::move(*entry));
-    }
-    return entries;
   }
 
   const Tree& tree_;
   const Coverage& coverage_;
+  const Recollection& known_;
   Visitor visitor_;
-  std::vector<Folder> pending_;
+  std::deque<Visit> visits_;
+  std::size_t file_count_ = 0;
   Snapshot snapshot_;
 };
 
@@ -184,12 +180,12 @@ std::optional<std::string> ignore_file_from_index(const Scope& scope, const std:
 
 }  // namespace
 
-Snapshot walk_and_learn(const Tree& tree, Coverage& coverage, const fs::path& root,
-                        const Environment& env) {
-  const auto learn = [&](const Folder& folder, const std::vector<TreeEntry>& entries, Snapshot&) {
+Snapshot walk_and_learn(const Tree& tree, Coverage& coverage, const Recollection& known,
+                        const fs::path& root, const Environment& env) {
+  const auto learn = [&](const Folder& folder, Snapshot&) {
     const Scope* scope = folder.scope;
     // To git, a folder that holds tracked files is no repository of its own.
-    if (!folder.path.empty() && find_entry(entries, ".git") != nullptr &&
+    if (!folder.path.empty() && find_entry(folder.entries, ".git") != nullptr &&
         tracked_below(*scope, folder.path).empty()) {
       if (const auto location = git::locate_at((root / folder.path).parent_path())) {
         Scope& nested = coverage.add_scope(folder.path, location, env, root);
@@ -197,7 +193,7 @@ Snapshot walk_and_learn(const Tree& tree, Coverage& coverage, const fs::path& ro
         scope = &nested;
       }
     }
-    auto bytes = read_ignore_file(tree, folder, find_entry(entries, kIgnoreFile));
+    auto bytes = read_ignore_file(tree, folder, find_entry(folder.entries, kIgnoreFile));
     if (!bytes) bytes = ignore_file_from_index(*scope, folder.path);
     const bool ignore_case = scope->repository && scope->repository->settings.ignore_case;
     if (bytes)
@@ -205,27 +201,29 @@ Snapshot walk_and_learn(const Tree& tree, Coverage& coverage, const fs::path& ro
                                       ignore_case);
     return true;
   };
-  return Walk(tree, coverage, learn).run();
+  return Walk(tree, coverage, known, learn).run();
 }
 
-Snapshot walk_again(const Tree& tree, const Coverage& coverage, const Snapshot& baseline) {
-  const auto unless_cache = [&](const Folder& folder, const std::vector<TreeEntry>& entries,
-                                Snapshot& snapshot) {
+Snapshot walk_again(const Tree& tree, const Coverage& coverage, const Snapshot& baseline,
+                    const Recollection& known) {
+  const auto unless_cache = [&](const Folder& folder, Snapshot& snapshot) {
     // Git does not see empty folders, so one that had no files counts as new.
     const bool is_new = !folder.path.empty() && baseline.below(folder.path).empty() &&
                         !coverage.scopes.contains(folder.path) &&
                         !baseline.ignored_folders.contains(folder.path) &&
                         tracked_below(*folder.scope, folder.path).empty();
-    const auto bytes =
-        is_new ? read_ignore_file(tree, folder, find_entry(entries, kIgnoreFile)) : std::nullopt;
+    const auto bytes = is_new
+                           ? read_ignore_file(tree, folder, find_entry(folder.entries, kIgnoreFile))
+                           : std::nullopt;
     if (!bytes || !IgnoreList(folder.path, lines_of_ignore_file(*bytes)).ignores_everything())
       return true;
-    note_stamp(tree, folder.path + kIgnoreFile, snapshot);
+    const auto status = status_at(tree.lower, folder.path + kIgnoreFile);
+    snapshot.listed.push_back({folder.path + kIgnoreFile, status ? Stamp::of(*status) : Stamp{}});
     snapshot.caches.insert(folder.path);
     snapshot.ignored_folders.insert(folder.path);
     return false;
   };
-  return Walk(tree, coverage, unless_cache).run();
+  return Walk(tree, coverage, known, unless_cache).run();
 }
 
 }  // namespace verigate::runner

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runner/workspace/coverage.hpp"
+#include "runner/workspace/recollection.hpp"
 #include "runner/workspace/snapshot.hpp"
 #include "runner/workspace/tree.hpp"
 
@@ -8,10 +9,11 @@
 namespace verigate::runner {
 
 /// The first walk, which adds to `coverage` the ignore files and repositories that it meets.
-Snapshot walk_and_learn(const Tree& tree, Coverage& coverage, const fs::path& root,
-                        const Environment& env);
+Snapshot walk_and_learn(const Tree& tree, Coverage& coverage, const Recollection& known,
+                        const fs::path& root, const Environment& env);
 
 /// A later walk, by the frozen rules.
-Snapshot walk_again(const Tree& tree, const Coverage& coverage, const Snapshot& baseline);
+Snapshot walk_again(const Tree& tree, const Coverage& coverage, const Snapshot& baseline,
+                    const Recollection& known);
 
 }  // namespace verigate::runner

@@ -8,31 +8,27 @@ namespace verigate::sandbox {
 
 void HelperPool::expect(const init::Foundation& foundation, std::size_t runs) {
   const std::scoped_lock lock(mutex_);
-  foundation_ = foundation;
   runs_to_come_ = runs;
-  lay_foundations();
+  lay(foundation);
 }
 
 std::unique_ptr<Helper> HelperPool::start(const init::LaunchPlan& plan,
                                           std::span<const os::Fd> streams) {
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<Helper> helper;
-  for (; !helper && !waiting_.empty(); waiting_.pop_front()) {
-    if (waiting_.front()->can_continue_with(plan)) helper = std::move(waiting_.front());
-  }
+  std::unique_ptr<Helper> helper = std::move(waiting_);
+  if (helper && !helper->can_continue_with(plan)) helper.reset();
   if (!helper) helper = spawn();
   helper->send(plan, streams);
   if (plan.extent == init::Extent::kWhole && runs_to_come_ > 0) {
     --runs_to_come_;
-    foundation_ = plan.foundation;  // Commands in a row tend to be alike.
-    lay_foundations();
+    lay(plan.foundation);  // Commands in a row tend to be alike.
   }
   return helper;
 }
 
 void HelperPool::keep(std::unique_ptr<Helper> helper) {
   const std::scoped_lock lock(mutex_);
-  waiting_.push_front(std::move(helper));
+  waiting_ = std::move(helper);
 }
 
 void HelperPool::retire(std::unique_ptr<Helper> helper) {
@@ -47,14 +43,12 @@ std::unique_ptr<Helper> HelperPool::spawn() {
   return std::make_unique<Helper>(image_);
 }
 
-void HelperPool::lay_foundations() {
-  static const std::size_t kAhead = getenv("AHEAD") ? std::stoul(getenv("AHEAD")) : 1;
+void HelperPool::lay(const init::Foundation& foundation) {
+  if (runs_to_come_ == 0) return;
   try {
-    while (waiting_.size() < std::min(runs_to_come_, kAhead)) {
-      std::unique_ptr<Helper> helper = spawn();
-      helper->send({.extent = init::Extent::kFoundation, .foundation = foundation_});
-      waiting_.push_back(std::move(helper));
-    }
+    std::unique_ptr<Helper> helper = spawn();
+    helper->send({.extent = init::Extent::kFoundation, .foundation = foundation});
+    waiting_ = std::move(helper);
   } catch (const std::system_error&) {
     return;  // The command that needs one tries again, and reports it.
   }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "sandbox/native/helper.hpp"
 
@@ -12,7 +12,7 @@ namespace verigate::sandbox {
 /// Safe to use from several threads.
 class HelperPool {
  public:
-  /// Keeps this foundation laid for the next `runs` commands.
+  /// Lays this foundation for the first of `runs` commands. Each then lays its own for the next.
   void expect(const init::Foundation& foundation, std::size_t runs);
 
   /// A helper that has been sent `plan`. Throws std::system_error.
@@ -24,14 +24,14 @@ class HelperPool {
 
  private:
   std::unique_ptr<Helper> spawn();
-  void lay_foundations();
+  void lay(const init::Foundation& foundation);
 
   std::mutex mutex_;
   os::Fd image_;
-  init::Foundation foundation_;
+
   std::size_t runs_to_come_ = 0;
-  std::deque<std::unique_ptr<Helper>> waiting_;
-  std::deque<std::unique_ptr<Helper>> exiting_;
+  std::unique_ptr<Helper> waiting_;
+  std::vector<std::unique_ptr<Helper>> exiting_;
 };
 
 }  // namespace verigate::sandbox

@@ -67,6 +67,10 @@ bool Streams::pass_on(os::Fd& from, const std::function<void(std::string_view)>&
   const ssize_t got = TEMP_FAILURE_RETRY(read(from.get(), buffer_.data(), buffer_.size()));
   if (got > 0) {
     to({buffer_.data(), static_cast<std::size_t>(got)});
+    // A command that fills its pipe gets a larger one, so that we take turns less often.
+    constexpr int kLargePipe = 1 << 20;
+    if (std::cmp_equal(got, buffer_.size()) && !std::exchange(enlarged_, true))
+      fcntl(from.get(), F_SETPIPE_SZ, kLargePipe);
   } else if (got == 0 || errno != EAGAIN) {
     from = {};
   }

@@ -42,6 +42,7 @@ class Streams {
   os::Fd output_;
   os::Fd errors_;
   std::string unsent_;
+  bool enlarged_ = false;
   std::vector<char> buffer_ = std::vector<char>(65536);
 };
 

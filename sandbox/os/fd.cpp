@@ -12,6 +12,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "sandbox/os/memory.hpp"
+
 namespace verigate::sandbox::os {
 
 Fd::~Fd() {
@@ -56,8 +58,9 @@ Fd open_exact(int folder, std::string_view path) {
   return current;
 }
 
-std::string read_all(int fd, std::size_t most) {
+std::string read_all(int fd, std::size_t most, std::size_t expected) {
   std::string bytes;
+  reserve_large(bytes, expected);
   std::array<char, 16384> buffer;
   while (bytes.size() < most) {
     const std::size_t wanted = std::min(buffer.size(), most - bytes.size());

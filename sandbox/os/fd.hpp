@@ -62,7 +62,8 @@ Pipe make_pipe();
 Fd open_exact(int folder, std::string_view path);
 
 /// Reads until the end of the file, or until it has `most` bytes.
-std::string read_all(int fd, std::size_t most = std::numeric_limits<std::size_t>::max());
+std::string read_all(int fd, std::size_t most = std::numeric_limits<std::size_t>::max(),
+                     std::size_t expected = 0);
 void write_all(int fd, std::string_view bytes);
 
 struct FolderEntry {

@@ -2,7 +2,11 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <cstdlib>
 #include <deque>
+
+#include <climits>
 
 namespace verigate::sandbox::os {
 
@@ -16,9 +20,11 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 }
 
 std::optional<fs::path> real_path(const fs::path& path) {
-  std::error_code error;
-  fs::path real = fs::canonical(path, error);
-  return error ? std::nullopt : std::optional(std::move(real));
+  std::array<char, PATH_MAX> real;
+  // Most paths that are asked about do not exist, which one call tells.
+  if (access(path.c_str(), F_OK) != 0 || realpath(path.c_str(), real.data()) == nullptr)
+    return std::nullopt;
+  return real.data();
 }
 
 std::optional<Resolved> follow(const fs::path& path) {

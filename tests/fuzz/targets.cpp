@@ -58,7 +58,7 @@ void fuzz_redactor(const std::string& bytes) {
     log.add(std::string_view(stream).substr(at, step));
     log.pause();
   }
-  require(log.finish().find(kSecret) == std::string::npos);
+  require(log.finish().text.find(kSecret) == std::string::npos);
 }
 
 void fuzz_receipt(const std::string& bytes) {

@@ -26,7 +26,7 @@ std::string log_of(const std::vector<std::string>& pieces, std::uint64_t limit =
     log.add(piece);
     log.pause();
   }
-  std::string text = log.finish();
+  std::string text = log.finish().text;
   EXPECT_EQ(shown, text);
   return text;
 }

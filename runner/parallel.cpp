@@ -1,4 +1,4 @@
-#include "runner/workspace/parallel.hpp"
+#include "runner/parallel.hpp"
 
 #include <sched.h>
 
@@ -19,30 +19,32 @@ std::size_t processors() {
 
 }  // namespace
 
-void for_each_index(std::size_t count, bool worth_threads,
-                    const std::function<void(std::size_t)>& body,
+void for_each_range(std::size_t count, bool worth_threads,
+                    const std::function<void(std::size_t, std::size_t)>& body,
                     const std::function<void()>& tick) {
   // Neighbours share a folder, so taking them together keeps threads off each other's locks.
-  const std::size_t batch = std::clamp<std::size_t>(count / 1024, 1, 64);
+  const std::size_t batch = worth_threads ? std::clamp<std::size_t>(count / 256, 1, 128) : count;
   std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
+  const auto work = [&](bool ticks) {
     try {
       for (std::size_t first = next.fetch_add(batch); first < count;
            first = next.fetch_add(batch)) {
-        for (std::size_t i = first; i < std::min(count, first + batch); ++i) body(i);
+        body(first, std::min(count, first + batch));
+        if (ticks) tick();
       }
     } catch (...) {
       next = count;
       throw;
     }
   };
-  if (!worth_threads) return work();
-  std::vector<std::future<void>> workers(std::min(processors(), count));
-  for (auto& worker : workers) worker = std::async(std::launch::async, work);
+  std::vector<std::future<void>> others;
+  for (std::size_t i = 1; worth_threads && i < std::min(processors(), count); ++i)
+    others.push_back(in_background([&] { work(false); }));
+  work(true);
   constexpr std::chrono::milliseconds kTick{100};
-  for (auto& worker : workers) {
-    while (worker.wait_for(kTick) != std::future_status::ready) tick();
-    worker.get();
+  for (auto& other : others) {
+    while (other.wait_for(kTick) == std::future_status::timeout) tick();
+    other.get();
   }
 }
 
