@@ -44,6 +44,12 @@ function(verigate_module name)
     <algorithm> <chrono> <filesystem> <functional> <map> <memory> <set> <span> <variant>)
 endfunction()
 
+# For programs that run inside a sandbox, where a sanitizer's runtime cannot.
+function(verigate_never_sanitize target)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+endfunction()
+
 add_subdirectory(matrix)
 add_subdirectory(sandbox)
 add_subdirectory(receipts)

@@ -7,7 +7,15 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 setup = $(if $(filter no,$(SETUP)),,@ci/setup.sh $(1))
 
-.PHONY: all demo test test-integration bench fuzz package unit-test build-tests configure-tests
+comma = ,
+define sanitized
+$(CONFIGURE) -B $(BUILD)/$(1) -DVERIGATE_TESTS=ON -DCMAKE_BUILD_TYPE=None \
+  -DCMAKE_CXX_FLAGS='-g1 -fsanitize=$(2) -fno-sanitize-recover=all'
+cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(3)_tests
+$(CTEST) --test-dir $(BUILD)/$(1) --label-regex $(3) --exclude-regex InstalledPackage
+endef
+
+.PHONY: all demo test test-integration sanitize bench fuzz package unit-test build-tests configure-tests
 .PHONY: verify format check-format lint cross clean
 .NOTPARALLEL:
 
@@ -56,6 +64,12 @@ fuzz:
 	  -DCMAKE_CXX_FLAGS='-w -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 	cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzer
 	tests/fuzz/run.sh $(BUILD)/fuzz $(SECONDS)
+
+# The unit tests under ASan and UBSan, and the tests of all that uses threads under TSan.
+sanitize:
+	$(call setup,build demo test)
+	$(call sanitized,asan,address$(comma)undefined,unit)
+	$(call sanitized,tsan,thread,threaded)
 
 package: all
 	$(call setup,package)

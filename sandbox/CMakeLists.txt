@@ -1,19 +1,16 @@
-add_library(verigate_sandbox_shared OBJECT
-  init/protocol.cpp os/cgroups.cpp os/fd.cpp os/message.cpp os/mount_table.cpp)
-target_include_directories(verigate_sandbox_shared PUBLIC ${PROJECT_SOURCE_DIR})
-
 # The helper program, which native/embedded.cpp puts in the library.
 file(GLOB init_sources CONFIGURE_DEPENDS init/*.cpp)
-list(FILTER init_sources EXCLUDE REGEX "/protocol[.]cpp$")
-add_executable(verigate_init ${init_sources})
-target_link_libraries(verigate_init PRIVATE verigate_sandbox_shared)
+add_executable(verigate_init ${init_sources} os/cgroups.cpp os/fd.cpp os/message.cpp os/mount_table.cpp)
+target_include_directories(verigate_init PRIVATE ${PROJECT_SOURCE_DIR})
+target_precompile_headers(verigate_init PRIVATE <algorithm> <chrono> <functional> <set>)
+verigate_never_sanitize(verigate_init)
 target_link_options(verigate_init PRIVATE -s -Wl,--gc-sections)
 set(helper_file ${CMAKE_CURRENT_BINARY_DIR}/verigate_init)
 
 # It starts once per check, and a static program starts faster.
 include(CheckLinkerFlag)
-check_linker_flag(CXX -static VERIGATE_CAN_LINK_STATICALLY)
-if(VERIGATE_CAN_LINK_STATICALLY AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+check_linker_flag(CXX "-static;-fno-sanitize=all" VERIGATE_CAN_LINK_STATICALLY)
+if(VERIGATE_CAN_LINK_STATICALLY)
   target_link_options(verigate_init PRIVATE -static)
 endif()
 
@@ -24,9 +21,8 @@ target_link_options(verigate_proxy PRIVATE -s)
 set_target_properties(verigate_proxy PROPERTIES CXX_VISIBILITY_PRESET hidden)
 set(proxy_file ${CMAKE_CURRENT_BINARY_DIR}/libverigate_proxy.so)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp native/*.cpp proxy/*.cpp)
-verigate_module(sandbox ${sources} os/paths.cpp os/remove.cpp os/spawn.cpp os/temporary_folder.cpp
-  $<TARGET_OBJECTS:verigate_sandbox_shared>)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp native/*.cpp os/*.cpp proxy/*.cpp)
+verigate_module(sandbox ${sources} init/protocol.cpp)
 target_link_libraries(verigate_sandbox
   PRIVATE PkgConfig::re2 PkgConfig::seccomp Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(verigate_sandbox verigate_init verigate_proxy)

@@ -7,6 +7,7 @@ add_compile_options(-O0)
 
 add_executable(attempt support/attempt.cpp)
 target_link_libraries(attempt PRIVATE Threads::Threads)
+verigate_never_sanitize(attempt)
 
 add_executable(hash_floor bench/hash_floor.cpp)
 target_compile_options(hash_floor PRIVATE -O2)
@@ -14,6 +15,7 @@ target_link_libraries(hash_floor PRIVATE OpenSSL::Crypto Threads::Threads)
 
 add_executable(without support/without.cpp)
 target_link_libraries(without PRIVATE PkgConfig::seccomp)
+verigate_never_sanitize(without)
 
 add_library(test_support STATIC
   support/examples.cpp support/process.cpp support/scratch.cpp support/workbench.cpp)
@@ -44,5 +46,6 @@ add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp)
 target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
 
 verigate_tests(e2e 200 e2e/*.cpp)
+verigate_tests(threaded 200 e2e/threaded/*.cpp)
 verigate_tests(integration 900 integration/*.cpp)
 add_dependencies(test_support verigate attempt without)

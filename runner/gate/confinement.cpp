@@ -39,18 +39,6 @@ sandbox::Network network_for(matrix::NetworkMode mode) {
   return kNetworks.at(static_cast<std::size_t>(mode));
 }
 
-std::optional<std::string> upstream_of(const matrix::Network& network, const Environment& env) {
-  if (network.proxy != "env") return network.proxy;
-  for (const char* name : {"https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"}) {
-    std::string url = sandbox::value_of(env, name);
-    if (url.empty()) continue;
-    if (url.starts_with("http://")) return url;
-    throw Failure(ExitCode::kRefused, std::string(name) + " is not an http:// URL",
-                  "The upstream proxy must speak plain HTTP.");
-  }
-  return std::nullopt;
-}
-
 void close_covered_files(const Snapshot& files, const Workspace& workspace, const fs::path& cwd,
                          Policy& policy) {
   std::erase_if(policy.paths, [&](const PathRule& rule) {
@@ -62,6 +50,18 @@ void close_covered_files(const Snapshot& files, const Workspace& workspace, cons
 }
 
 }  // namespace
+
+std::optional<std::string> upstream_of(const matrix::Network& network, const Environment& env) {
+  if (network.proxy != "env") return network.proxy;
+  for (const char* name : {"https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"}) {
+    std::string url = sandbox::value_of(env, name);
+    if (url.empty()) continue;
+    if (url.starts_with("http://")) return url;
+    throw Failure(ExitCode::kRefused, std::string(name) + " is not an http:// URL",
+                  "The upstream proxy must speak plain HTTP.");
+  }
+  return std::nullopt;
+}
 
 bool is_read_only(const matrix::Check& check, const matrix::Matrix& matrix) {
   return check.read_only || matrix.workspace == matrix::WorkspaceMode::kReadOnly;

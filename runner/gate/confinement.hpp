@@ -52,4 +52,7 @@ class Confinement {
 
 bool is_read_only(const matrix::Check& check, const matrix::Matrix& matrix);
 
+/// The proxy beyond ours, if there is one. Throws Failure if it is unusable.
+std::optional<std::string> upstream_of(const matrix::Network& network, const Environment& env);
+
 }  // namespace verigate::runner

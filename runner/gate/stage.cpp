@@ -58,6 +58,7 @@ Stage::Stage(const RunContext& context, const Survey& survey,
   bool filtered = false;
   for (const matrix::Check* check : checks) {
     refuse_unreachable_limit(*check);
+    upstream_of(check->network, context.env);
     create_writable_folders(*check, context.project);
     loosest.user_namespaces = loosest.user_namespaces || check->allow_user_namespaces;
     filtered =

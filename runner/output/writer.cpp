@@ -3,10 +3,12 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 
@@ -15,18 +17,26 @@
 namespace verigate::runner {
 namespace {
 
-void write_or_drop(int fd, std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t sent = TEMP_FAILURE_RETRY(::write(fd, text.data(), text.size()));
-    if (sent >= 0) {
-      text.remove_prefix(static_cast<std::size_t>(sent));
-      continue;
-    }
-    // Another program may have left a shared descriptor non-blocking.
-    if (errno != EAGAIN) return;
-    pollfd writable = {fd, POLLOUT, 0};
-    poll(&writable, 1, -1);
-  }
+using Clock = std::chrono::steady_clock;
+
+/// Returns how much is done with. All of it is, if the descriptor fails.
+std::size_t write_some(int fd, std::string_view text) {
+  constexpr std::size_t kPiece = 32768;
+  const ssize_t sent = TEMP_FAILURE_RETRY(::write(fd, text.data(), std::min(text.size(), kPiece)));
+  if (sent >= 0) return static_cast<std::size_t>(sent);
+  // Another program may have left a shared descriptor non-blocking.
+  if (errno != EAGAIN) return text.size();
+  pollfd writable = {fd, POLLOUT, 0};
+  poll(&writable, 1, -1);
+  return 0;
+}
+
+void say_output_is_lost() {
+  constexpr std::string_view kText =
+      "verigate: nothing is reading the output, so the rest of it is dropped\n  'verigate show' "
+      "prints the result, and the logs are beside the receipt.\n";
+  pollfd writable = {STDERR_FILENO, POLLOUT, 0};
+  if (poll(&writable, 1, 0) == 1) write_some(STDERR_FILENO, kText);
 }
 
 }  // namespace
@@ -35,10 +45,17 @@ struct Writer::Queue {
   std::mutex mutex;
   std::condition_variable changed;
   std::deque<std::pair<int, std::string>> waiting;
-  bool writing = false;
+  std::optional<int> writing_to;
+  std::atomic<Clock::time_point> progressed_at;
   bool closed = false;
 
-  [[nodiscard]] bool is_idle() const { return waiting.empty() && !writing; }
+  [[nodiscard]] bool is_idle() const { return waiting.empty() && !writing_to; }
+
+  [[nodiscard]] bool is_stalled() const {
+    constexpr std::chrono::seconds kPatience{10};
+    return writing_to && Clock::now() - progressed_at.load() > kPatience &&
+           isatty(*writing_to) != 1;
+  }
 
   void drain() {
     std::unique_lock lock(mutex);
@@ -47,11 +64,13 @@ struct Writer::Queue {
       if (closed) return;
       const auto [fd, text] = std::move(waiting.front());
       waiting.pop_front();
-      writing = true;
+      writing_to = fd;
+      progressed_at = Clock::now();
       lock.unlock();
-      write_or_drop(fd, text);
+      for (std::string_view rest = text; !rest.empty(); progressed_at = Clock::now())
+        rest.remove_prefix(write_some(fd, rest));
       lock.lock();
-      writing = false;
+      writing_to.reset();
       changed.notify_all();
     }
   }
@@ -72,8 +91,11 @@ Writer::~Writer() {
 void Writer::flush() {
   constexpr std::chrono::milliseconds kPatience{300};
   std::unique_lock lock(queue_->mutex);
-  const auto is_done = [&] { return queue_->is_idle(); };
+  const auto is_done = [&] { return queue_->closed || queue_->is_idle(); };
   while (!queue_->changed.wait_for(lock, kPatience, is_done) && stop_signal() == 0) {
+    if (!queue_->is_stalled()) continue;
+    queue_->closed = true;
+    say_output_is_lost();
   }
 }
 

@@ -14,7 +14,9 @@ class Writer {
   Writer& operator=(const Writer&) = delete;
   ~Writer();
 
-  /// Waits until all is written, but only briefly once the gate has been told to stop.
+  /// Waits until all is written, but only briefly once the gate has been told to stop. A reader
+  /// that
+  /// takes nothing for ten seconds is given up on, unless it is a person at a terminal.
   void flush();
 
   void write(int fd, std::string_view text);

@@ -78,7 +78,7 @@ os::Fd scratch_file(const std::string& content, mode_t mode) {
 }
 
 /// Returns the new mount, having checked that it shows `source`.
-os::Fd bind(const os::Fd& source, const std::string& target) {
+os::Fd bind_to(const os::Fd& source, const std::string& target) {
   const os::Fd point = mount_point(target, is_folder(source));
   os::check(mount(source.proc_path().c_str(), point.proc_path().c_str(), nullptr, MS_BIND | MS_REC,
                   nullptr),
@@ -92,8 +92,8 @@ os::Fd bind(const os::Fd& source, const std::string& target) {
   return mounted;
 }
 
-void bind(const os::Fd& source, const std::string& target, unsigned long flags) {
-  restrict_mount(bind(source, target), kNew + target, flags, Scope::kWithSubmounts);
+void bind_to(const os::Fd& source, const std::string& target, unsigned long flags) {
+  restrict_mount(bind_to(source, target), kNew + target, flags, Scope::kWithSubmounts);
 }
 
 int mount_new(const char* type, const std::string& target, unsigned long flags,
@@ -110,7 +110,7 @@ void show(const MountStep& step) {
     if (step.optional) return;
     throw std::runtime_error(step.target + " is a symlink, and cannot be made writable");
   }
-  bind(source, step.target, step.writable ? kInert : kInert | MS_RDONLY);
+  bind_to(source, step.target, step.writable ? kInert : kInert | MS_RDONLY);
   if (rebind && step.writable) make_writable(find(kNew, step.target));
 }
 
@@ -133,9 +133,10 @@ void show_throwaway(const MountStep& step, NewRoot& root) {
   constexpr std::size_t kMaxEntries = 300;
   const os::Fd listing(step.optional ? openat(lower.get(), ".", O_RDONLY | O_CLOEXEC) : -1);
   const auto entries = listing ? os::list_folder(listing.get()) : std::vector<os::FolderEntry>();
-  if (!listing || entries.size() > kMaxEntries) return bind(lower, step.target, kInert | MS_RDONLY);
+  if (!listing || entries.size() > kMaxEntries)
+    return bind_to(lower, step.target, kInert | MS_RDONLY);
   // A cache then starts cold instead of failing.
-  bind(scratch_folder(kFolderMode), step.target);
+  bind_to(scratch_folder(kFolderMode), step.target);
   for (const os::FolderEntry& entry : entries) {
     if (!is_written_by_tools(entry.name))
       show({.target = step.target + "/" + entry.name,
@@ -159,7 +160,7 @@ void mask(const MountStep& step, NewRoot& root) {
   const bool denied = step.kind == Kind::kDenial;
   const os::Fd cover = is_folder(covered) ? scratch_folder(denied ? 0 : kFolderMode)
                                           : scratch_file(step.source, denied ? 0 : kFileMode);
-  os::Fd mounted = bind(cover, step.target);
+  os::Fd mounted = bind_to(cover, step.target);
   if (!step.writable) root.to_seal.push_back(std::move(mounted));
 }
 
@@ -216,17 +217,17 @@ void apply(const MountStep& step, NewRoot& root) {
     case Kind::kDevice:
       // Read-only still lets data through, but keeps root from changing the host's device file.
       if (const os::Fd device = find(kOld, step.target, step.optional)) {
-        bind(device, step.target, MS_NOSUID | MS_RDONLY);
+        bind_to(device, step.target, MS_NOSUID | MS_RDONLY);
       }
       return;
     case Kind::kScratch: {
       const bool shared = (status_of(mount_point(step.target, true)).st_mode & S_ISVTX) != 0;
-      bind(scratch_folder(shared ? S_ISVTX | ACCESSPERMS : kFolderMode), step.target);
+      bind_to(scratch_folder(shared ? S_ISVTX | ACCESSPERMS : kFolderMode), step.target);
       return;
     }
     case Kind::kPin:
       // A folder that is a mount point anywhere in the namespace cannot be renamed.
-      if (const os::Fd folder = find(kNew, step.target, true)) bind(folder, step.target);
+      if (const os::Fd folder = find(kNew, step.target, true)) bind_to(folder, step.target);
       return;
     case Kind::kTerminals:
       os::check(mount_new("devpts", step.target, MS_NOSUID | MS_NOEXEC,

@@ -84,6 +84,12 @@ TEST_P(Landlock, CredentialsKeysAndOtherProcessesAreUnreadable) {
 }
 
 TEST_P(Landlock, NoDescendantSurvivesAndTheSupervisorsCannotBeKilled) {
+  // The controls: outside, a parent can be signalled, and a daemon outlives its shell.
+  EXPECT_EQ(ok("bash -c 'attempt call kill $PPID 0; true'; true"), "ok");
+  ok("mkdir build; exec 9> build/control; flock 9; (setsid sh -c 'while [ -e build/control ]; do "
+     "sleep 0.05; done' &)");
+  EXPECT_THAT(sh("flock -n build/control true"), exits(1));
+  ok("rm build/control");
   at_each_abi([&](unsigned) {
     EXPECT_EQ(inside("mkdir -p build; exec 9> build/lock; flock 9; (setsid sleep 200 &); attempt "
                      "call kill $PPID 9",

@@ -9,6 +9,7 @@
 #include "receipts/junit_reader.hpp"
 #include "receipts/receipt.hpp"
 #include "receipts/record_json.hpp"
+#include "runner/git/index_file.hpp"
 #include "runner/output/check_log.hpp"
 #include "runner/workspace/ignore_list.hpp"
 #include "sandbox/clean_config.hpp"
@@ -41,6 +42,15 @@ void fuzz_ignore(const std::string& bytes) {
       runner::IgnoreList("", runner::lines_of_ignore_file(bytes)).verdict("a/b.c", false));
   const std::string cleaned = sandbox::clean_git_config(bytes);
   require(cleaned.size() <= bytes.size());
+}
+
+/// With a checksum that fits, or nothing would get past it.
+void fuzz_index(const std::string& bytes) {
+  const receipts::Digest checksum =
+      receipts::Hasher(receipts::Algorithm::kSha1).add(bytes).finish();
+  const auto entries =
+      runner::git::parse_index(bytes + std::string(checksum.raw().substr(0, receipts::kSha1Bytes)));
+  require(!entries || entries->size() * 62 < bytes.size());
 }
 
 void fuzz_shell(const std::string& bytes) {
@@ -95,7 +105,7 @@ void fuzz(const std::string& target, const std::string& bytes) {
   static const std::map<std::string, void (*)(const std::string&)> kTargets = {
       {"matrix", fuzz_matrix},     {"ignore", fuzz_ignore},   {"shell", fuzz_shell},
       {"redactor", fuzz_redactor}, {"receipt", fuzz_receipt}, {"junit", fuzz_junit},
-      {"proxy", fuzz_proxy}};
+      {"proxy", fuzz_proxy},       {"index", fuzz_index}};
   kTargets.at(target)(bytes);
 }
 

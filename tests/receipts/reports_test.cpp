@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "receipts/junit.hpp"
+#include "receipts/junit_reader.hpp"
 #include "receipts/text.hpp"
 #include "tests/support/sample_record.hpp"
 
@@ -45,6 +46,25 @@ TEST(Text, Durations) {
                   format_duration(2h)},
                  " "),
             "40ms 1.2s 3m05s 2h00m");
+}
+
+TEST(Junit, ReadsTimesWithEitherKindOfComma) {
+  const auto cases =
+      read_junit(R"(<testsuite><testcase time="0,25"/><testcase time="1,234.5"/></testsuite>)");
+  EXPECT_EQ(cases.at(0).time.count(), 250);
+  EXPECT_EQ(cases.at(1).time.count(), 1'234'500);
+}
+
+TEST(Text, EveryByteIsJudgedWhereverItStands) {
+  for (int code = 0; code < 256; ++code) {
+    const bool plain = (code >= ' ' && code <= '~') || code == '\n' || code == '\t';
+    for (const std::size_t at : {0U, 63U, 64U, 129U}) {
+      std::string text(130, '.');
+      text[at] = static_cast<char>(code);
+      ASSERT_EQ(is_plain(text), plain) << code;
+      ASSERT_EQ(printable(text) == text, plain) << code;
+    }
+  }
 }
 
 }  // namespace

@@ -138,5 +138,17 @@ TEST(CheckLog, TurnsReturnsIntoLinesAndKeepsSplitCharacters) {
   EXPECT_EQ(log_of({"a\r", "\nb\rc\xC3", "\xA9\033[", "31m\n"}), "a\nb\ncé\n");
 }
 
+TEST(Redaction, HoldsAtEveryPlaceInABlock) {
+  for (const auto& [text, expected] : samples()) {
+    for (std::size_t size = 0; size < 40; ++size) {
+      const std::string before = "sk- ://\n" + std::string(size, ' ');
+      ASSERT_EQ(log_of({before + text + text}), before + expected + expected);
+    }
+  }
+  for (const TokenShape& shape : token_shapes()) {
+    for (const std::string& start : shape.starts) EXPECT_GE(start.size(), Prefilter::kShortest);
+  }
+}
+
 }  // namespace
 }  // namespace verigate::runner

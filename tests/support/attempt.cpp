@@ -16,6 +16,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <functional>
 #include <iostream>
 #include <map>
@@ -121,6 +122,22 @@ long hold_threads(const Words& words) {
   return sleep(3);
 }
 
+/// Forks and exits, again and again, for at most 20 seconds. Two processes live at a time.
+long hop(const Words& words) {
+  const std::time_t end = std::time(nullptr) + 20;
+  while (std::time(nullptr) < end) {
+    if (fork() != 0) _exit(0);
+    if (!words.empty()) setsid();
+  }
+  return open("build/outlived", O_WRONLY | O_CREAT, 0644);
+}
+
+/// Every process forks nine times at most, which makes up to 512, and waits.
+long breed(const Words& /*words*/) {
+  for (int generation = 0; generation < 9; ++generation) fork();
+  return sleep(20);
+}
+
 long call_by_name(const Words& words) {
   static const std::map<std::string, long> kCalls = {
       {"add_key", SYS_add_key},     {"clone3", SYS_clone3},
@@ -146,6 +163,8 @@ long call_as_i386(const Words& /*words*/) {
 
 long attempt(const std::string& action, const Words& arguments) {
   const std::map<std::string, std::function<long(const Words&)>> actions = {
+      {"breed", breed},
+      {"hop", hop},
       {"call", call_by_name},
       {"hold", hold_mebibytes},
       {"threads", hold_threads},

@@ -90,6 +90,12 @@ TEST_P(Proxy, AnUpstreamProxyGetsOnlyWhatIsAllowed) {
             "Basic bWU6ZmFrZQ==\nGET /file HTTP/1.1 ");
 }
 
+TEST_P(Proxy, AnUnusableUpstreamIsRefusedBeforeAnyCheck) {
+  network("allow: mirror.test, proxy: env");
+  launch.env["HTTPS_PROXY"] = "https://127.0.0.2:8000";
+  EXPECT_THAT(filtered("true"), exits(2, "not an http:// URL"));
+}
+
 TEST_P(Proxy, TwoHundredConnectionsAndAGigabyteFitInBoundedMemory) {
   const std::string load =
       "curl -fsS -Z --parallel-immediate --parallel-max 200 'mirror.test:8000/crowd[1-200]' "

@@ -54,6 +54,21 @@ TEST_P(Output, AClosedOutputStillLeavesAReceipt) {
   EXPECT_EQ(record().result, receipts::Result::kPassed);
 }
 
+TEST_P(Output, AStalledReaderHoldsUpNeitherATimeoutNorTheEnd) {
+  const Ran ran =
+      sh("mkfifo ../pipe; exec 8<> ../pipe; verigate run --timeout 1s --check c 'seq 100000; sleep "
+         "200' >&8");
+  EXPECT_THAT(ran, exits(1, "nothing is reading the output"));
+  EXPECT_EQ(record().checks[0].status, receipts::Status::kTimeout);
+}
+
+TEST_P(Output, ALongLogIsKeptWholeAndHasItsDigest) {
+  matrix("limits: {output: 64MiB}\nchecks: {c: seq 2000000}");
+  ok("verigate run > /dev/null; seq 2000000 | cmp - .verigate/logs/c.log");
+  EXPECT_EQ(record().checks[0].log,
+            receipts::parse_digest(ok("sha256sum < .verigate/logs/c.log").substr(0, 64)));
+}
+
 TEST_P(Output, TheReportFitsTheSchemaWhateverAChecksPrints) {
   const char* schema = std::getenv("VERIGATE_JUNIT_XSD");
   if (schema == nullptr)

@@ -1,0 +1,80 @@
+#include "tests/support/workbench.hpp"
+
+namespace verigate::testing {
+namespace {
+
+/// Large enough for threads, and for quick checks to share a sweep.
+class LargeTree : public Workbench {
+ protected:
+  void SetUp() override {
+    Workbench::SetUp();
+    if (IsSkipped()) return;
+    commit(
+        R"(for d in $(seq 40); do mkdir -p $d/sub $d-x; seq 55 | split -l1 - $d/f; echo $d > $d.c; echo '*.o' > $d/.gitignore
+                touch $d/sub/kept $d/sub/a.o $d-x/a.o; ln -s faa $d/link; done)");
+    ok("sleep 0.1; verigate fingerprint");
+  }
+
+  /// Runs a check for each step, which is taken from outside while that check waits for it.
+  [[nodiscard]] Ran with_steps(const std::string& mode,
+                               const std::vector<std::string>& steps) const {
+    std::string checks;
+    std::string outsider;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const std::string flag = "$BENCH/flags/" + std::to_string(i);
+      checks += " --check c" + std::to_string(i) + " \"" +
+                wait_for(flag + ".done", "touch " + flag) + "\"";
+      outsider += wait_for(flag, "true") + "; " + steps[i] + "; touch " + flag + ".done\n";
+    }
+    write("../outside.yml", "writable: ../flags\nchecks: {c: x}");
+    ok("git checkout -q .; rm -rf ../flags; mkdir ../flags; sleep 0.1");
+    const Process process(outsider, launch);
+    return sh("verigate run -f ../outside.yml --workspace " + mode + checks);
+  }
+
+ private:
+  static std::string wait_for(const std::string& file, const std::string& first) {
+    return first + "; until [ -e " + file + " ]; do sleep 0.005; done";
+  }
+};
+FOR_ORDINARY_USER(LargeTree);
+
+TEST_P(LargeTree, TheCacheFollowsEveryKindOfChange) {
+  for (const char* change : {"true", "touch 7/sub/new", "rm 8/fab", "mv 9 9.d", "echo 0 > 10/faa",
+                             ": > 11/.gitignore", "chmod +x 12/faa", "rm -r 13/sub; echo > 13/sub",
+                             "mv 14/sub ../sub; ln -s ../../sub 14/sub",
+                             "mkdir 15/e; sleep 0.1; verigate fingerprint; touch 15/e/f"}) {
+    ok(std::string(change) + "; sleep 0.1");
+    const std::string expected = fingerprint_by_git();
+    EXPECT_EQ(ok("verigate fingerprint; verigate fingerprint"), expected + "\n" + expected)
+        << change;
+  }
+}
+
+TEST_P(LargeTree, AnOutsideEditIsSeenAtWhicheverBoundaryItStands) {
+  const std::vector<std::vector<std::string>> cases = {{"echo 0 > 7/faa", "true", "true"},
+                                                       {"true", "true", "echo 0 > 7/faa"},
+                                                       {"echo 0 > 7/faa", "echo 1 > 7/faa", "true"},
+                                                       {"touch 7/sub/new", "rm 7/sub/new", "true"}};
+  for (const char* mode : {"read-only", "isolated"}) {
+    EXPECT_THAT(with_steps(mode, {"true", "touch 7/sub/b.o", "true"}), exits(0));
+    for (const auto& steps : cases) {
+      EXPECT_THAT(with_steps(mode, steps), exits(3, "7/")) << mode << ": " << steps[0];
+      ok("rm -f 7/sub/new");
+    }
+  }
+}
+
+TEST_P(LargeTree, SavingAFileUnchangedDuringALongCheckIsHarmless) {
+  EXPECT_THAT(with_steps("read-only", {"true", "sleep 3; touch 7/faa", "true"}),
+              exits(0, "touched 7/faa"));
+}
+
+TEST_P(LargeTree, InPlaceEveryChangeIsLaidAtItsCheck) {
+  EXPECT_THAT(sh("verigate run --check a true --check b 'echo 0 > 40/fbz' --check c true"),
+              exits(3, "check 'b' left"));
+}
+
+}  // namespace
+
+}  // namespace verigate::testing
