@@ -41,8 +41,11 @@ function(verigate_module name)
   target_include_directories(verigate_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   # Reading these again for every file would be a third of the build.
   target_precompile_headers(verigate_${name} PRIVATE
-    <algorithm> <chrono> <filesystem> <functional> <map> <memory> <set> <span> <variant>)
+    <algorithm> <chrono> <filesystem> <functional> <map> <memory> <set> <span> <variant>
+    ${precompiled})
 endfunction()
+
+string(REGEX MATCH "-fsanitize=" sanitized "${CMAKE_CXX_FLAGS}")
 
 # For programs that run inside a sandbox, where a sanitizer's runtime cannot.
 function(verigate_never_sanitize target)

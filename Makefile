@@ -10,7 +10,8 @@ setup = $(if $(filter no,$(SETUP)),,@ci/setup.sh $(1))
 comma = ,
 define sanitized
 $(CONFIGURE) -B $(BUILD)/$(1) -DVERIGATE_TESTS=ON -DCMAKE_BUILD_TYPE=None \
-  -DCMAKE_CXX_FLAGS='-g1 -fsanitize=$(2) -fno-sanitize-recover=all'
+  -DCMAKE_CXX_COMPILER=clang++-19 \
+  -DCMAKE_CXX_FLAGS='-w -g1 -fsanitize=$(2) -fno-sanitize-recover=all'
 cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(3)_tests
 $(CTEST) --test-dir $(BUILD)/$(1) --label-regex $(3) --exclude-regex InstalledPackage
 endef
@@ -61,13 +62,13 @@ SECONDS ?= 60
 fuzz:
 	$(call setup,build test fuzz)
 	$(CONFIGURE) -B $(BUILD)/fuzz -DVERIGATE_TESTS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER=clang++-19 \
-	  -DCMAKE_CXX_FLAGS='-w -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+	  -DCMAKE_CXX_FLAGS='-w -O1 -g1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 	cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzer
 	tests/fuzz/run.sh $(BUILD)/fuzz $(SECONDS)
 
 # The unit tests under ASan and UBSan, and the tests of all that uses threads under TSan.
 sanitize:
-	$(call setup,build demo test)
+	$(call setup,build demo test fuzz)
 	$(call sanitized,asan,address$(comma)undefined,unit)
 	$(call sanitized,tsan,thread,threaded)
 

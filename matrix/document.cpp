@@ -251,6 +251,14 @@ void refuse_paste_damage(const std::string& text, const std::string& source) {
   refuse(kFence, "this is a Markdown fence, not YAML", "Remove the line.");
 }
 
+/// yaml-cpp reads a whole line of brackets before it reports the first, at 250 bytes for each.
+void refuse_bracket_flood(const std::string& text, const std::string& source) {
+  constexpr std::ptrdiff_t kMost = 65536;
+  if (std::ranges::count(text, '[') + std::ranges::count(text, '{') <= kMost) return;
+  throw MatrixError({.source = source}, "the matrix has more than 65,536 opening brackets",
+                    "Nest no deeper than 16 levels, and move long commands into scripts.");
+}
+
 [[noreturn]] void explain(const YAML::Exception& error, const std::string& text,
                           const std::string& source) {
   const Location where = locate(error.mark, source);
@@ -271,6 +279,7 @@ NodeRef read_document(std::string_view bytes, const std::string& source) {
   }
   const std::string text = decode_text(bytes, source);
   refuse_paste_damage(text, source);
+  refuse_bracket_flood(text, source);
   std::istringstream stream(text);
   TreeBuilder builder(text, source);
   try {

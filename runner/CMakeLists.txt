@@ -1,5 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/cli/(main|offline)[.]cpp$")
+set(precompiled <future> [["matrix/matrix.hpp"]] [["receipts/record.hpp"]] [["sandbox/backend.hpp"]]
+  [["runner/workspace/survey.hpp"]])
 verigate_module(runner ${sources})
 target_compile_definitions(verigate_runner PRIVATE VERIGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(verigate_runner
@@ -7,7 +9,7 @@ target_link_libraries(verigate_runner
   PRIVATE PkgConfig::git2 PkgConfig::re2 Poco::Foundation CLI11::CLI11 Threads::Threads)
 
 add_executable(verigate cli/main.cpp cli/offline.cpp)
-if(NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+if(NOT CMAKE_CROSSCOMPILING AND NOT sanitized)
   include(linked_in.cmake)
 endif()
 target_link_libraries(verigate PRIVATE verigate::runner)

@@ -26,7 +26,8 @@ target_compile_options(test_support PRIVATE -fPIE)
 target_precompile_headers(test_support PRIVATE <algorithm> <filesystem> <gmock/gmock.h>)
 target_compile_definitions(test_support PUBLIC
   VERIGATE_PROGRAM="$<TARGET_FILE:verigate>" ATTEMPT_PROGRAM="$<TARGET_FILE:attempt>"
-  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+  SANITIZED=$<IF:$<BOOL:${sanitized}>,true,false>)
 
 function(verigate_tests label timeout)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})

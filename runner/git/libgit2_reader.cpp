@@ -54,8 +54,10 @@ class Libgit2Reader final : public Reader {
       if (access(file.c_str(), R_OK) != 0 || !fs::is_regular_file(file)) continue;
       require(git_config_add_file_ondisk(config_.get(), file.c_str(), rank, repository_.get(), 0));
     }
-    const auto found = [](const git_config_entry*, void*) { return 1; };
-    if (git_config_foreach_match(config_.get(), R"(^includeif\.hasconfig:)", found, nullptr) == 1 &&
+    const auto found = [](const git_config_entry* entry, void*) {
+      return std::string_view(entry->name).starts_with("includeif.hasconfig:") ? 1 : 0;
+    };
+    if (git_config_foreach(config_.get(), found, nullptr) == 1 &&
         sandbox::find_program("git", env, location.root)) {
       throw std::runtime_error("libgit2 does not follow includeIf.hasconfig");
     }
@@ -135,7 +137,9 @@ class Libgit2Reader final : public Reader {
 
   std::vector<Attributes> attributes(const std::vector<std::string>& paths) override {
     if (paths.empty()) return {};
-    require(git_repository_set_workdir(repository_.get(), location_.root.c_str(), 0));
+    const char* const known = git_repository_workdir(repository_.get());
+    if (known == nullptr || known != location_.root / "")
+      require(git_repository_set_workdir(repository_.get(), location_.root.c_str(), 0));
     git_repository_set_index(
         repository_.get(),
         make(git_index_free, git_index_open, location_.index_file.c_str()).get());

@@ -107,7 +107,8 @@ TEST_P(Faults, AHostileMatrixIsRefusedWithinLittleMemory) {
   }
   const std::vector<std::pair<std::string, std::string>> cases = {
       {aliases, "aliases"},
-      {"a: " + std::string(1'000'000, '['), "deeper than"},
+      {"a: " + std::string(1'000'000, '['), "opening brackets"},
+      {std::string(65'000, '{'), "deeper than 16"},
       {std::string(3'000'000, '#'), "1 MiB"}};
   for (const auto& [text, cause] : cases) {
     write("verigate.yml", text);

@@ -57,8 +57,18 @@ void fuzz_shell(const std::string& bytes) {
   require(!matrix::classify(matrix::ShellLine{bytes}).empty());
 }
 
+/// The prefilter must find exactly what a plain search does.
+void fuzz_prefilter(const std::string& bytes) {
+  const std::string literal = bytes.substr(0, runner::Prefilter::kShortest + bytes.size() % 6);
+  if (literal.size() < runner::Prefilter::kShortest) return;
+  runner::Prefilter prefilter;
+  prefilter.add(literal);
+  require(prefilter.find(bytes, 1) == bytes.find(literal, 1));
+}
+
 /// However the reads are cut, a secret on a line of its own never comes through.
 void fuzz_redactor(const std::string& bytes) {
+  fuzz_prefilter(bytes);
   static const std::string kSecret = "fake-secret-value";
   static const runner::SecretFinder kFinder({kSecret}, {});
   runner::CheckLog log(kFinder, {1000}, [](std::string_view) {});

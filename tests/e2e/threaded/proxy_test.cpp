@@ -106,7 +106,8 @@ TEST_P(Proxy, TwoHundredConnectionsAndAGigabyteFitInBoundedMemory) {
              " > ../log & until grep -qx '1000000000\\|FAILED.*' ../log; do sleep 0.1; done\n"
              "awk '/VmHWM/ { print $2 }' /proc/$!/status; kill $!; wait; cat ../log");
   ASSERT_THAT(ran, exits(0, "\n200\n1000000000"));
-  EXPECT_LT(std::stoi(ran.out), 80'000);
+  // A sanitizer takes memory of its own.
+  EXPECT_LT(std::stoi(ran.out), SANITIZED ? 600'000 : 80'000);
 }
 
 TEST_P(Proxy, BadRequestsAreRefusedAndAnIdleOneDoesNotHoldTheRun) {
