@@ -52,7 +52,7 @@ test-integration: build-tests package
 # would put its hooks in this repository.
 bench: configure-tests
 	$(call setup,bench)
-	$(COMPILE) --target verigate hash_floor
+	$(COMPILE) --target verigate verigate_installed hash_floor
 	test -d $(BUILD)/peers || npm install --prefix $(BUILD)/peers --no-audit --no-fund \
 	  --ignore-scripts @j178/prek lefthook
 	python3 tests/bench/bench.py $(BUILD) $(ROWS)
@@ -93,10 +93,10 @@ check-format:
 	$(call setup,format)
 	ci/format.sh --dry-run --Werror
 
-# clang-tidy cannot read GCC's precompiled headers.
+# Configured for clang, whose precompiled headers clang-tidy can read.
 lint: check-format
 	$(call setup,build test lint)
-	$(CONFIGURE) -B $(BUILD)/lint -DVERIGATE_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	$(CONFIGURE) -B $(BUILD)/lint -DVERIGATE_TESTS=ON -DCMAKE_CXX_COMPILER=clang++-22
 	ci/lint.sh $(BUILD)/lint
 
 cross:

@@ -23,7 +23,7 @@ packages_of() {
     cross) echo g++-aarch64-linux-gnu ;;
     format) echo clang-format-19 ;;
     # Earlier versions also analyse the standard library's headers, at six times the cost.
-    lint) echo clang-tidy-22 shellcheck ;;
+    lint) echo clang-22 clang-tidy-22 shellcheck ;;
     *) echo "setup: there is no group '$1'" >&2 && exit 2 ;;
   esac
 }

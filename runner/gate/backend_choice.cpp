@@ -29,6 +29,10 @@ Backend reconcile(Backend choice, Backend demand) {
 
 }  // namespace
 
+bool wants_cgroup(const matrix::Check& check) {
+  return check.limits.memory || check.limits.processes;
+}
+
 unsigned usable_landlock_abi(const Environment& env) {
   const std::string cap = sandbox::value_of(env, "VERIGATE_LANDLOCK_ABI");
   unsigned most = std::numeric_limits<unsigned>::max();
@@ -44,6 +48,8 @@ BackendChoice::BackendChoice(Backend choice, const matrix::Matrix& matrix, const
   abi_ = usable_landlock_abi(env);
   if (choice_ == Backend::kLandlock) return;
   namespaces_ = sandbox::make_namespaces_backend(abi_);
+  // A CgroupClaim must find the gate alone in its cgroup.
+  if (wants_cgroup(matrix.defaults) || std::ranges::any_of(matrix.checks, wants_cgroup)) return;
   namespaces_->expect(
       {.network = profile_ == matrix::Profile::kDevelopment ? sandbox::Network::kHost
                                                             : sandbox::Network::kLoopbackOnly},

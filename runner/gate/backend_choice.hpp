@@ -14,6 +14,8 @@ namespace verigate::runner {
 /// The kernel's, or less if VERIGATE_LANDLOCK_ABI says so.
 unsigned usable_landlock_abi(const Environment& env);
 
+bool wants_cgroup(const matrix::Check& check);
+
 /// Finds the backend for a run. It is made early, so that the first sandbox is begun while the
 /// workspace is surveyed.
 class BackendChoice {

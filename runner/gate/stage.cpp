@@ -58,12 +58,12 @@ Stage::Stage(const RunContext& context, const Survey& survey,
   bool filtered = false;
   for (const matrix::Check* check : checks) {
     refuse_unreachable_limit(*check);
-    upstream_of(check->network, context.env);
+    upstream_of(check->network, context.env);  // To refuse an unusable one now.
     create_writable_folders(*check, context.project);
     loosest.user_namespaces = loosest.user_namespaces || check->allow_user_namespaces;
     filtered =
         filtered || network_of(*check, context.project.matrix) == matrix::NetworkMode::kFiltered;
-    if (!claim_ && (check->limits.memory || check->limits.processes)) claim_.emplace();
+    if (!claim_ && wants_cgroup(*check)) claim_.emplace();
   }
   backend_ = choice.settle(loosest, context.console);
   if (filtered) loosest.network = std::max(loosest.network, sandbox::Network::kFiltered);

@@ -89,7 +89,10 @@ std::optional<std::vector<Entry>> parse_index(std::string_view bytes) {
   if (bytes.size() < kSha1Bytes || !bytes.starts_with("DIRC")) return std::nullopt;
   Fields fields = {bytes.substr(0, bytes.size() - kSha1Bytes)};
   const Digest checksum = receipts::Hasher(receipts::Algorithm::kSha1).add(fields.rest).finish();
-  if (!bytes.ends_with(checksum.raw().substr(0, kSha1Bytes))) return std::nullopt;
+  // With index.skipHash, it is all zeros.
+  if (!bytes.ends_with(checksum.raw().substr(0, kSha1Bytes)) &&
+      !bytes.ends_with(std::string(kSha1Bytes, '\0')))
+    return std::nullopt;
   try {
     fields.bytes(4);
     const std::uint32_t version = fields.number(4);

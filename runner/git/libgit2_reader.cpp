@@ -140,9 +140,11 @@ class Libgit2Reader final : public Reader {
     const char* const known = git_repository_workdir(repository_.get());
     if (known == nullptr || known != location_.root / "")
       require(git_repository_set_workdir(repository_.get(), location_.root.c_str(), 0));
-    git_repository_set_index(
-        repository_.get(),
-        make(git_index_free, git_index_open, location_.index_file.c_str()).get());
+    // The index stands in only for an attributes file that is not checked out, so one that libgit2
+    // will not read is no reason to fail.
+    git_index* index = nullptr;
+    if (git_index_open(&index, location_.index_file.c_str()) != 0) require(git_index_new(&index));
+    git_repository_set_index(repository_.get(), Owned<git_index>(index, git_index_free).get());
     std::vector<Attributes> all;
     auto names = kConversionAttributes;
     decltype(names) values{};

@@ -1,5 +1,6 @@
 #include "runner/output/log_text.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "runner/parallel.hpp"
@@ -11,9 +12,9 @@ void LogText::append(std::string_view text) {
   constexpr std::size_t kLarge = std::size_t{4} << 20U;
   if (const std::size_t size = text_.size() + text.size();
       size > std::max(text_.capacity(), kLarge)) {
-    // Reserving touches no memory, and growing step by step would copy it all again and again.
+    // In long strides: reserving touches no memory, and each step copies it all.
     wait_for_hashing();
-    sandbox::os::reserve_large(text_, std::max(size, limit_));
+    sandbox::os::reserve_large(text_, std::max(size, std::min(4 * size, limit_)));
   }
   text_ += text;
   if (text_.size() - hashed_ <= kLarge) return;

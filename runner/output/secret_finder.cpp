@@ -92,7 +92,7 @@ void SecretFinder::add_start(const std::string& literal) {
 }
 
 const RE2& SecretFinder::Pattern::regex() const {
-  if (compiled) return *compiled;
+  if (compiled && compiled->ok()) return *compiled;
   constexpr std::int64_t kMemory = std::int64_t{128} << 20U;
   RE2::Options options(RE2::Quiet);
   options.set_never_nl(true);

@@ -1,6 +1,8 @@
 #include "runner/output/writer.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -12,6 +14,8 @@
 #include <string>
 #include <thread>
 
+#include <climits>
+
 #include "runner/signals.hpp"
 
 namespace verigate::runner {
@@ -19,16 +23,30 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// Little more than fits, so that a slow reader is seen to make progress.
+std::size_t piece_for(int fd) {
+  constexpr std::size_t kUnlessPipe = 16384;
+  int unread = 0;
+  const int capacity = fcntl(fd, F_GETPIPE_SZ);
+  if (capacity < 0 || ioctl(fd, FIONREAD, &unread) != 0) return kUnlessPipe;
+  return static_cast<std::size_t>(std::max(capacity - unread, PIPE_BUF));
+}
+
 /// Returns how much is done with. All of it is, if the descriptor fails.
 std::size_t write_some(int fd, std::string_view text) {
-  constexpr std::size_t kPiece = 32768;
-  const ssize_t sent = TEMP_FAILURE_RETRY(::write(fd, text.data(), std::min(text.size(), kPiece)));
+  const ssize_t sent =
+      TEMP_FAILURE_RETRY(::write(fd, text.data(), std::min(text.size(), piece_for(fd))));
   if (sent >= 0) return static_cast<std::size_t>(sent);
   // Another program may have left a shared descriptor non-blocking.
   if (errno != EAGAIN) return text.size();
   pollfd writable = {fd, POLLOUT, 0};
   poll(&writable, 1, -1);
   return 0;
+}
+
+/// A person may be reading in a pager, and can interrupt us.
+bool is_attended() {
+  return isatty(STDIN_FILENO) == 1 || isatty(STDOUT_FILENO) == 1 || isatty(STDERR_FILENO) == 1;
 }
 
 void say_output_is_lost() {
@@ -53,8 +71,7 @@ struct Writer::Queue {
 
   [[nodiscard]] bool is_stalled() const {
     constexpr std::chrono::seconds kPatience{10};
-    return writing_to && Clock::now() - progressed_at.load() > kPatience &&
-           isatty(*writing_to) != 1;
+    return writing_to && Clock::now() - progressed_at.load() > kPatience && !is_attended();
   }
 
   void drain() {

@@ -22,8 +22,7 @@ constexpr std::size_t kMaxReportBytes = std::size_t{64} << 20U;
 constexpr std::size_t kMaxCases = 500'000;
 
 Stamp stamp_of(const Tree& tree, const TreeMatch& match) {
-  const auto status = status_at(tree.layer(match.entry.layers.upper), match.path());
-  return status ? Stamp::of(*status) : Stamp{};
+  return Stamp::at(tree.layer(match.entry.layers.upper), match.path());
 }
 
 /// Throws std::runtime_error.

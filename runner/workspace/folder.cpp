@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "runner/store/files.hpp"
+#include "runner/workspace/timestamps.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -96,8 +96,7 @@ std::span<const git::Entry> tracked_below(const Scope& scope, std::string_view f
 }
 
 void list_entries(const Tree& tree, const Recollection& known, Folder& folder) {
-  Listed& listing = folder.listing = {.path = folder.path};
-  if (const auto status = status_at(tree.lower, folder.path)) listing.stamp = Stamp::of(*status);
+  Listed& listing = folder.listing = {folder.path, Stamp::at(tree.lower, folder.path)};
   const bool is_whole = !folder.ignored && !folder.layers.upper;
   const auto earlier = known.folders.find(folder.path);
   listing.recalled =
@@ -110,7 +109,8 @@ void list_entries(const Tree& tree, const Recollection& known, Folder& folder) {
   folder.entries =
       folder.ignored ? tracked_entries(tree, folder) : tree.list(folder.path, folder.layers);
   std::ranges::sort(folder.entries, sorts_before);
-  if (is_whole) listing.entries = encode(folder.entries);
+  if (is_whole && stamps_its_entries(tree.lower, folder.path))
+    listing.entries = encode(folder.entries);
 }
 
 void judge_entries(const std::vector<IgnoreList>& overrides, Folder& folder) {

@@ -16,6 +16,9 @@ using receipts::ChangeKind;
 constexpr std::size_t kWorthPuttingOff = 2000;  // In files.
 constexpr std::chrono::seconds kLongestPutOff{1};
 
+/// Through another name, a check could write to it in any mode.
+bool can_wait(const File& file) { return file.settled && !file.has_other_names; }
+
 }  // namespace
 
 Guard::Guard(const Workspace& workspace, const Survey& survey, std::optional<Tree> view,
@@ -63,8 +66,7 @@ Boundary Guard::sweep_real_tree(bool may_put_off) {
   // A file that comes and goes leaves no stamp of its own, so folders are looked at every time.
   const Snapshot& known = or_baseline(real_);
   if (may_put_off && known.files.size() > kWorthPuttingOff &&
-      Clock::now() - swept_at_ < kLongestPutOff &&
-      std::ranges::all_of(known.files, &File::settled) &&
+      Clock::now() - swept_at_ < kLongestPutOff && std::ranges::all_of(known.files, can_wait) &&
       folders_are_untouched(survey_.root.get(), known)) {
     owes_sweep_ = true;
     return {.fingerprint = survey_.fingerprint};
@@ -72,10 +74,14 @@ Boundary Guard::sweep_real_tree(bool may_put_off) {
   Boundary boundary = advance(survey_.tree(), real_);
   swept_at_ = Clock::now();
   auto& [changes, touched] = boundary.difference;
-  if (!std::exchange(owes_sweep_, false) || !changes.empty()) return boundary;
-  // Its bytes are as they were, but may have differed at a boundary that went without a sweep.
-  for (std::string& path : std::exchange(touched, {})) changes.push_back({std::move(path)});
-  boundary.changed_outside = !changes.empty();
+  if (!std::exchange(owes_sweep_, false)) return boundary;
+  // Such a file's bytes are as they were, but may have differed at a boundary that had no sweep.
+  if (changes.empty()) {
+    for (std::string& path : std::exchange(touched, {})) changes.push_back({std::move(path)});
+  }
+  // Adding is all that the check itself can have done.
+  boundary.changed_outside = std::ranges::any_of(
+      changes, [](const Change& change) { return change.kind != ChangeKind::kAdded; });
   return boundary;
 }
 

@@ -13,8 +13,8 @@
 namespace verigate::runner {
 namespace {
 
-// The file is a checksum, this line, and records. Each is a Header, the Content of a file or the
-// Stamp of a folder, the path, a folder's entries, and padding that aligns the next.
+// The file is a checksum, this line, the fingerprint, and records. Each is a Header, the Content of
+// a file or the Stamp of a folder, the path, a folder's entries, and padding that aligns the next.
 constexpr std::string_view kFormat = "verigate hashes, form 2\n";
 constexpr const char* kFolder = "hashes";
 constexpr std::size_t kMaxBytes = std::size_t{1} << 30U;
@@ -38,10 +38,11 @@ std::size_t size_of(const Header& header) {
 }
 
 Recollection decode(std::string_view body) {
-  if (!body.starts_with(kFormat)) return {};
+  if (!body.starts_with(kFormat) || body.size() < kFormat.size() + sizeof(Digest)) return {};
   Recollection known;
+  body.copy(known.fingerprint.bytes.data(), sizeof(Digest), kFormat.size());
   known.files.reserve(body.size() / sizeof(Content));
-  for (body.remove_prefix(kFormat.size()); body.size() >= sizeof(Header);) {
+  for (body.remove_prefix(kFormat.size() + sizeof(Digest)); body.size() >= sizeof(Header);) {
     const Header& header = *reinterpret_cast<const Header*>(body.data());
     if (size_of(header) > body.size()) return {};
     const std::string_view rest = body.substr(sizeof header);
@@ -76,11 +77,11 @@ std::string encode(const Recollection& known) {
       take(header(path, folder.entries), {bytes_of(folder.stamp), path, folder.entries});
   };
   using Parts = std::array<std::string_view, 3>;
-  std::size_t size = receipts::kSha256Bytes + kFormat.size();
+  std::size_t size = receipts::kSha256Bytes + kFormat.size() + sizeof(Digest);
   for_each_record([&](const Header& header, const Parts&) { size += size_of(header); });
   std::string bytes;
   os::reserve_large(bytes, size);
-  bytes.append(receipts::kSha256Bytes, '\0').append(kFormat);
+  bytes.append(receipts::kSha256Bytes, '\0').append(kFormat).append(known.fingerprint.raw());
   for_each_record([&](const Header& header, const Parts& parts) {
     const std::size_t end = bytes.size() + size_of(header);
     bytes += bytes_of(header);
@@ -112,9 +113,11 @@ Recollection HashCache::load() {
   }
 }
 
-void HashCache::save(const Snapshot& snapshot) {
+void HashCache::save(const Snapshot& snapshot, const Digest& fingerprint) {
   const std::string stored = std::exchange(bytes_, {}).substr(0, receipts::kSha256Bytes);
-  std::string bytes = encode(recollect(snapshot));
+  Recollection known = recollect(snapshot);
+  if (known.files.size() == snapshot.files.size()) known.fingerprint = fingerprint;
+  std::string bytes = encode(known);
   const Digest checksum = checksum_of(bytes);
   if (checksum.raw() == stored) return;
   bytes.replace(0, receipts::kSha256Bytes, checksum.raw());

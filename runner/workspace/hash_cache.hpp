@@ -16,7 +16,7 @@ class HashCache {
 
   /// The result lasts until save().
   Recollection load();
-  void save(const Snapshot& snapshot);
+  void save(const Snapshot& snapshot, const Digest& fingerprint);
 
  private:
   std::optional<fs::path> state_;

@@ -7,16 +7,11 @@ namespace verigate::runner {
 Recollection recollect(const Snapshot& snapshot) {
   Recollection known;
   known.files.reserve(snapshot.files.size());
-  // A regular file is settled only on a filesystem whose stamps can be trusted.
-  std::set<std::uint64_t> trusted_devices;
   for (const File& file : snapshot.files) {
-    if (!file.settled) continue;
-    known.files.push_back({file.path, &file.content});
-    if (file.mode != git::Mode::kSymlink) trusted_devices.insert(file.content.stamp.device);
+    if (file.settled) known.files.push_back({file.path, &file.content});
   }
   for (const Listed& folder : snapshot.listed) {
-    if (!folder.entries.empty() && is_old_enough(folder.stamp, snapshot.listed_at) &&
-        trusted_devices.contains(folder.stamp.device))
+    if (!folder.entries.empty() && is_old_enough(folder.stamp, snapshot.listed_at))
       known.folders[folder.path] = {folder.stamp, folder.entries};
   }
   return known;

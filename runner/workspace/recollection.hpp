@@ -22,6 +22,7 @@ struct Recollection {
 
   std::vector<KnownFile> files;  ///< Sorted by path.
   std::unordered_map<std::string_view, KnownFolder> folders;
+  Digest fingerprint;  ///< Of exactly these files, or all zeros.
 };
 
 /// The files and folders of which any later change must change the stamp.

@@ -64,6 +64,11 @@ Stamp Stamp::of(const struct stat& status) {
           .ctime = since_epoch(status.st_ctim)};
 }
 
+Stamp Stamp::at(int folder, const std::string& path) {
+  const auto status = status_at(folder, path);
+  return status ? of(*status) : Stamp{};
+}
+
 const File* Snapshot::find(std::string_view path) const {
   const auto file = std::ranges::lower_bound(files, path, std::less<>(), &File::path);
   return file != files.end() && file->path == path ? &*file : nullptr;

@@ -25,6 +25,8 @@ struct Stamp {
   std::chrono::nanoseconds ctime{};
 
   static Stamp of(const struct stat& status);
+  /// All zeros if nothing is there. Throws std::system_error.
+  static Stamp at(int folder, const std::string& path);
   bool operator==(const Stamp&) const = default;
 };
 
@@ -46,6 +48,7 @@ struct File {
   bool in_upper_layer = false;
   /// Whether any later write must change the stamp, so that an equal stamp proves equal bytes.
   bool settled = false;
+  bool has_other_names = false;  ///< Hard links.
   git::Mode mode = git::Mode::kFile;
   uid_t owner = 0;
   gid_t group = 0;
@@ -56,7 +59,7 @@ struct File {
 struct Listed {
   std::string path;
   Stamp stamp;  ///< From just before.
-  /// Each as its type, its name and a NUL. Empty unless they are all that the real folder has.
+  /// Each as its type, its name and a NUL. Empty unless the stamp vouches for them.
   std::string entries;
   bool recalled = false;  ///< They come from an earlier look.
 };

@@ -61,15 +61,14 @@ Survey take_survey(const Workspace& workspace, const Environment& env, const Has
   const Recollection known = cached.get();
   survey.baseline = walk_and_learn(survey.tree(), survey.coverage, known, workspace.root, env);
   const std::size_t unknown_files = hash_files(survey.tree(), survey.baseline, known, options);
+  const bool same_files = unknown_files == 0 && survey.baseline.files.size() == known.files.size();
+  survey.fingerprint = same_files && known.fingerprint != Digest{} ? known.fingerprint
+                                                                   : tree_id(survey.baseline.files);
   const auto is_news = [](const Listed& folder) {
     return !folder.recalled && !folder.entries.empty();
   };
-  auto saved = in_background([&] {
-    if (unknown_files > 0 || std::ranges::any_of(survey.baseline.listed, is_news))
-      cache.save(survey.baseline);
-  });
-  survey.fingerprint = tree_id(survey.baseline.files);
-  saved.get();
+  if (!same_files || std::ranges::any_of(survey.baseline.listed, is_news))
+    cache.save(survey.baseline, survey.fingerprint);
   require_readable(survey.baseline);
   return survey;
 }

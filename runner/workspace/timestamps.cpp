@@ -15,6 +15,17 @@
 namespace verigate::runner {
 namespace {
 
+/// Zero if it cannot be told.
+std::int64_t filesystem_of(int file) {
+  struct statfs filesystem{};
+  return fstatfs(file, &filesystem) == 0 ? filesystem.f_type : 0;
+}
+
+bool stamps_every_write(std::int64_t filesystem) {
+  return filesystem == EXT4_SUPER_MAGIC || filesystem == XFS_SUPER_MAGIC ||
+         filesystem == BTRFS_SUPER_MAGIC || filesystem == F2FS_SUPER_MAGIC;
+}
+
 /// Tries the hardest case on a nameless file: a write to a mapped page that was read first.
 bool stamps_mapped_writes(int folder) {
   const os::Fd file(openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, kPrivateFile));
@@ -59,19 +70,15 @@ bool StampTrust::covers(int file, const Stamp& stamp) {
 }
 
 bool StampTrust::is_on_trusted_filesystem(int file) {
-  struct statfs filesystem{};
-  if (fstatfs(file, &filesystem) != 0) return false;
-  switch (filesystem.f_type) {
-    case EXT4_SUPER_MAGIC:
-    case XFS_SUPER_MAGIC:
-    case BTRFS_SUPER_MAGIC:
-    case F2FS_SUPER_MAGIC: return true;
-    case OVERLAYFS_SUPER_MAGIC:
-      // It behaves as its upper layer does, and does not say what that is.
-      std::call_once(tried_, [&] { overlay_stamps_ = stamps_mapped_writes(workspace_); });
-      return overlay_stamps_;
-    default: return false;
-  }
+  const auto type = filesystem_of(file);
+  if (type != OVERLAYFS_SUPER_MAGIC) return stamps_every_write(type);
+  // It behaves as its upper layer does, and does not say what that is.
+  std::call_once(tried_, [&] { overlay_stamps_ = stamps_mapped_writes(workspace_); });
+  return overlay_stamps_;
+}
+
+bool stamps_its_entries(int root, const std::string& folder) {
+  return stamps_every_write(filesystem_of(os::open_exact(root, folder).get()));
 }
 
 }  // namespace verigate::runner

@@ -17,6 +17,9 @@ bool is_old_enough(const Stamp& stamp, std::chrono::nanoseconds now);
 /// already dirty would get no new ctime. Ask before reading the file.
 bool may_have_writer(int file);
 
+/// Whether any change to the folder's entries must change its stamp. An overlay's shows one layer.
+bool stamps_its_entries(int root, const std::string& folder);
+
 /// Knows which filesystems stamp every write. tmpfs, for one, misses some made through mmap.
 class StampTrust {
  public:

@@ -217,8 +217,8 @@ Snapshot walk_again(const Tree& tree, const Coverage& coverage, const Snapshot& 
                            : std::nullopt;
     if (!bytes || !IgnoreList(folder.path, lines_of_ignore_file(*bytes)).ignores_everything())
       return true;
-    const auto status = status_at(tree.lower, folder.path + kIgnoreFile);
-    snapshot.listed.push_back({folder.path + kIgnoreFile, status ? Stamp::of(*status) : Stamp{}});
+    snapshot.listed.push_back(
+        {folder.path + kIgnoreFile, Stamp::at(tree.lower, folder.path + kIgnoreFile)});
     snapshot.caches.insert(folder.path);
     snapshot.ignored_folders.insert(folder.path);
     return false;

@@ -1,5 +1,6 @@
 #include "sandbox/native/helper_pool.hpp"
 
+#include <algorithm>
 #include <system_error>
 
 #include "sandbox/native/embedded.hpp"
@@ -44,7 +45,10 @@ std::unique_ptr<Helper> HelperPool::spawn() {
 }
 
 void HelperPool::lay(const init::Foundation& foundation) {
-  if (runs_to_come_ == 0) return;
+  // A pin is on a folder that the running command can reach.
+  if (runs_to_come_ == 0 || std::ranges::count(foundation.mounts, init::MountStep::Kind::kPin,
+                                               &init::MountStep::kind) > 0)
+    return;
   try {
     std::unique_ptr<Helper> helper = spawn();
     helper->send({.extent = init::Extent::kFoundation, .foundation = foundation});

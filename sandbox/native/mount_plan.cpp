@@ -1,5 +1,6 @@
 #include "sandbox/native/mount_plan.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -14,7 +15,9 @@ using init::MountStep;
 using Kind = MountStep::Kind;
 
 /// Renaming a folder above a protected path would leave the path unprotected for the next command.
-std::set<fs::path> folders_to_pin(const Rules& rules) {
+/// They are pinned in the read-only host, so the writable mount above has no boundary for rename to
+/// hit.
+std::vector<MountStep> plan_pins(const Rules& rules, bool below_dev) {
   std::set<fs::path> folders;
   for (const auto& [path, rule] : rules) {
     const PathRule* outer = enclosing(rules, path);
@@ -23,7 +26,19 @@ std::set<fs::path> folders_to_pin(const Rules& rules) {
       folders.insert(up);
     }
   }
-  return folders;
+  std::vector<MountStep> steps;
+  for (const fs::path& folder : folders) {
+    if (os::is_within(folder, "/dev") == below_dev)
+      steps.push_back({.kind = Kind::kPin, .target = folder});
+  }
+  return steps;
+}
+
+Rules rules_with_view(const Policy& policy) {
+  Rules rules = rules_of(policy);
+  if (policy.view)
+    rules.try_emplace(policy.view->path, PathRule{policy.view->path, Access::kWritable});
+  return rules;
 }
 
 MountStep step_for(const PathRule& rule, const PathRule* outer, const std::optional<View>& view) {
@@ -71,6 +86,10 @@ std::vector<MountStep> plan_base_mounts(const Policy& policy) {
                                                                  {"/dev/stderr", "/proc/self/fd/2"},
                                                                  {"/dev/ptmx", "pts/ptmx"}}};
   std::vector<MountStep> steps = {{.kind = Kind::kBind, .target = "/", .source = "/"}};
+  // The host's /dev/shm is about to be covered.
+  if (std::ranges::any_of(policy.paths,
+                          [](const PathRule& rule) { return os::is_within(rule.path, "/dev"); }))
+    std::ranges::move(plan_pins(rules_with_view(policy), true), std::back_inserter(steps));
   steps.push_back({.kind = Kind::kProc,
                    .target = "/proc",
                    .writable = true,
@@ -90,16 +109,8 @@ std::vector<MountStep> plan_base_mounts(const Policy& policy) {
 }
 
 std::vector<MountStep> plan_mounts(const Policy& policy) {
-  Rules rules = rules_of(policy);
-  if (policy.view)
-    rules.try_emplace(policy.view->path, PathRule{policy.view->path, Access::kWritable});
-
-  std::vector<MountStep> steps;
-  // Pinned in the read-only host, so the writable mount above has no boundary for rename to hit.
-  for (const fs::path& folder : folders_to_pin(rules)) {
-    steps.push_back({.kind = Kind::kPin, .target = folder});
-  }
-
+  const Rules rules = rules_with_view(policy);
+  std::vector<MountStep> steps = plan_pins(rules, false);
   for (const auto& [path, rule] : rules) {
     if (policy.view && path == policy.view->path) {
       steps.push_back(step_for(*policy.view));

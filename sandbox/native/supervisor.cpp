@@ -208,8 +208,8 @@ Outcome build_ahead(HelperPool& helpers, const Planner& planner) {
         TEMP_FAILURE_RETRY(poll(&event, 1, kPatienceMs)) > 0
             ? os::receive_message(helper->control(), init::kMaxReportBytes).bytes
             : "";
-    const Report report =
-        bytes.empty() ? Report{.kind = Report::Kind::kSwept} : init::decode_report(bytes);
+    if (bytes.empty()) return {.detail = kLostDetail};
+    const Report report = init::decode_report(bytes);
     if (report.kind == Report::Kind::kSetupFailed)
       return {.kind = Outcome::Kind::kSetupFailed, .detail = report.detail};
     if (report.kind != Report::Kind::kReady) return {.detail = kLostDetail};

@@ -22,7 +22,8 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 std::optional<fs::path> real_path(const fs::path& path) {
   std::array<char, PATH_MAX> real;
   // Most paths that are asked about do not exist, which one call tells.
-  if (access(path.c_str(), F_OK) != 0 || realpath(path.c_str(), real.data()) == nullptr)
+  if ((access(path.c_str(), F_OK) != 0 && errno == ENOENT) ||
+      realpath(path.c_str(), real.data()) == nullptr)
     return std::nullopt;
   return real.data();
 }

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable
@@ -49,12 +50,17 @@ def linux() -> Path:
     return tree("linux", r"tar -xf /usr/src/linux-source-*.tar.xz --strip-components=1 --no-same-owner; sed -i '\|^/\*$|d' .gitignore")
 
 
-def medians(cwd: Path, commands: list[str], runs: int, prepare: str = "true") -> list[float]:
-    """In milliseconds."""
+def medians(cwd: Path, commands: list[str], rounds: int, runs: int = 1, prepare: str = "true") -> list[float]:
+    """In milliseconds. The commands take turns, since a machine's drift is larger than their differences."""
     report = WORK / "hyperfine.json"
-    options = ["-N", "--style=none", f"--runs={runs}", f"--warmup={1 + runs // 10}", f"--prepare={prepare}", f"--export-json={report}"]
-    subprocess.run(["hyperfine", *options, *commands], cwd=cwd, check=True, stderr=subprocess.DEVNULL)
-    return [result["median"] * 1000 for result in json.loads(report.read_text())["results"]]
+    options = ["-N", "--style=none", f"--runs={runs}", f"--prepare={prepare}", f"--export-json={report}"]
+    times: list[list[float]] = [[] for _ in commands]
+    for turn in range(1 + rounds):
+        subprocess.run(["hyperfine", *options, *commands], cwd=cwd, check=True, stderr=subprocess.DEVNULL)
+        if turn > 0:  # The first fills the caches.
+            for own, result in zip(times, json.loads(report.read_text())["results"]):
+                own += result["times"]
+    return [statistics.median(own) * 1000 for own in times]
 
 
 def peak(cwd: Path, command: str) -> float:
@@ -68,18 +74,24 @@ def row(work: str, ours: float, peer: str, theirs: float, target: float | None, 
 
 
 def small() -> None:
-    ours, bwrap = medians(many(100), ["verigate exec -- /bin/true", BWRAP], 200)
+    exec_true = "verigate exec -- /bin/true"
+    ours, installed, start, bwrap = medians(many(100), [exec_true, f"{BUILD}/runner/{exec_true}", "verigate --version", BWRAP], 30, 10)
     row("`exec -- /bin/true`", ours, "bubblewrap", bwrap, 1.3)
-    ours, prek, lefthook, pre_commit = medians(many(100), ["verigate run", f"prek {HOOKS}", LEFTHOOK, f"pre-commit {HOOKS}"], 30)
-    for peer, theirs, target in [("prek", prek, 0.75), ("lefthook", lefthook, 1), ("pre-commit", pre_commit, None)]:
+    row("The same, with the installed program", installed, "bubblewrap", bwrap, None)
+    row("`--version`", start, "bubblewrap", bwrap, None)
+    peers = [f"prek {HOOKS}", LEFTHOOK, f"pre-commit {HOOKS}"]
+    bare = [f"sh -c '{'; '.join([BWRAP] * len(NAMES))}'", "verigate run --sandbox none"]
+    ours, prek, lefthook, pre_commit, launches, unconfined = medians(many(100), ["verigate run", *peers, *bare], 20, 3)
+    for peer, theirs, target in [("prek", prek, 0.75), ("lefthook", lefthook, 1), ("pre-commit", pre_commit, None), ("16 bubblewrap launches", launches, None)]:
         row("16 checks, 100 files", ours, peer, theirs, target)
+    row("The same, with `--sandbox none`", unconfined, "prek", prek, None)
 
 
 def fingerprint() -> None:
     sh(f"git ls-files -z > {WORK}/list", linux())
-    ours, floor = medians(linux(), ["verigate fingerprint", f"{BUILD}/tests/hash_floor {WORK}/list"], 7, NO_CACHE)
+    ours, floor = medians(linux(), ["verigate fingerprint", f"{BUILD}/tests/hash_floor {WORK}/list"], 11, prepare=NO_CACHE)
     row("Large tree, fingerprint, no cache", ours, "SHA-256 alone", floor, 1.25)
-    ours, git = medians(linux(), ["verigate fingerprint", "git status"], 15)
+    ours, git = medians(linux(), ["verigate fingerprint", "git status"], 15, 3)
     row("Large tree, fingerprint, cached", ours, "`git status`", git, 0.9)
 
 
@@ -96,16 +108,14 @@ def output() -> None:
     settings = {"readable": f"{WORK}/text", "limits": {"output": "1GiB"}, "checks": {"c": ["cat", f"{WORK}/text"]}}
     (WORK / "output.yml").write_text(json.dumps(settings))
     commands = [f"sh -c 'verigate run -f {WORK}/output.yml | cat'", f"sh -c 'cat {WORK}/text | cat'"]
-    ours, cat = medians(many(100), commands, 7)
+    ours, cat = medians(many(100), commands, 11)
     row("200 MB of output, redacted and kept", ours, "`cat`", cat, 6)
 
 
 def build() -> None:
     root = tree("googletest", "cp -R /usr/src/googletest/. .; echo build > .gitignore")
     script = "cmake -B build -G Ninja -DBUILD_GMOCK=OFF -Dgtest_build_samples=ON && ninja -C build && build/googletest/sample1_unittest"
-    # In turns, since the machine's own drift is larger than the difference.
-    rounds = [medians(root, [f"verigate run --check c '{script}'", f"bash -c '{script}'"], 1, "rm -rf build") for _ in range(3)]
-    ours, bare = (sorted(times)[1] for times in zip(*rounds))
+    ours, bare = medians(root, [f"verigate run --check c '{script}'", f"bash -c '{script}'"], 7, prepare="rm -rf build")
     row("Building and testing GoogleTest", ours, "no gate", bare, 1.02)
 
 
@@ -119,9 +129,12 @@ def memory() -> None:
 
 def scale() -> None:
     roots = [many(800_000), many(80_000)]
-    times = [medians(root, ["verigate run --only c0"], 3)[0] for root in roots]
-    row("800,000 files, one check", times[0], "80,000", times[1], 12)
-    peaks = [peak(root, "verigate run --only c0") for root in roots]
+    runs = [f"verigate run -C {root}" for root in roots]
+    for cache, prepare in [("no cache", NO_CACHE), ("cached", "true")]:
+        more, fewer = medians(WORK, runs, 3, prepare=prepare)
+        row(f"800,000 files, 16 checks, {cache}", more, "80,000", fewer, 12)
+    sh(NO_CACHE)
+    peaks = [peak(WORK, run) for run in runs]
     row("800,000 files, peak memory", peaks[0], "80,000", peaks[1], 12, "MB")
 
 

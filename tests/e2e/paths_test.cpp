@@ -148,5 +148,16 @@ TEST_P(Paths, IgnoredSecretsInTheWorkspaceAreHidden) {
   EXPECT_EQ(inside("cat .env private/id_rsa src/.env.local"), "hunter2\nhunter2");
 }
 
+TEST_P(Paths, AProtectedPathsFolderCannotBeMovedInSharedMemoryEither) {
+  const std::string move = "mv build/conf build/moved";
+  const Ran ran = sh(
+      R"(d=$(mktemp -d -p /dev/shm); trap 'rm -rf $d' EXIT; git clone -q . $d; cd $d; mkdir -p build/conf; echo fake > build/conf/s
+    echo "{deny-read: build/conf/s, checks: {a: '! )" +
+      move + "', b: '! " + move + R"(', c: '! cat build/*/s'}}" > verigate.yml
+    verigate run --allow-dirty; )" +
+      move);
+  EXPECT_THAT(ran, exits(0, "resource busy"));
+}
+
 }  // namespace
 }  // namespace verigate::testing

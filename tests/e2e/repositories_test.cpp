@@ -218,5 +218,12 @@ TEST_P(AnotherUsersCheckout, RootReadsAThirdUsersFilesAndLeavesNoneOfItsOwn) {
   EXPECT_EQ(ok("find . -uid 0"), "");
 }
 
+TEST_P(Repositories, ANameThatLibgit2RefusesDoesNotStopAConversion) {
+  commit(
+      "git config core.protectNTFS false; touch 'git~1'; echo '*.txt text' > .gitattributes; "
+      "printf 'one\\r\\n' > a.txt");
+  EXPECT_THAT(gate("true"), exits(0));
+}
+
 }  // namespace
 }  // namespace verigate::testing

@@ -54,6 +54,12 @@ TEST_F(IndexFile, ReadsEachVersionAsGitDoes) {
   expect_as_git_lists_it();
 }
 
+TEST_F(IndexFile, NeedsNoChecksumWhereGitWroteNone) {
+  std::string skipped = bytes();
+  skipped.replace(skipped.size() - 20, 20, 20, '\0');
+  EXPECT_EQ(parse_index(skipped).value().size(), parse_index(bytes()).value().size());
+}
+
 TEST_F(IndexFile, LeavesToGitWhatIsDamagedOrSplit) {
   const std::string whole = bytes();
   for (std::size_t at = 0; at < whole.size(); ++at) {

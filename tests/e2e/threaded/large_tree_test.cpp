@@ -75,6 +75,25 @@ TEST_P(LargeTree, InPlaceEveryChangeIsLaidAtItsCheck) {
               exits(3, "check 'b' left"));
 }
 
+TEST_P(LargeTree, TheCacheFollowsRulesThatChangeOutsideTheTree) {
+  const std::string neither = ok("verigate fingerprint");
+  const std::string both = ok("touch 7/x 7/y; sleep 0.1; verigate fingerprint");
+  std::set<std::string> seen = {neither, both};
+  for (const std::string hidden : {"x", "y"})
+    seen.insert(ok("echo " + hidden + " > .git/info/exclude; verigate fingerprint"));
+  EXPECT_EQ(seen.size(), 4U);
+  EXPECT_EQ(ok("echo '[xy]' > .git/info/exclude; verigate fingerprint"), neither);
+  EXPECT_EQ(ok("rm .git/info/exclude; verigate fingerprint"), both);
+}
+
+TEST_P(LargeTree, AHardLinkIsLookedAtAfterEveryCheck) {
+  const std::string run =
+      "mkdir -p build; ln 7/faa build/link; sleep 0.1; verigate run --workspace read-only --check "
+      "b ";
+  EXPECT_THAT(sh(run + "'rm build/link' --check c true"), exits(0, "touched 7/faa"));
+  EXPECT_THAT(sh(run + "'echo >> build/link' --check c true"), exits(3, "check 'b' left"));
+}
+
 }  // namespace
 
 }  // namespace verigate::testing

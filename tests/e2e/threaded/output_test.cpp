@@ -62,9 +62,22 @@ TEST_P(Output, AStalledReaderHoldsUpNeitherATimeoutNorTheEnd) {
   EXPECT_EQ(record().checks[0].status, receipts::Status::kTimeout);
 }
 
+TEST_P(Output, TheRecordDoesNotGoWithUnreadProgress) {
+  EXPECT_THAT(
+      ok("mkfifo ../pipe; exec 8<> ../pipe; verigate run --json --check c 'seq 100000' 2>&8"),
+      HasSubstr(R"("result": "passed")"));
+}
+
+TEST_P(Output, ASlowReaderGetsEverything) {
+  EXPECT_THAT(ok("verigate run --check c 'seq 30000' | { for i in $(seq 24); do head -c 1000; "
+                 "sleep 0.5; done; cat; } | tail -2"),
+              HasSubstr("PASSED"));
+}
+
 TEST_P(Output, ALongLogIsKeptWholeAndHasItsDigest) {
-  matrix("limits: {output: 64MiB}\nchecks: {c: seq 2000000}");
-  ok("verigate run > /dev/null; seq 2000000 | cmp - .verigate/logs/c.log");
+  matrix("limits: {output: 1GiB}\nchecks: {c: seq 2000000}");
+  ok(std::string(SANITIZED ? "" : "ulimit -v 900000; ") +
+     "verigate run > /dev/null; seq 2000000 | cmp - .verigate/logs/c.log");
   EXPECT_EQ(record().checks[0].log,
             receipts::parse_digest(ok("sha256sum < .verigate/logs/c.log").substr(0, 64)));
 }
