@@ -23,11 +23,15 @@ using receipts::Json;
 using receipts::one_line;
 using receipts::Tone;
 
-Survey survey_of(const Workspace& workspace, const Environment& env) {
+/// It is never freed: the process is about to end, and a large one takes milliseconds to take
+/// apart.
+const Survey& survey_of(const Workspace& workspace, const Environment& env) {
   Console console(STDERR_FILENO, env);
-  return take_survey(workspace, env, {.progress = [&](const std::string& status) {
-                       console.show_progress(status);
-                     }});
+  static const Survey* kept = nullptr;
+  kept = new Survey(take_survey(workspace, env, {.progress = [&](const std::string& status) {
+                                  console.show_progress(status);
+                                }}));
+  return *kept;
 }
 
 std::vector<fs::path> resolve_all(const Selection& selection, std::vector<fs::path> paths) {
@@ -186,7 +190,7 @@ ExitCode verify(const Invocation& call, const Environment& env) {
     if (real->filename() == kReceiptFile && holds_only_results(real->parent_path()))
       project.workspace.own_paths.push_back(real->parent_path());
   }
-  const Survey survey = survey_of(project.workspace, env);
+  const Survey& survey = survey_of(project.workspace, env);
   return decide(call, env, project, evidence,
                 {std::nullopt, [&] { return survey.fingerprint; }, survey.coverage.outside_files});
 }

@@ -1,6 +1,7 @@
 #include "runner/workspace/ignore_list.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <set>
 #include <stdexcept>
@@ -18,6 +19,7 @@ constexpr std::size_t kBatchSize = 256;
 
 struct Pattern {
   std::string regex;
+  std::string needed;  ///< Text that every path it matches must hold.
   bool negated = false;
   bool folders_only = false;
   bool matches_all = false;
@@ -31,6 +33,17 @@ std::string_view without_trailing_spaces(std::string_view line) {
     end = i + 1;
   }
   return line.substr(0, end);
+}
+
+/// The longest run of plain text before any bracket or escape. A slash may stand for none.
+std::string_view longest_literal(std::string_view glob) {
+  std::string_view longest;
+  for (glob = glob.substr(0, glob.find_first_of("[\\")); !glob.empty();) {
+    const std::string_view run = glob.substr(0, glob.find_first_of("*?/"));
+    if (run.size() > longest.size()) longest = run;
+    glob.remove_prefix(std::min(glob.size(), run.size() + 1));
+  }
+  return longest;
 }
 
 std::optional<Pattern> parse(std::string_view line, bool ignore_case) {
@@ -47,6 +60,7 @@ std::optional<Pattern> parse(std::string_view line, bool ignore_case) {
   const auto regex = glob_to_regex(line, ignore_case);
   if (line.empty() || !regex) return std::nullopt;
   pattern.regex = (anchored ? "" : "(?:.*/)?") + *regex;
+  if (!ignore_case) pattern.needed = longest_literal(line);
   return pattern;
 }
 
@@ -65,14 +79,24 @@ RE2::Options byte_options() {
 
 }  // namespace
 
-/// Compiled on first use: most ignore files never meet an untracked path.
+/// Compiled on first need: most ignore files never meet a path that they could match.
 struct IgnoreList::Batch {
   std::vector<Pattern> patterns;
   std::optional<RE2::Set> set;
   std::once_flag compiled;
   bool usable = true;
 
+  std::atomic<int> searches = 0;
+
   std::vector<int> matches(std::string_view path) {
+    const auto may_match = [&](const Pattern& pattern) {
+      return path.find(pattern.needed) != std::string_view::npos;
+    };
+    // After many paths, compiling is the cheaper way.
+    constexpr int kMostSearches = 100;
+    if (searches < kMostSearches && ++searches < kMostSearches &&
+        std::ranges::none_of(patterns, may_match))
+      return {};
     std::call_once(compiled, [&] {
       set.emplace(byte_options(), RE2::ANCHOR_BOTH);
       for (const Pattern& pattern : patterns)

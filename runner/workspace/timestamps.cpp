@@ -54,8 +54,8 @@ bool is_old_enough(const Stamp& stamp, std::chrono::nanoseconds now) {
 
 bool may_have_writer(int file) {
   // A read lease is refused while anybody has the file open for writing. Should somebody open it
-  // meanwhile, we get this signal, which does nothing, instead of SIGIO.
-  fcntl(file, F_SETSIG, SIGURG);
+  // meanwhile, we get SIGIO.
+  [[maybe_unused]] static const auto kEarlierHandler = std::signal(SIGIO, SIG_IGN);
   if (fcntl(file, F_SETLEASE, F_RDLCK) == 0) return fcntl(file, F_SETLEASE, F_UNLCK) != 0;
   // Only owners get leases. Writing the pages back makes the next write to each a first one.
   return errno == EAGAIN ||

@@ -80,11 +80,10 @@ def small() -> None:
     row("The same, with the installed program", installed, "bubblewrap", bwrap, None)
     row("`--version`", start, "bubblewrap", bwrap, None)
     peers = [f"prek {HOOKS}", LEFTHOOK, f"pre-commit {HOOKS}"]
-    bare = [f"sh -c '{'; '.join([BWRAP] * len(NAMES))}'", "verigate run --sandbox none"]
-    ours, prek, lefthook, pre_commit, launches, unconfined = medians(many(100), ["verigate run", *peers, *bare], 20, 3)
+    bare = f"sh -c '{'; '.join([BWRAP] * len(NAMES))}'"
+    ours, prek, lefthook, pre_commit, launches = medians(many(100), ["verigate run", *peers, bare], 20, 3)
     for peer, theirs, target in [("prek", prek, 0.75), ("lefthook", lefthook, 1), ("pre-commit", pre_commit, None), ("16 bubblewrap launches", launches, None)]:
         row("16 checks, 100 files", ours, peer, theirs, target)
-    row("The same, with `--sandbox none`", unconfined, "prek", prek, None)
 
 
 def fingerprint() -> None:
@@ -97,7 +96,7 @@ def fingerprint() -> None:
 
 def large() -> None:
     modes = [f"verigate run --workspace {mode}" for mode in ("in-place", "read-only", "isolated")]
-    in_place, read_only, isolated, prek, lefthook = medians(linux(), [*modes, f"prek {HOOKS}", LEFTHOOK], 5)
+    in_place, read_only, isolated, prek, lefthook = medians(linux(), [*modes, f"prek {HOOKS}", LEFTHOOK], 9)
     row("Large tree, 16 checks, in place", in_place, "prek", prek, 0.9)
     row("Large tree, 16 checks, read-only", read_only, "lefthook", lefthook, 0.75)
     row("Large tree, 16 checks, isolated", isolated, "lefthook", lefthook, 0.75)
