@@ -94,9 +94,10 @@ struct IgnoreList::Batch {
     };
     // After many paths, compiling is the cheaper way.
     constexpr int kMostSearches = 100;
-    if (searches < kMostSearches && ++searches < kMostSearches &&
-        std::ranges::none_of(patterns, may_match))
-      return {};
+    if (searches < kMostSearches) {
+      ++searches;
+      if (std::ranges::none_of(patterns, may_match)) return {};
+    }
     std::call_once(compiled, [&] {
       set.emplace(byte_options(), RE2::ANCHOR_BOTH);
       for (const Pattern& pattern : patterns)

@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -22,8 +23,9 @@ std::int64_t filesystem_of(int file) {
 }
 
 bool stamps_every_write(std::int64_t filesystem) {
-  return filesystem == EXT4_SUPER_MAGIC || filesystem == XFS_SUPER_MAGIC ||
-         filesystem == BTRFS_SUPER_MAGIC || filesystem == F2FS_SUPER_MAGIC;
+  constexpr std::array<std::int64_t, 4> kKnown = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,
+                                                  BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC};
+  return std::ranges::count(kKnown, filesystem) > 0;
 }
 
 /// Tries the hardest case on a nameless file: a write to a mapped page that was read first.

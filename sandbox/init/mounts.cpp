@@ -25,6 +25,7 @@ using Kind = MountStep::Kind;
 
 constexpr const char* kOld = "/old";
 constexpr const char* kNew = "/new";
+constexpr const char* kDescriptors = "/proc/self/fd";
 
 constexpr unsigned long kInert = MS_NOSUID | MS_NODEV;
 constexpr mode_t kFolderMode = 0755;
@@ -37,6 +38,9 @@ struct stat status_of(const os::Fd& file) {
 }
 
 bool is_folder(const os::Fd& file) { return S_ISDIR(status_of(file).st_mode); }
+
+/// A path that leads to exactly this file, while the working folder is /proc/self/fd.
+std::string name_of(const os::Fd& file) { return std::to_string(file.get()); }
 
 /// Empty only if the path is `optional` and absent.
 os::Fd find(const std::string& tree, const std::string& path, bool optional = false) {
@@ -62,29 +66,35 @@ os::Fd mount_point(const std::string& path, bool folder) {
   return current;
 }
 
+/// Nothing else can reach the scratch space, and the umask is zero.
+std::string scratch_name() {
+  static int count = 0;
+  return "/scratch-" + std::to_string(++count);
+}
+
 os::Fd scratch_folder(mode_t mode) {
-  std::string path = "/scratch-XXXXXX";
-  os::check(mkdtemp(path.data()) != nullptr ? chmod(path.c_str(), mode) : -1,
-            "create scratch space");
+  const std::string path = scratch_name();
+  os::check(mkdir(path.c_str(), mode), "create scratch space");
+  // mkdir passes over these two bits.
+  if ((mode & (S_ISUID | S_ISGID)) != 0)
+    os::check(chmod(path.c_str(), mode), "create scratch space");
   return find("", path);
 }
 
 os::Fd scratch_file(const std::string& content, mode_t mode) {
-  std::string path = "/file-XXXXXX";
-  const os::Fd file(os::check(mkstemp(path.data()), "create a scratch file"));
+  os::Fd file = os::open_file(scratch_name(), O_WRONLY | O_CREAT | O_EXCL, mode);
   os::write_all(file.get(), content);
-  os::check(fchmod(file.get(), mode), "create a scratch file");
-  return find("", path);
+  return file;
 }
 
 /// Returns the new mount, having checked that it shows `source`.
 os::Fd bind_to(const os::Fd& source, const std::string& target) {
-  const os::Fd point = mount_point(target, is_folder(source));
-  os::check(mount(source.proc_path().c_str(), point.proc_path().c_str(), nullptr, MS_BIND | MS_REC,
-                  nullptr),
-            "mount", target);
-  os::Fd mounted = find(kNew, target);
   const struct stat wanted = status_of(source);
+  const os::Fd point = mount_point(target, S_ISDIR(wanted.st_mode));
+  os::check(
+      mount(name_of(source).c_str(), name_of(point).c_str(), nullptr, MS_BIND | MS_REC, nullptr),
+      "mount", target);
+  os::Fd mounted = find(kNew, target);
   const struct stat shown = status_of(mounted);
   if (wanted.st_dev != shown.st_dev || wanted.st_ino != shown.st_ino) {
     throw std::runtime_error(target + " was replaced while it was being mounted");
@@ -200,7 +210,7 @@ void mount_proc(const MountStep& step) {
     if (type == DT_LNK || name == "1" || !(is_root || name == "sys")) continue;
     os::check(mount(name.c_str(), name.c_str(), nullptr, MS_BIND, nullptr), "cover /proc's", name);
   }
-  os::check(make_writable(proc) ? chdir("/") : -1, "reopen", target);
+  os::check(make_writable(proc) ? chdir(kDescriptors) : -1, "reopen", target);
 }
 
 void apply(const MountStep& step, NewRoot& root) {
@@ -244,7 +254,7 @@ void enter_staging() {
   os::check(chdir("/dev"), "enter the tmpfs");
   os::check(mkdir("old", kFolderMode) | mkdir("new", kFolderMode) | symlink("old/proc", "proc"),
             "prepare the tmpfs");
-  os::check(syscall(SYS_pivot_root, ".", "old") | chdir("/"), "pivot_root");
+  os::check(syscall(SYS_pivot_root, ".", "old") | chdir(kDescriptors), "pivot_root");
 }
 
 void leave_staging() {

@@ -117,6 +117,8 @@ std::string build_seccomp_program(const FilterOptions& options) {
   require(filter == nullptr ? -ENOMEM : 0);
   // Covers i386, whose calls have other numbers, and x32, which shares x86-64's tag.
   require(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
+  // As a tree it is quicker to install and to run. libseccomp has that from 2.5 on.
+  seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
   for (const int call : kForbidden) deny(filter, call, EPERM);
   for (const int call : kAbsent) deny(filter, call, ENOSYS);
   if (!options.user_namespaces) deny_nesting(filter);
