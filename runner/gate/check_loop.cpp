@@ -91,8 +91,9 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
 
   announce(context, check);
   if (context.options.verbose) context.console.print(describe_dropped(context, command));
-  CheckLog log(context.secrets, check.limits.output,
-               [&](std::string_view text) { loop.context.console.stream(text); });
+  CheckLog log(
+      context.secrets, check.limits.output,
+      [&](std::string_view text) { loop.context.console.stream(text); }, project.results);
   sandbox::Outcome outcome = stage.backend().run(policy, command, observer_for(check, log, loop));
   if (!outcome.detail.empty()) log.add_note(outcome.detail);
   record_outcome(record, outcome);
@@ -113,7 +114,8 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
           printed, locator(stage.survey().baseline, project.workspace.root, command.cwd));
     }
   }
-  auto [text, digest] = log.finish();
+  auto [text, digest, written] = log.finish();
+  if (written) output.written_logs[check.name] = std::move(written);
   output.logs[check.name] = std::move(text);
   record.log = digest;
   context.console.command(close_section(context.console.platform(), check.name));

@@ -135,7 +135,7 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
                                   : seal(output, std::chrono::steady_clock::now() - start, key.key);
   if (options.dotenv) reports.dotenv = dotenv_of(record, project.results);
   if (!results) results.emplace(project.results, workspace.root, project.selected);
-  results->write(reports);
+  results->write(reports, output.written_logs);
   if (!output.reused) remember_run(workspace.state, record, reports);
   output.logs = std::move(reports.logs);
   print_summary(context, output, key);

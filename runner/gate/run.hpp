@@ -41,6 +41,7 @@ struct RunContext {
 struct RunOutput {
   receipts::RunRecord record;
   receipts::Logs logs;
+  WrittenLogs written_logs;
   receipts::Tests tests;
   std::map<std::string, std::vector<Diagnostic>> diagnostics;  ///< By check; only for GitHub.
   ChangeReport change;

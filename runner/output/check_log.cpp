@@ -7,8 +7,8 @@
 namespace verigate::runner {
 
 CheckLog::CheckLog(const SecretFinder& secrets, matrix::ByteSize limit,
-                   std::function<void(std::string_view)> show)
-    : redactor_(secrets), limit_(limit.bytes), show_(std::move(show)) {}
+                   std::function<void(std::string_view)> show, fs::path folder)
+    : redactor_(secrets), limit_(limit.bytes), show_(std::move(show)), log_(std::move(folder)) {}
 
 void CheckLog::add(std::string_view bytes) {
   bytes_seen_ += std::ssize(bytes);
@@ -27,7 +27,7 @@ void CheckLog::add_note(std::string_view note) {
 
 std::string CheckLog::excerpt() const {
   Redactor rest = redactor_;
-  return opening_ + closing_ + rest.finish();
+  return opening_ + before_closing_ + closing_ + rest.finish();
 }
 
 LogText::Finished CheckLog::finish() {
@@ -46,7 +46,10 @@ LogText::Finished CheckLog::finish() {
 void CheckLog::keep(std::string_view text) {
   constexpr std::size_t kPart = std::size_t{512} << 10U;
   (opening_.size() < kPart ? opening_ : closing_) += text;
-  if (closing_.size() > 2 * kPart) closing_.erase(0, closing_.size() - kPart);
+  if (closing_.size() > kPart) {
+    before_closing_ = std::move(closing_);
+    closing_.clear();
+  }
   if (!head_full_) {
     const std::size_t fits = receipts::character_start(text, limit_ / 2 - log_.size());
     head_full_ = fits < text.size();

@@ -13,11 +13,12 @@
 namespace verigate::runner {
 
 /// Takes a check's raw output and keeps its head and tail, printable and redacted, within a limit.
-/// `show` gets exactly the text of the log: the head as it arrives, the tail at the end.
+/// `show` gets exactly the text of the log: the head as it arrives, the tail at the end. `folder`
+/// is as for LogText.
 class CheckLog {
  public:
   CheckLog(const SecretFinder& secrets, matrix::ByteSize limit,
-           std::function<void(std::string_view)> show);
+           std::function<void(std::string_view)> show, fs::path folder = {});
 
   void add(std::string_view bytes);
   /// Shows what it safely can of an unfinished line.
@@ -41,9 +42,10 @@ class CheckLog {
   Redactor redactor_;
   std::size_t limit_;
   std::function<void(std::string_view)> show_;
-  LogText log_{limit_};
+  LogText log_;
   std::string tail_;
   std::string opening_;
+  std::string before_closing_;
   std::string closing_;
   bool head_full_ = false;
   bool mid_line_ = false;

@@ -42,7 +42,8 @@ Console::~Console() { print(""); }
 void Console::stream(std::string_view text) {
   if (text.empty()) return;
   mid_line_ = !text.ends_with('\n');
-  if (!live_) return writer_.write(fd_, defuser_.feed(text));
+  if (platform_ == Platform::kGithub) return writer_.write(fd_, defuser_.feed(text));
+  if (!live_) return writer_.write(fd_, text);
   const std::size_t complete = text.rfind('\n') + 1;
   if (complete > 0) {
     erase_status();

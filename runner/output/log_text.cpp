@@ -1,37 +1,48 @@
 #include "runner/output/log_text.hpp"
 
-#include <algorithm>
-#include <utility>
+#include <fcntl.h>
 
 #include "runner/parallel.hpp"
+#include "runner/store/files.hpp"
 #include "sandbox/os/memory.hpp"
 
 namespace verigate::runner {
+namespace {
+
+// More than any report shows of a log's end.
+constexpr std::size_t kPart = std::size_t{1} << 20U;
+// As much as a stored pass can hold.
+constexpr std::size_t kMostKept = std::size_t{32} << 20U;
+
+}  // namespace
 
 void LogText::append(std::string_view text) {
-  constexpr std::size_t kLarge = std::size_t{4} << 20U;
-  if (const std::size_t size = text_.size() + text.size();
-      size > std::max(text_.capacity(), kLarge)) {
-    // In long strides: reserving touches no memory, and each step copies it all.
-    wait_for_hashing();
-    sandbox::os::reserve_large(text_, std::max(size, std::min(4 * size, limit_)));
+  size_ += text.size();
+  fresh_ += text;
+  if (fresh_.size() <= kPart) return;
+  if (taking_in_.valid()) {
+    taking_in_.get();
+  } else if (!folder_.empty()) {
+    written_ = nameless_file(os::open_exact(AT_FDCWD, folder_.native()).get(), kOrdinaryFile);
+    os::reserve_large(kept_, kMostKept + 4 * kPart);
   }
-  text_ += text;
-  if (text_.size() - hashed_ <= kLarge) return;
-  wait_for_hashing();
-  const std::string_view fresh =
-      std::string_view(text_).substr(std::exchange(hashed_, text_.size()));
-  hashing_ = in_background([this, fresh] { hasher_.add(fresh); });
+  std::swap(fresh_, handed_over_);
+  fresh_.clear();
+  taking_in_ = in_background([this] { take_in(handed_over_); });
 }
 
 LogText::Finished LogText::finish() {
-  wait_for_hashing();
-  const receipts::Digest digest = hasher_.add(std::string_view(text_).substr(hashed_)).finish();
-  return {std::move(text_), digest};
+  if (taking_in_.valid()) taking_in_.get();
+  take_in(fresh_);
+  if (abridged_) kept_.append(handed_over_).append(fresh_);
+  return {std::move(kept_), hasher_.finish(), std::move(written_)};
 }
 
-void LogText::wait_for_hashing() {
-  if (hashing_.valid()) hashing_.get();
+void LogText::take_in(std::string_view part) {
+  hasher_.add(part);
+  if (written_) os::write_all(written_.get(), part);
+  abridged_ = written_ && kept_.size() >= kMostKept;
+  if (!abridged_) kept_ += part;
 }
 
 }  // namespace verigate::runner

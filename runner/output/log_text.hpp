@@ -1,38 +1,49 @@
 #pragma once
 
+#include <filesystem>
 #include <future>
 #include <string>
 
-#include "receipts/digest.hpp"
+#include "runner/names.hpp"
+#include "sandbox/os/fd.hpp"
 
 namespace verigate::runner {
 
-/// A log's text and its digest. A long one is hashed on another thread as it grows.
+/// A log's text and its digest. A long one is hashed and written out as it grows, on another
+/// thread.
 class LogText {
  public:
-  /// It never grows beyond `limit`.
-  explicit LogText(std::size_t limit) : limit_(limit) {}
+  /// `folder` is where it will be kept, if that is known.
+  explicit LogText(fs::path folder) : folder_(std::move(folder)) {}
   LogText(const LogText&) = delete;
   LogText& operator=(const LogText&) = delete;
   ~LogText() = default;
 
+  /// Throws std::system_error if the disk fills, as does finish().
   void append(std::string_view text);
-  [[nodiscard]] std::size_t size() const { return text_.size(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
 
   struct Finished {
-    std::string text;
-    receipts::Digest digest;
+    std::string text;  ///< Beyond 32 MiB, only its start and end are right.
+    Digest digest;
+    os::Fd written;  ///< If not empty, a nameless file with the whole text.
   };
   Finished finish();
 
  private:
-  void wait_for_hashing();
+  void take_in(std::string_view part);
 
-  std::size_t limit_;
-  std::string text_;
+  fs::path folder_;
+  std::size_t size_ = 0;
+  std::string fresh_;
+
+  // The other thread uses these until `taking_in_` is ready, so that is destroyed first.
+  std::string handed_over_;
+  std::string kept_;
+  bool abridged_ = false;
   receipts::Hasher hasher_;
-  std::size_t hashed_ = 0;
-  std::future<void> hashing_;  ///< Last, since it uses the others until it is destroyed.
+  os::Fd written_;
+  std::future<void> taking_in_;
 };
 
 }  // namespace verigate::runner

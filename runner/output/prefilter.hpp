@@ -23,8 +23,8 @@ class Prefilter {
  private:
   [[nodiscard]] bool begins(std::string_view text) const;
 
-  /// By a hash of the first three bytes.
-  std::vector<std::uint8_t> is_taken_;
+  /// By a hash of the first three bytes, a bit for each kind of fourth.
+  std::vector<std::uint8_t> by_hash_;
   std::unordered_multimap<std::uint32_t, std::string> beginnings_;
 };
 

@@ -130,14 +130,22 @@ void stream_file(int fd, const std::function<void(std::string_view)>& take, std:
   }
 }
 
+os::Fd nameless_file(int folder, mode_t mode) {
+  os::Fd file(openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
+  if (file) give_to_owner_of(folder, file.get());
+  return file;
+}
+
+bool give_name(const os::Fd& nameless, int folder, const std::string& name) {
+  unlinkat(folder, name.c_str(), 0);
+  return linkat(AT_FDCWD, nameless.proc_path().c_str(), folder, name.c_str(), AT_SYMLINK_FOLLOW) ==
+         0;
+}
+
 void write_atomically(int folder, const std::string& name, std::string_view bytes, mode_t mode) {
-  // A nameless file leaves nothing behind if we are killed.
-  if (const os::Fd file(openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)); file) {
-    give_to_owner_of(folder, file.get());
+  if (const os::Fd file = nameless_file(folder, mode)) {
     os::write_all(file.get(), bytes);
-    unlinkat(folder, name.c_str(), 0);
-    if (linkat(AT_FDCWD, file.proc_path().c_str(), folder, name.c_str(), AT_SYMLINK_FOLLOW) == 0)
-      return;
+    if (give_name(file, folder, name)) return;
   }
   replace(folder, name, [&](const std::string& temporary) {
     os::Fd file = create(folder, temporary, mode);

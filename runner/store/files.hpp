@@ -49,6 +49,11 @@ std::string read_link(int folder, const std::string& path);
 /// `size` saves a read.
 void stream_file(int fd, const std::function<void(std::string_view)>& take, std::uint64_t size = 0);
 
+/// A file that leaves nothing behind unless it is given a name. Empty where there can be none.
+os::Fd nameless_file(int folder, mode_t mode);
+/// Replaces what has that name. False if it cannot, as on another filesystem.
+bool give_name(const os::Fd& nameless, int folder, const std::string& name);
+
 /// Readers never see a part of the file.
 void write_atomically(int folder, const std::string& name, std::string_view bytes, mode_t mode);
 

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
 #include "receipts/record.hpp"
+#include "runner/names.hpp"
+#include "sandbox/os/fd.hpp"
 
 namespace verigate::runner {
 
@@ -15,5 +18,8 @@ struct Reports {
   std::optional<std::string> patch;
   std::optional<std::string> dotenv;
 };
+
+/// By check: the logs that are already on the disk, as nameless files. They outrank the texts.
+using WrittenLogs = std::map<std::string, os::Fd>;
 
 }  // namespace verigate::runner

@@ -92,14 +92,22 @@ os::Fd Results::reclaim() const {
   return folder;
 }
 
-void Results::write(const Reports& reports) const {
+void Results::write(const Reports& reports, const WrittenLogs& written) const {
   const auto& [receipt, junit, logs, patch, dotenv] = reports;
   try {
     const os::Fd folder = reclaim();
     clear(folder.get());
     const os::Fd log_folder = make_folders(folder.get(), kLogs, kOrdinaryFolder);
-    for (const auto& [name, log] : logs)
-      write_atomically(log_folder.get(), name + ".log", log, kOrdinaryFile);
+    for (const auto& [name, log] : logs) {
+      const auto file = written.find(name);
+      if (file == written.end()) {
+        write_atomically(log_folder.get(), name + ".log", log, kOrdinaryFile);
+      } else if (!give_name(file->second, log_folder.get(), name + ".log")) {
+        os::check(lseek(file->second.get(), 0, SEEK_SET), "read a log");
+        write_atomically(log_folder.get(), name + ".log", os::read_all(file->second.get()),
+                         kOrdinaryFile);
+      }
+    }
     if (dotenv) write_atomically(folder.get(), kDotenvFile, *dotenv, kOrdinaryFile);
     if (patch) write_atomically(folder.get(), kPatchFile, *patch, kOrdinaryFile);
     write_atomically(folder.get(), kJunitFile, junit, kOrdinaryFile);

@@ -123,6 +123,11 @@ TEST_P(Faults, AFullOrClosedPlaceForResultsIsNoPass) {
                         "$?; find ../small -name \"*.json\" -o -name \"*.tmp\"'")
                   .out,
               "5\n");
+  write("../long.yml", "limits: {output: 64MiB}\nchecks: {c: seq 999999}");
+  EXPECT_EQ(sh(full + "verigate run -f ../long.yml --out ../small/out >/dev/null; echo $?; "
+                      "verigate verify -f ../long.yml --out ../small/out | cut -c-8 | head -1'")
+                .out,
+            "5\nREJECTED\n");
   EXPECT_THAT(sh(full + "cat /dev/zero > ../small/f; VERIGATE_KEY=$(verigate keygen) "
                         "XDG_STATE_HOME=$BENCH/small verigate run --check c true'"),
               exits(0, "PASSED"));

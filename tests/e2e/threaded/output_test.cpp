@@ -75,9 +75,13 @@ TEST_P(Output, ASlowReaderGetsEverything) {
 }
 
 TEST_P(Output, ALongLogIsKeptWholeAndHasItsDigest) {
-  matrix("limits: {output: 1GiB}\nchecks: {c: seq 2000000}");
+  matrix(
+      "limits: {output: 1GiB}\nchecks: {c: 'rm -r .verigate; seq 100000; mkdir .verigate; seq "
+      "6000000', d: seq 6000000}");
   ok(std::string(SANITIZED ? "" : "ulimit -v 900000; ") +
-     "verigate run > /dev/null; seq 2000000 | cmp - .verigate/logs/c.log");
+     "verigate run > /dev/null; (seq 100000; seq 6000000) | cmp - .verigate/logs/c.log; seq "
+     "6000000 | cmp - .verigate/logs/d.log");
+  EXPECT_THAT(ok("tail -c 300 .verigate/junit.xml"), HasSubstr("\n5999999\n6000000\n"));
   EXPECT_EQ(record().checks[0].log,
             receipts::parse_digest(ok("sha256sum < .verigate/logs/c.log").substr(0, 64)));
 }
