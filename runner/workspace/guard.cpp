@@ -7,7 +7,6 @@
 #include "sandbox/os/paths.hpp"
 
 namespace verigate::runner {
-
 namespace {
 
 using receipts::Change;
@@ -27,7 +26,6 @@ Guard::Guard(const Workspace& workspace, const Survey& survey, std::optional<Tre
       survey_(survey),
       view_(view),
       progress_(std::move(progress)),
-
       watch_git_(watch_git) {
   for (const git::Repository* repository : survey.coverage.repositories()) {
     for (const fs::path& place : git::hook_places(*repository)) {
@@ -38,7 +36,6 @@ Guard::Guard(const Workspace& workspace, const Survey& survey, std::optional<Tre
   }
   git_state_ = read_git_state();
   if (!view_) return;
-
   if (const auto changes = advance(*view_, in_view_).difference.changes; !changes.empty()) {
     throw Failure(ExitCode::kWorkspaceChanged,
                   name_of(receipts::Reason::kWorkspaceChanged) + ": " +

@@ -99,7 +99,7 @@ TEST_P(Landlock, NoDescendantSurvivesAndTheSupervisorsCannotBeKilled) {
   });
   Process process(
       "exec verigate run --sandbox landlock --check c 'exec 9> build/lock; flock 9; echo $TMPDIR > "
-      "build/tmp; echo held; setsid sleep 200'",
+      "build/tmp; echo held; setsid -w sleep 200'",
       launch);
   ASSERT_TRUE(eventually([&] { return process.output_so_far().ends_with("\nheld\n"); }));
   process.signal(SIGKILL);
