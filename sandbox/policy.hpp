@@ -33,8 +33,6 @@ struct PathRule {
   bool best_effort = false;
   /// For kReplaced: programs look for the file at this very path, wherever the home is.
   bool fixed_place = false;
-
-  bool operator==(const PathRule&) const = default;
 };
 
 /// A host symlink to recreate, where a private folder would otherwise hide it.

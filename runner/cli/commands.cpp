@@ -42,8 +42,8 @@ ExitCode run(const Invocation& call, const Environment& env) {
 
   Console console(call.json ? STDERR_FILENO : STDOUT_FILENO, env);
   const receipts::RunRecord record = run_gate(project, call.run, env, console);
-  // On its own, so that it is not lost with progress that nobody reads.
   console.flush();
+  // On a console of its own, so that it is not lost with progress that nobody reads.
   if (call.json) Console(STDOUT_FILENO, env).print(to_json(record).dump());
   return exit_code_of(record);
 }

@@ -203,9 +203,7 @@ std::map<std::string, std::string> Confinement::describe(const Policy& policy) c
 
 std::map<std::string, std::string> Confinement::differences(const Policy& policy) const {
   Policy changed;
-  const Policy common = this->policy();
-  if (policy.paths == common.paths) return {};
-  const sandbox::Rules usual = rules_of(common);
+  const sandbox::Rules usual = rules_of(this->policy());
   const sandbox::Rules own = rules_of(policy);
   for (const sandbox::Rules* source : {&usual, &own}) {
     for (const auto& [path, rule] : *source) {

@@ -15,8 +15,7 @@ class Writer {
   ~Writer();
 
   /// Waits until all is written, but only briefly once the gate has been told to stop. A reader
-  /// that
-  /// takes nothing for ten seconds is given up on, unless a person is at a terminal.
+  /// that takes nothing for ten seconds is given up on, unless a person is at a terminal.
   void flush();
 
   void write(int fd, std::string_view text);

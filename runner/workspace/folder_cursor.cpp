@@ -19,8 +19,7 @@ FolderCursor::Place FolderCursor::find(int root, const std::string& path) {
 std::optional<struct stat> FolderCursor::status(int root, const std::string& path) {
   const auto [folder, name] = find(root, path);
   struct stat status{};
-  if (folder < 0 || fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) != 0)
-    return std::nullopt;
+  if (folder < 0 || fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
   return status;
 }
 

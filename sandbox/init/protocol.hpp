@@ -67,7 +67,8 @@ inline constexpr unsigned kAbiWithTruncate = 3;
 inline constexpr unsigned kAbiWithScopes = 6;
 inline constexpr unsigned kAbiWithUnixSockets = 9;
 
-/// What no earlier command can influence, and so can be built while one still runs.
+/// What no earlier command can influence, and so can be built while one still runs. One with pins
+/// is the exception, and never is.
 struct Foundation {
   Method method = Method::kNone;  ///< With none, only the limits and the command apply.
   LimitPlan limits;

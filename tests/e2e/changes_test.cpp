@@ -190,10 +190,9 @@ TEST_P(Changes, AFileAddedBelowAnOverlayIsSeen) {
       "unshare -Urm sh -ec 'mount -t overlay -o "
       "userxattr,lowerdir=lower,upperdir=upper,workdir=work x merged; cd merged; ";
   ok("cd ..; mkdir -p lower/src upper/src work merged; echo a > lower/src/a; echo b > upper/src/b");
-  const Ran before = sh("cd ..; " + mounted + "sleep 0.1; verigate fingerprint'");
-  if (before.status != 0) GTEST_SKIP() << "needs an overlay: " << before.err;
-  EXPECT_NE(ok("cd ..; echo c > lower/src/c; " + mounted + "verigate fingerprint'") + "\n",
-            before.out);
+  if (sh("cd ..; " + mounted + "true'").status != 0) GTEST_SKIP() << "needs an overlay";
+  const std::string before = ok("cd ..; " + mounted + "sleep 0.1; verigate fingerprint'");
+  EXPECT_NE(ok("cd ..; echo c > lower/src/c; " + mounted + "verigate fingerprint'"), before);
 }
 
 }  // namespace

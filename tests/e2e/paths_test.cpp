@@ -154,7 +154,7 @@ TEST_P(Paths, AProtectedPathsFolderCannotBeMovedInSharedMemoryEither) {
       R"(d=$(mktemp -d -p /dev/shm); trap 'rm -rf $d' EXIT; git clone -q . $d; cd $d; mkdir -p build/conf; echo fake > build/conf/s
     echo "{deny-read: build/conf/s, checks: {a: '! )" +
       move + "', b: '! " + move + R"(', c: '! cat build/*/s'}}" > verigate.yml
-    verigate run --allow-dirty; )" +
+    verigate run --allow-dirty; cat build/*/s; )" +
       move);
   EXPECT_THAT(ran, exits(0, "resource busy"));
 }
