@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/cli/(main|offline)[.]cpp$")
 set(precompiled <future> [["matrix/matrix.hpp"]] [["receipts/record.hpp"]] [["sandbox/backend.hpp"]]
-  [["runner/workspace/survey.hpp"]])
+  [["runner/fingerprint/baseline.hpp"]])
 verigate_module(runner ${sources})
 target_compile_definitions(verigate_runner PRIVATE VERIGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(verigate_runner

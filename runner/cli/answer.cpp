@@ -4,7 +4,7 @@
 
 #include <system_error>
 
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 #include "runner/output/platform.hpp"
 #include "sandbox/os/fd.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "runner/failure.hpp"
+#include "runner/base/failure.hpp"
 
 namespace verigate::runner {
 

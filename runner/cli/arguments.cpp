@@ -8,8 +8,8 @@
 #include "matrix/suggest.hpp"
 #include "matrix/values.hpp"
 #include "receipts/text.hpp"
+#include "runner/base/version.hpp"
 #include "runner/cli/reference.hpp"
-#include "runner/version.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::runner {

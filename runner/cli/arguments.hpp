@@ -6,7 +6,7 @@
 
 #include "runner/gate/exec.hpp"
 #include "runner/gate/run.hpp"
-#include "runner/project.hpp"
+#include "runner/project/project.hpp"
 
 namespace verigate::runner {
 

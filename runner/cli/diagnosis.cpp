@@ -7,8 +7,8 @@
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
 #include "runner/cli/answer.hpp"
-#include "runner/setup/doctor.hpp"
-#include "runner/setup/remedies.hpp"
+#include "runner/commands/doctor.hpp"
+#include "runner/isolation/remedies.hpp"
 #include "sandbox/probe.hpp"
 
 namespace verigate::runner {

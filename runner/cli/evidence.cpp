@@ -8,11 +8,12 @@
 #include "receipts/receipt.hpp"
 #include "receipts/record_json.hpp"
 #include "receipts/text.hpp"
-#include "runner/ci/github.hpp"
+#include "runner/base/files.hpp"
 #include "runner/cli/answer.hpp"
-#include "runner/store/files.hpp"
+#include "runner/fingerprint/revision.hpp"
+#include "runner/git/notes.hpp"
+#include "runner/report/github.hpp"
 #include "runner/store/keys.hpp"
-#include "runner/store/notes.hpp"
 #include "runner/store/results.hpp"
 
 namespace verigate::runner {
@@ -25,12 +26,12 @@ using receipts::Tone;
 
 /// It is never freed: the process is about to end, and a large one takes milliseconds to take
 /// apart.
-const Survey& survey_of(const Workspace& workspace, const Environment& env) {
+const Baseline& baseline_of(const Workspace& workspace, const Environment& env) {
   Console console(STDERR_FILENO, env);
-  static const Survey* kept = nullptr;
-  kept = new Survey(take_survey(workspace, env, {.progress = [&](const std::string& status) {
-                                  console.show_progress(status);
-                                }}));
+  static const Baseline* kept = nullptr;
+  kept = new Baseline(take_baseline(workspace, env, {.progress = [&](const std::string& status) {
+                                      console.show_progress(status);
+                                    }}));
   return *kept;
 }
 
@@ -105,17 +106,17 @@ std::string as_text(const receipts::Decision& decision, const receipts::Expectat
   return text;
 }
 
-receipts::Expectation expectation_of(const Plan& plan, const Invocation& call) {
-  const matrix::Backend demand = plan.matrix.sandbox;
+receipts::Expectation expectation_of(const SelectedMatrix& chosen, const Invocation& call) {
+  const matrix::Backend demand = chosen.matrix.sandbox;
   std::vector<std::string> guarantees = {"path_rules"};
-  if (plan.matrix.profile != matrix::Profile::kDevelopment)
-    guarantees.emplace_back(plan.matrix.profile == matrix::Profile::kCi ? "no_network"
-                                                                        : "no_unfiltered_network");
-  if (plan.selected.empty())
+  if (chosen.matrix.profile != matrix::Profile::kDevelopment)
+    guarantees.emplace_back(
+        chosen.matrix.profile == matrix::Profile::kCi ? "no_network" : "no_unfiltered_network");
+  if (chosen.selected.empty())
     throw Failure(ExitCode::kRefused, "no check falls to this shard, so there is nothing to verify",
                   "Drop --shard.");
-  return {.matrix = plan.identity.digest,
-          .checks = plan.selected,
+  return {.matrix = chosen.identity.digest,
+          .checks = chosen.selected,
           .backend = demand == matrix::Backend::kAuto ? std::nullopt
                                                       : std::optional<std::string>(name_of(demand)),
           .guarantees = guarantees,
@@ -133,13 +134,13 @@ struct Subject {
   std::map<std::string, Digest> ignore_files;
 };
 
-ExitCode decide(const Invocation& call, const Environment& env, const Plan& plan,
+ExitCode decide(const Invocation& call, const Environment& env, const SelectedMatrix& chosen,
                 const std::vector<Evidence>& evidence, const Subject& subject) {
   const auto& [tree, take_fingerprint, ignore_files] = subject;
   Console console(STDERR_FILENO, env);
-  if (plan.notice) console.warn(*plan.notice);
+  if (chosen.notice) console.warn(*chosen.notice);
   std::optional<Digest> present = tree ? std::nullopt : std::optional(take_fingerprint());
-  receipts::Expectation expected = expectation_of(plan, call);
+  receipts::Expectation expected = expectation_of(chosen, call);
   expected.tree = tree;
   if (!call.allow_local_ignores) expected.ignore_files = ignore_files;
   expected.fingerprint = [&] {
@@ -176,10 +177,10 @@ ExitCode verify(const Invocation& call, const Environment& env) {
   std::vector<Evidence> evidence(files.size());
   std::ranges::transform(files, evidence.begin(), read_evidence);
   if (call.commit || call.notes) {
-    const Revision commit(start_folder(call.selection), call.commit.value_or("HEAD"), env);
-    return decide(call, env, load_plan(commit, call.selection, env),
-                  call.notes ? attached_receipts(commit) : evidence,
-                  {commit.tree(), [&] { return commit.fingerprint(); }});
+    const git::Revision commit(start_folder(call.selection), call.commit.value_or("HEAD"), env);
+    return decide(call, env, load_matrix(commit, call.selection, env),
+                  call.notes ? git::attached_receipts(commit) : evidence,
+                  {commit.tree(), [&] { return fingerprint_of(commit, env); }});
   }
   Project project = load_project(call.selection, env);
   for (const fs::path& file : files) {
@@ -190,9 +191,10 @@ ExitCode verify(const Invocation& call, const Environment& env) {
     if (real->filename() == kReceiptFile && holds_only_results(real->parent_path()))
       project.workspace.own_paths.push_back(real->parent_path());
   }
-  const Survey& survey = survey_of(project.workspace, env);
-  return decide(call, env, project, evidence,
-                {std::nullopt, [&] { return survey.fingerprint; }, survey.coverage.outside_files});
+  const Baseline& baseline = baseline_of(project.workspace, env);
+  return decide(
+      call, env, project, evidence,
+      {std::nullopt, [&] { return baseline.fingerprint; }, baseline.coverage.outside_files});
 }
 
 ExitCode show(const Invocation& call, const Environment& env) {
@@ -204,7 +206,7 @@ ExitCode show(const Invocation& call, const Environment& env) {
 }
 
 ExitCode attach(const Invocation& call, const Environment& env) {
-  const Revision commit(start_folder(call.selection), call.commit.value_or("HEAD"), env);
+  const git::Revision commit(start_folder(call.selection), call.commit.value_or("HEAD"), env);
   const std::vector<fs::path> files = receipt_files(call, env);
   std::vector<receipts::Envelope> envelopes;
   for (const fs::path& file : files) {
@@ -212,14 +214,14 @@ ExitCode attach(const Invocation& call, const Environment& env) {
     const std::string name = named(for_display(file));
     if (record.result != receipts::Result::kPassed)
       throw Failure(ExitCode::kRefused, name + " records a failed run", "Attach one that passed.");
-    if (record.tree != commit.tree() && record.fingerprint != commit.fingerprint()) {
+    if (record.tree != commit.tree() && record.fingerprint != fingerprint_of(commit, env)) {
       throw Failure(
           ExitCode::kRefused, name + " is for other files than the commit has",
           "Commit exactly the files that were checked, or name the commit with --commit.");
     }
     envelopes.push_back(envelope);
   }
-  for (const receipts::Envelope& envelope : envelopes) attach_receipt(commit, envelope);
+  for (const receipts::Envelope& envelope : envelopes) git::attach_receipt(commit, envelope);
   return answer("Attached " + receipts::count_of(files.size(), "receipt") + " to " +
                 commit.commit().substr(0, 12) + ". To share: git push origin " + git::kNotesRef +
                 "\n");
@@ -227,12 +229,12 @@ ExitCode attach(const Invocation& call, const Environment& env) {
 
 ExitCode fingerprint(const Invocation& call, const Environment& env) {
   if (call.commit)
-    return answer(Revision(start_folder(call.selection), *call.commit, env).fingerprint().hex() +
+    return answer(fingerprint_of({start_folder(call.selection), *call.commit, env}, env).hex() +
                   "\n");
   const Site site = find_site(call.selection, env);
   return answer(
-      survey_of(site.matrix_file ? load_project(call.selection, env).workspace : site.workspace,
-                env)
+      baseline_of(site.matrix_file ? load_project(call.selection, env).workspace : site.workspace,
+                  env)
           .fingerprint.hex() +
       "\n");
 }

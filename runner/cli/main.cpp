@@ -7,8 +7,8 @@
 #include <span>
 
 #include "receipts/text.hpp"
-#include "runner/ci/github.hpp"
 #include "runner/cli/commands.hpp"
+#include "runner/report/github.hpp"
 
 namespace verigate::runner {
 namespace {

@@ -5,8 +5,8 @@
 #include <Poco/String.h>
 
 #include "receipts/text.hpp"
-#include "runner/failure.hpp"
-#include "runner/version.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/version.hpp"
 
 namespace verigate::runner {
 namespace {

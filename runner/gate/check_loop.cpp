@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "receipts/text.hpp"
-#include "runner/ci/locate.hpp"
-#include "runner/gate/check_command.hpp"
-#include "runner/gate/check_record.hpp"
-#include "runner/gate/findings.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/check/command.hpp"
+#include "runner/check/findings.hpp"
+#include "runner/check/locate.hpp"
+#include "runner/check/record.hpp"
 #include "runner/output/check_log.hpp"
-#include "runner/signals.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -77,15 +77,15 @@ bool may_put_off_sweep(const matrix::Matrix& matrix, const receipts::RunRecord& 
 
 sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckRecord& record,
                          RunOutput& output) {
-  const auto& [context, stage, guard, rescued] = loop;
+  const auto& [context, isolation, guard, rescued] = loop;
   const Project& project = context.project;
-  const sandbox::Command command = command_for(check, project, stage, context.env);
-  const sandbox::Policy policy = stage.confinement().policy_for(check, guard.latest());
+  const sandbox::Command command = command_for(check, project, isolation, context.env);
+  const sandbox::Policy policy = isolation.policies().policy_for(check, guard.latest());
   for (const auto& [name, value] : command.env) record.environment.push_back(name);
   record.read_only = is_read_only(check, project.matrix);
-  record.paths = stage.confinement().differences(policy);
+  record.paths = isolation.policies().differences(policy);
   const std::vector<PathPattern>& deny_write = project.placements.at(check.name).paths.deny_write;
-  const std::set<fs::path> write_protected = stage.confinement().matches(deny_write);
+  const std::set<fs::path> write_protected = isolation.policies().matches(deny_write);
 
   const ReportFiles reports(guard.tree(), project.workspace.matrix_folder, check.junit);
 
@@ -94,7 +94,8 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
   CheckLog log(
       context.secrets, check.limits.output,
       [&](std::string_view text) { loop.context.console.stream(text); }, project.results);
-  sandbox::Outcome outcome = stage.backend().run(policy, command, observer_for(check, log, loop));
+  sandbox::Outcome outcome =
+      isolation.backend().run(policy, command, observer_for(check, log, loop));
   if (!outcome.detail.empty()) log.add_note(outcome.detail);
   record_outcome(record, outcome);
   record_network(record, network_of(check, project.matrix), outcome, context.secrets);
@@ -103,15 +104,15 @@ sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckReco
     Imported imported = reports.import(context.secrets, room_for_tests(project.matrix));
     judge_tests(check, imported, printed, record, log);
     output.tests[check.name] = std::move(imported.cases);
-    notice_created_paths(write_protected, stage.confinement().matches(deny_write), record, log);
+    notice_created_paths(write_protected, isolation.policies().matches(deny_write), record, log);
     if (record.reason) {
-      explain_if_failed({printed, outcome, command, policy, stage.backend().guarantees(policy),
+      explain_if_failed({printed, outcome, command, policy, isolation.backend().guarantees(policy),
                          context.env, project.workspace.root, record.read_only},
                         record, log);
     }
     if (context.console.platform() == Platform::kGithub) {
       output.diagnostics[check.name] = find_diagnostics(
-          printed, locator(stage.survey().baseline, project.workspace.root, command.cwd));
+          printed, locator(isolation.baseline().snapshot, project.workspace.root, command.cwd));
     }
   }
   auto [text, digest, written] = log.finish();
@@ -128,7 +129,7 @@ void run_check(const Loop& loop, const matrix::Check& check, CheckRecord& record
                RunOutput& output) {
   const RunContext& context = loop.context;
   record.started_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  record.fingerprint_before = loop.stage.survey().fingerprint;
+  record.fingerprint_before = loop.isolation.baseline().fingerprint;
   const sandbox::Outcome outcome = execute(loop, check, record, output);
   throw_if_interrupted();
   if (outcome.kind == Kind::kSetupFailed) throw no_isolation(outcome.detail);
@@ -143,9 +144,9 @@ void run_check(const Loop& loop, const matrix::Check& check, CheckRecord& record
   record_boundary(record, boundary, context.secrets);
   if (record.reason != Reason::kWorkspaceChanged || boundary.changed_outside) return;
   const bool with_patch = context.project.matrix.workspace == matrix::WorkspaceMode::kIsolated;
-  output.change =
-      report_changes(boundary.difference.changes, {loop.stage.survey(), loop.guard, loop.rescued},
-                     with_patch, context.secrets, context.console.style());
+  output.change = report_changes(boundary.difference.changes,
+                                 {loop.isolation.baseline(), loop.guard, loop.rescued}, with_patch,
+                                 context.secrets, context.console.style());
 }
 
 }  // namespace

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "runner/gate/run.hpp"
-#include "runner/gate/stage.hpp"
+#include "runner/isolation/isolation.hpp"
 
 namespace verigate::runner {
 
 /// Everything that is in place before the first check starts.
 struct Loop {
   const RunContext& context;
-  const Stage& stage;
+  const Isolation& isolation;
   Guard& guard;
   std::optional<fs::path> rescued;
 };

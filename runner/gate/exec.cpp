@@ -7,13 +7,13 @@
 
 #include "matrix/values.hpp"
 #include "receipts/text.hpp"
-#include "runner/gate/check_command.hpp"
-#include "runner/gate/denials.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/check/command.hpp"
+#include "runner/check/failure_hints.hpp"
 #include "runner/gate/preconditions.hpp"
 #include "runner/gate/screening.hpp"
-#include "runner/gate/stage.hpp"
+#include "runner/isolation/isolation.hpp"
 #include "runner/output/relay.hpp"
-#include "runner/signals.hpp"
 #include "runner/store/keys.hpp"
 #include "runner/store/results.hpp"
 #include "runner/workspace/rescue.hpp"
@@ -42,8 +42,9 @@ matrix::Check check_for(const ExecRequest& request, const Selection& selection,
   return check;
 }
 
-sandbox::Outcome relay(const RunContext& context, const Stage& stage, const sandbox::Policy& policy,
-                       const sandbox::Command& command, std::string& last_output) {
+sandbox::Outcome relay(const RunContext& context, const Isolation& isolation,
+                       const sandbox::Policy& policy, const sandbox::Command& command,
+                       std::string& last_output) {
   const bool interactive = command.output == sandbox::Output::kTerminal;
   std::optional<RawTerminal> raw;
   if (interactive) raw.emplace(STDIN_FILENO);
@@ -58,15 +59,15 @@ sandbox::Outcome relay(const RunContext& context, const Stage& stage, const sand
     };
   };
   sandbox::Outcome outcome =
-      stage.backend().run(policy, command,
-                          {.on_output = into(output),
-                           .on_errors = into(errors),
-                           .on_idle =
-                               [&] {
-                                 output.pause();
-                                 errors.pause();
-                               },
-                           .cancelled = [&] { return stop_signal() != 0 || output.broken(); }});
+      isolation.backend().run(policy, command,
+                              {.on_output = into(output),
+                               .on_errors = into(errors),
+                               .on_idle =
+                                   [&] {
+                                     output.pause();
+                                     errors.pause();
+                                   },
+                               .cancelled = [&] { return stop_signal() != 0 || output.broken(); }});
   output.finish();
   errors.finish();
   return outcome;
@@ -93,24 +94,25 @@ int status_of(const sandbox::Outcome& outcome, const RunContext& context) {
                 "Run it again.");
 }
 
-int run_on_stage(const RunContext& context, const Stage& stage, const matrix::Check& check,
+int run_on_stage(const RunContext& context, const Isolation& isolation, const matrix::Check& check,
                  bool interactive) {
   const Project& project = context.project;
-  sandbox::Command command = command_for(check, project, stage, context.env);
+  sandbox::Command command = command_for(check, project, isolation, context.env);
   command.input = STDIN_FILENO;
   command.output = interactive ? sandbox::Output::kTerminal : sandbox::Output::kSeparate;
-  const sandbox::Policy policy = stage.confinement().policy_for(check, stage.survey().baseline);
+  const sandbox::Policy policy =
+      isolation.policies().policy_for(check, isolation.baseline().snapshot);
   if (context.options.verbose) context.console.print(describe_dropped(context, command));
   context.console.flush();
   std::string output;
-  const sandbox::Outcome outcome = relay(context, stage, policy, command, output);
+  const sandbox::Outcome outcome = relay(context, isolation, policy, command, output);
   const int status = status_of(outcome, context);
   if (status == 0 || outcome.kind == Kind::kCancelled) return status;
   const Scene scene = {receipts::printable(output + "\n" + outcome.detail),
                        outcome,
                        command,
                        policy,
-                       stage.backend().guarantees(policy),
+                       isolation.backend().guarantees(policy),
                        context.env,
                        project.workspace.root,
                        is_read_only(check, project.matrix)};
@@ -145,17 +147,17 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
   const bool isolated = project.matrix.workspace == matrix::WorkspaceMode::kIsolated;
   const os::Fd lock = isolated ? lock_folder(workspace.root, "workspace") : os::Fd();
   if (isolated) remove_stale_view(workspace);
-  const Survey survey =
-      take_survey(workspace, env, {.with_sha1 = true, .progress = context.progress()});
+  const Baseline baseline =
+      take_baseline(workspace, env, {.with_sha1 = true, .progress = context.progress()});
   for (const std::string& message : settle_rescues(workspace, false)) console.warn(message);
   int status = 0;
   {
-    const Stage stage(context, survey, {&check}, key.file, choice);
+    const Isolation isolation(context, baseline, {&check}, key.file, choice);
     const Rescue rescued =
-        in_place ? save_uncommitted(workspace, survey, find_uncommitted(survey)) : Rescue{};
+        in_place ? save_uncommitted(workspace, baseline, find_uncommitted(baseline)) : Rescue{};
     if (rescued.warning) console.warn(*rescued.warning);
     catch_stop_signals();
-    status = run_on_stage(context, stage, check, interactive);
+    status = run_on_stage(context, isolation, check, interactive);
   }
   for (const std::string& message : settle_rescues(workspace, true)) console.warn(message);
   return status;

@@ -7,19 +7,19 @@
 #include "receipts/junit.hpp"
 #include "receipts/receipt.hpp"
 #include "receipts/text.hpp"
-#include "runner/ci/github.hpp"
-#include "runner/gate/check_command.hpp"
-#include "runner/gate/check_record.hpp"
-#include "runner/gate/closing.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/base/version.hpp"
+#include "runner/check/command.hpp"
+#include "runner/check/record.hpp"
+#include "runner/fingerprint/commit_tree.hpp"
 #include "runner/gate/preconditions.hpp"
 #include "runner/gate/screening.hpp"
 #include "runner/gate/staging.hpp"
-#include "runner/output/secrets.hpp"
-#include "runner/signals.hpp"
-#include "runner/store/passes.hpp"
+#include "runner/redaction/secrets.hpp"
+#include "runner/report/github.hpp"
+#include "runner/report/summary.hpp"
+#include "runner/reuse/passes.hpp"
 #include "runner/store/results.hpp"
-#include "runner/version.hpp"
-#include "runner/workspace/commit_tree.hpp"
 #include "runner/workspace/isolated_view.hpp"
 #include "runner/workspace/rescue.hpp"
 
@@ -44,12 +44,12 @@ RunRecord initial_record(const Project& project) {
   return record;
 }
 
-void record_survey(RunRecord& record, const Survey& survey, const Uncommitted& uncommitted) {
-  const auto& repository = survey.coverage.scopes.at("").repository;
-  record.fingerprint = survey.fingerprint;
-  record.files = std::ssize(survey.baseline.files);
+void record_baseline(RunRecord& record, const Baseline& baseline, const Uncommitted& uncommitted) {
+  const auto& repository = baseline.coverage.scopes.at("").repository;
+  record.fingerprint = baseline.fingerprint;
+  record.files = std::ssize(baseline.snapshot.files);
   record.dirty = !uncommitted.empty();
-  record.tree = tree_when_committed(survey, uncommitted);
+  record.tree = tree_when_committed(baseline, uncommitted);
   if (repository && !record.dirty) record.commit = repository->head;
 }
 
@@ -112,14 +112,14 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
   std::optional<Results> results;
   try {
     BackendChoice choice(options.sandbox, project.matrix, env, project.selected.size());
-    const Survey survey =
-        take_survey(workspace, env, {.with_sha1 = true, .progress = context.progress()});
-    refuse_covered_own_files(project, survey.baseline, key);
-    const Uncommitted uncommitted = find_uncommitted(survey);
+    const Baseline baseline =
+        take_baseline(workspace, env, {.with_sha1 = true, .progress = context.progress()});
+    refuse_covered_own_files(project, baseline.snapshot, key);
+    const Uncommitted uncommitted = find_uncommitted(baseline);
     if (!options.allow_dirty && !project.matrix.allow_dirty) refuse_uncommitted(uncommitted);
-    record_survey(output.record, survey, uncommitted);
+    record_baseline(output.record, baseline, uncommitted);
     results.emplace(project.results, workspace.root, project.selected);
-    stage_and_run(context, survey, uncommitted, key, choice, output);
+    stage_and_run(context, baseline, uncommitted, key, choice, output);
     throw_if_interrupted();
   } catch (const Interrupted&) {
     output.reused.reset();

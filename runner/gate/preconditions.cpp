@@ -1,8 +1,8 @@
 #include "runner/gate/preconditions.hpp"
 
 #include "receipts/text.hpp"
-#include "runner/failure.hpp"
-#include "runner/gate/check_command.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/check/command.hpp"
 #include "sandbox/os/paths.hpp"
 
 namespace verigate::runner {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "runner/project.hpp"
+#include "runner/fingerprint/uncommitted.hpp"
+#include "runner/project/project.hpp"
 #include "runner/store/keys.hpp"
-#include "runner/workspace/uncommitted.hpp"
 
 // Grounds for refusing a run before any check starts. Each throws Failure.
 namespace verigate::runner {

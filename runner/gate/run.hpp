@@ -5,11 +5,11 @@
 
 #include "receipts/record.hpp"
 #include "receipts/test_case.hpp"
-#include "runner/ci/diagnostics.hpp"
-#include "runner/gate/backend_choice.hpp"
-#include "runner/gate/change_report.hpp"
-#include "runner/project.hpp"
+#include "runner/check/diagnostics.hpp"
+#include "runner/isolation/backend_choice.hpp"
+#include "runner/project/project.hpp"
 #include "runner/store/reports.hpp"
+#include "runner/workspace/change_report.hpp"
 
 namespace verigate::runner {
 

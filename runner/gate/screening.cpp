@@ -9,9 +9,9 @@
 #include "matrix/rules/classify.hpp"
 #include "matrix/values.hpp"
 #include "receipts/text.hpp"
-#include "runner/gate/check_command.hpp"
-#include "runner/output/redactor.hpp"
-#include "runner/store/files.hpp"
+#include "runner/base/files.hpp"
+#include "runner/check/command.hpp"
+#include "runner/redaction/redactor.hpp"
 #include "runner/store/state.hpp"
 
 namespace verigate::runner {

@@ -4,8 +4,8 @@
 
 #include "receipts/text.hpp"
 #include "runner/gate/check_loop.hpp"
-#include "runner/gate/conditions.hpp"
-#include "runner/store/passes.hpp"
+#include "runner/reuse/passes.hpp"
+#include "runner/reuse/reuse_key.hpp"
 #include "runner/workspace/isolated_view.hpp"
 #include "runner/workspace/outputs.hpp"
 #include "runner/workspace/rescue.hpp"
@@ -40,9 +40,9 @@ void announce(const RunContext& context, const receipts::RunRecord& record) {
   }
 }
 
-Rescue rescue(const RunContext& context, const Survey& survey, const Uncommitted& uncommitted) {
+Rescue rescue(const RunContext& context, const Baseline& baseline, const Uncommitted& uncommitted) {
   if (context.project.matrix.workspace != WorkspaceMode::kInPlace) return {};
-  Rescue saved = save_uncommitted(context.project.workspace, survey, uncommitted);
+  Rescue saved = save_uncommitted(context.project.workspace, baseline, uncommitted);
   if (saved.warning) context.console.warn(*saved.warning);
   // Said now, because a gate that is killed can say nothing.
   if (saved.folder && saved.files > 0) {
@@ -77,33 +77,35 @@ bool is_invalid(const receipts::RunRecord& record) {
 
 }  // namespace
 
-void stage_and_run(const RunContext& context, const Survey& survey, const Uncommitted& uncommitted,
-                   const LoadedKey& key, BackendChoice& choice, RunOutput& output) {
+void stage_and_run(const RunContext& context, const Baseline& baseline,
+                   const Uncommitted& uncommitted, const LoadedKey& key, BackendChoice& choice,
+                   RunOutput& output) {
   const Project& project = context.project;
   std::vector<const matrix::Check*> checks;
   for (const matrix::Check& check : project.matrix.checks) {
     if (std::ranges::count(project.selected, check.name) > 0) checks.push_back(&check);
   }
-  const Stage stage(context, survey, checks, key.file, choice);
-  output.record.policy = stage.confinement().record();
-  if (!stage.confined()) output.record.policy.network = "allowed";
-  output.record.sandbox = record_of(stage.backend(), stage.guarantees(), context.env);
-  const Conditions conditions(context, stage, checks, output.record);
+  const Isolation isolation(context, baseline, checks, key.file, choice);
+  output.record.policy = isolation.policies().record();
+  if (!isolation.confined()) output.record.policy.network = "allowed";
+  output.record.sandbox = record_of(isolation.backend(), isolation.guarantees(), context.env);
+  const ReuseKey conditions(context, isolation, checks, output.record);
   output.record.conditions = conditions.digest(key.key);
   if (context.options.reuse && reuse(context, key, output)) return;
   announce(context, output.record);
 
-  const Rescue rescued = rescue(context, survey, uncommitted);
-  const std::optional<Tree> view = stage.view();
-  Guard guard(project.workspace, survey, view, !stage.protects_workspace(), context.progress());
-  run_checks({context, stage, guard, rescued.folder}, output);
+  const Rescue rescued = rescue(context, baseline, uncommitted);
+  const std::optional<Tree> view = isolation.view();
+  Guard guard(project.workspace, baseline, view, !isolation.protects_workspace(),
+              context.progress());
+  run_checks({context, isolation, guard, rescued.folder}, output);
   output.record.conditions = conditions.digest(key.key);
   if (!view || is_invalid(output.record)) return;
-  std::set<std::string> left_out = stage.confinement().protected_paths();
+  std::set<std::string> left_out = isolation.policies().protected_paths();
   for (const fs::path& place : guard.hook_places())
     left_out.insert(project.workspace.relative(place).value_or(""));
   for (const std::string& warning :
-       copy_outputs_back(project.workspace, survey, *view, project.matrix.outputs, left_out))
+       copy_outputs_back(project.workspace, baseline, *view, project.matrix.outputs, left_out))
     context.console.warn(warning);
 }
 

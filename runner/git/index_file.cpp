@@ -7,7 +7,7 @@
 
 #include <climits>
 
-#include "runner/store/files.hpp"
+#include "runner/base/files.hpp"
 #include "sandbox/os/memory.hpp"
 #include "sandbox/os/paths.hpp"
 

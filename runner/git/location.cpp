@@ -4,8 +4,8 @@
 
 #include <climits>
 
-#include "runner/failure.hpp"
-#include "runner/store/files.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/os/split.hpp"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 
 namespace verigate::runner::git {
 

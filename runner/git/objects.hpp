@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 
 // Git's object format.
 namespace verigate::runner::git {

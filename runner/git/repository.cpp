@@ -6,7 +6,7 @@
 #include <climits>
 
 #include "receipts/text.hpp"
-#include "runner/failure.hpp"
+#include "runner/base/failure.hpp"
 #include "runner/git/tree_id.hpp"
 #include "sandbox/os/paths.hpp"
 

@@ -5,8 +5,8 @@
 #include <array>
 #include <system_error>
 
+#include "runner/base/files.hpp"
 #include "runner/git/index_file.hpp"
-#include "runner/store/files.hpp"
 #include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/os/split.hpp"

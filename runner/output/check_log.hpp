@@ -7,8 +7,8 @@
 
 #include "matrix/matrix.hpp"
 #include "runner/output/log_text.hpp"
-#include "runner/output/plain_text.hpp"
-#include "runner/output/redactor.hpp"
+#include "runner/redaction/plain_text.hpp"
+#include "runner/redaction/redactor.hpp"
 
 namespace verigate::runner {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "receipts/summary.hpp"
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 #include "runner/output/platform.hpp"
 #include "runner/output/writer.hpp"
 

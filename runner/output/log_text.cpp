@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
-#include "runner/parallel.hpp"
-#include "runner/store/files.hpp"
+#include "runner/base/files.hpp"
+#include "runner/base/parallel.hpp"
 #include "sandbox/os/memory.hpp"
 
 namespace verigate::runner {

@@ -4,7 +4,7 @@
 #include <future>
 #include <string>
 
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 #include "sandbox/os/fd.hpp"
 
 namespace verigate::runner {

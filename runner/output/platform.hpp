@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 
 namespace verigate::runner {
 

@@ -2,7 +2,7 @@
 
 #include <system_error>
 
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 #include "sandbox/os/fd.hpp"
 
 namespace verigate::runner {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "runner/output/redactor.hpp"
+#include "runner/redaction/redactor.hpp"
 
 namespace verigate::runner {
 

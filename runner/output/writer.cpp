@@ -16,7 +16,7 @@
 
 #include <climits>
 
-#include "runner/signals.hpp"
+#include "runner/base/signals.hpp"
 
 namespace verigate::runner {
 namespace {

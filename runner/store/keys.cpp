@@ -9,8 +9,8 @@
 
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
-#include "runner/failure.hpp"
-#include "runner/store/files.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
 #include "runner/store/state.hpp"
 
 namespace verigate::runner {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "receipts/key.hpp"
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 
 namespace verigate::runner {
 

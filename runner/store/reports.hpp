@@ -5,7 +5,7 @@
 #include <string>
 
 #include "receipts/record.hpp"
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 #include "sandbox/os/fd.hpp"
 
 namespace verigate::runner {

@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "receipts/text.hpp"
-#include "runner/failure.hpp"
-#include "runner/store/files.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
 #include "sandbox/os/paths.hpp"
 
 namespace verigate::runner {

@@ -7,7 +7,7 @@
 
 #include "receipts/envelope.hpp"
 #include "receipts/record.hpp"
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 #include "runner/store/reports.hpp"
 
 namespace verigate::runner {

@@ -6,7 +6,7 @@
 #include <map>
 #include <system_error>
 
-#include "runner/store/files.hpp"
+#include "runner/base/files.hpp"
 #include "sandbox/os/paths.hpp"
 
 namespace verigate::runner {

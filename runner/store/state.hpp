@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runner/names.hpp"
+#include "runner/base/names.hpp"
 
 namespace verigate::runner {
 

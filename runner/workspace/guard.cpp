@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runner/failure.hpp"
+#include "runner/base/failure.hpp"
 #include "runner/workspace/sweep.hpp"
 #include "sandbox/os/paths.hpp"
 
@@ -20,14 +20,14 @@ bool can_wait(const File& file) { return file.settled && !file.has_other_names; 
 
 }  // namespace
 
-Guard::Guard(const Workspace& workspace, const Survey& survey, std::optional<Tree> view,
+Guard::Guard(const Workspace& workspace, const Baseline& baseline, std::optional<Tree> view,
              bool watch_git, Progress progress)
     : workspace_(workspace),
-      survey_(survey),
+      baseline_(baseline),
       view_(view),
       progress_(std::move(progress)),
       watch_git_(watch_git) {
-  for (const git::Repository* repository : survey.coverage.repositories()) {
+  for (const git::Repository* repository : baseline.coverage.repositories()) {
     for (const fs::path& place : git::hook_places(*repository)) {
       const bool in_work_tree =
           workspace.relative(place) && !os::is_within(place, repository->location.common_dir);
@@ -55,7 +55,7 @@ Boundary Guard::inspect(bool may_put_off) {
 
 void Guard::catch_up() {
   if (!owes_sweep_ || Clock::now() - swept_at_ < kLongestPutOff) return;
-  owes_sweep_ = !files_are_untouched(survey_.root.get(), or_baseline(real_));
+  owes_sweep_ = !files_are_untouched(baseline_.root.get(), or_baseline(real_));
   swept_at_ = Clock::now();
 }
 
@@ -64,11 +64,11 @@ Boundary Guard::sweep_real_tree(bool may_put_off) {
   const Snapshot& known = or_baseline(real_);
   if (may_put_off && known.files.size() > kWorthPuttingOff &&
       Clock::now() - swept_at_ < kLongestPutOff && std::ranges::all_of(known.files, can_wait) &&
-      folders_are_untouched(survey_.root.get(), known)) {
+      folders_are_untouched(baseline_.root.get(), known)) {
     owes_sweep_ = true;
-    return {.fingerprint = survey_.fingerprint};
+    return {.fingerprint = baseline_.fingerprint};
   }
-  Boundary boundary = advance(survey_.tree(), real_);
+  Boundary boundary = advance(baseline_.tree(), real_);
   swept_at_ = Clock::now();
   auto& [changes, touched] = boundary.difference;
   if (!std::exchange(owes_sweep_, false)) return boundary;
@@ -85,12 +85,12 @@ Boundary Guard::sweep_real_tree(bool may_put_off) {
 Boundary Guard::advance(const Tree& tree, std::optional<Snapshot>& later) const {
   const Snapshot& previous = or_baseline(later);
   // Any earlier difference has ended the run.
-  if (is_untouched(tree, previous)) return {.fingerprint = survey_.fingerprint};
-  Snapshot next = survey_.look_again(tree, previous, progress_);
+  if (is_untouched(tree, previous)) return {.fingerprint = baseline_.fingerprint};
+  Snapshot next = baseline_.look_again(tree, previous, progress_);
   Boundary boundary = {.difference = compare(previous, next)};
   if (next.unreadable.empty())
     boundary.fingerprint =
-        boundary.difference.changes.empty() ? survey_.fingerprint : tree_id(next.files);
+        boundary.difference.changes.empty() ? baseline_.fingerprint : tree_id(next.files);
   std::ranges::set_difference(next.caches, previous.caches,
                               std::back_inserter(boundary.new_caches));
   later = std::move(next);
@@ -99,7 +99,7 @@ Boundary Guard::advance(const Tree& tree, std::optional<Snapshot>& later) const 
 
 git::State Guard::read_git_state() const {
   git::State state = git::read_places(hook_places_);
-  if (watch_git_) state.merge(git::read_state(survey_.coverage.repositories()));
+  if (watch_git_) state.merge(git::read_state(baseline_.coverage.repositories()));
   return state;
 }
 
@@ -108,7 +108,7 @@ void Guard::add_git_changes(std::vector<Change>& changes) const {
   const git::State after = read_git_state();
   const auto add = [&](const std::string& path, ChangeKind kind) {
     const std::string shown = workspace_.relative(path).value_or(path);
-    if (survey_.baseline.find(shown) == nullptr && latest().find(shown) == nullptr)
+    if (baseline_.snapshot.find(shown) == nullptr && latest().find(shown) == nullptr)
       changes.push_back({shown, kind});
   };
   for (const auto& [path, digest] : before) {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "runner/fingerprint/baseline.hpp"
 #include "runner/git/state.hpp"
-#include "runner/workspace/survey.hpp"
 
 namespace verigate::runner {
 
@@ -23,8 +23,8 @@ class Guard {
   /// `view` is the tree that checks work on, if that is not the real one. With `watch_git`, git's
   /// own state is compared too, for a backend that does not protect it. Hooks in the work tree
   /// always are.
-  Guard(const Workspace& workspace, const Survey& survey, std::optional<Tree> view, bool watch_git,
-        Progress progress);
+  Guard(const Workspace& workspace, const Baseline& baseline, std::optional<Tree> view,
+        bool watch_git, Progress progress);
 
   /// Call only when all of a check's processes are dead. With `may_put_off`, the caller says that
   /// no check can write to the real files, and that a later boundary will decide the run. In a
@@ -34,7 +34,7 @@ class Guard {
   void catch_up();
 
   /// The tree that checks work on, and its files at the last boundary.
-  [[nodiscard]] Tree tree() const { return view_.value_or(survey_.tree()); }
+  [[nodiscard]] Tree tree() const { return view_.value_or(baseline_.tree()); }
   [[nodiscard]] const Snapshot& latest() const { return or_baseline(view_ ? in_view_ : real_); }
   [[nodiscard]] const std::set<fs::path>& hook_places() const { return hook_places_; }
 
@@ -42,7 +42,7 @@ class Guard {
   using Clock = std::chrono::steady_clock;
 
   [[nodiscard]] const Snapshot& or_baseline(const std::optional<Snapshot>& later) const {
-    return later ? *later : survey_.baseline;
+    return later ? *later : baseline_.snapshot;
   }
   Boundary sweep_real_tree(bool may_put_off);
   Boundary advance(const Tree& tree, std::optional<Snapshot>& later) const;
@@ -50,7 +50,7 @@ class Guard {
   void add_git_changes(std::vector<receipts::Change>& changes) const;
 
   const Workspace& workspace_;
-  const Survey& survey_;
+  const Baseline& baseline_;
   std::optional<Tree> view_;
   Progress progress_;
   std::optional<Snapshot> real_;  ///< Empty, as is the next, while the baseline still serves.

@@ -8,9 +8,9 @@
 #include <system_error>
 
 #include "receipts/text.hpp"
-#include "runner/failure.hpp"
-#include "runner/signals.hpp"
-#include "runner/store/files.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
+#include "runner/base/signals.hpp"
 #include "runner/store/state.hpp"
 
 namespace verigate::runner {
@@ -34,14 +34,14 @@ bool is_out_of_reach(const std::system_error& error) {
 
 }  // namespace
 
-IsolatedView::IsolatedView(const Workspace& workspace, const Survey& survey)
-    : workspace_(workspace), survey_(survey) {
+IsolatedView::IsolatedView(const Workspace& workspace, const Baseline& baseline)
+    : workspace_(workspace), baseline_(baseline) {
   try {
     views_ = open_state(workspace.state, kViews);
     path_ = fs::read_symlink(views_.proc_path()) / state_name(workspace.root);
     make_folders(AT_FDCWD, (path_ / "work").native(), kPrivateFolder);
     files_ = make_folders(AT_FDCWD, (path_ / "files").native(), kPrivateFolder);
-    copy_folder_mode(survey.root.get(), files_.get(), "");
+    copy_folder_mode(baseline.root.get(), files_.get(), "");
   } catch (const std::system_error& error) {
     throw Failure(ExitCode::kGateFailed,
                   "cannot store an isolated workspace: " + receipts::one_line(error.what()),
@@ -61,14 +61,14 @@ bool IsolatedView::suits_overlay() const {
   if (workspace_.relative(path_)) return false;
   const uid_t user = geteuid();
   const gid_t group = getegid();
-  return user == 0 || std::ranges::all_of(survey_.baseline.files, [&](const File& file) {
+  return user == 0 || std::ranges::all_of(baseline_.snapshot.files, [&](const File& file) {
            return file.owner == user && file.group == group;
          });
 }
 
 void IsolatedView::become_copy(const std::set<std::string>& left_out, const Progress& progress) {
   kind_ = sandbox::View::Kind::kCopy;
-  const int root = survey_.root.get();
+  const int root = baseline_.root.get();
   const auto start = std::chrono::steady_clock::now();
   std::vector<std::pair<std::string, unsigned char>> pending = {{".", DT_DIR}};
   for (std::size_t count = 1; !pending.empty(); ++count) {
@@ -98,7 +98,7 @@ sandbox::View IsolatedView::view() const {
 
 Tree IsolatedView::tree() const {
   if (kind_ == sandbox::View::Kind::kCopy) return {.lower = files_.get()};
-  return {.lower = survey_.root.get(), .upper = files_.get()};
+  return {.lower = baseline_.root.get(), .upper = files_.get()};
 }
 
 void remove_stale_view(const Workspace& workspace) {

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "runner/workspace/survey.hpp"
+#include "runner/fingerprint/baseline.hpp"
 #include "sandbox/policy.hpp"
 
 namespace verigate::runner {
@@ -12,7 +12,7 @@ namespace verigate::runner {
 /// The caller holds the workspace's lock. It starts as an overlay on the real tree.
 class IsolatedView {
  public:
-  IsolatedView(const Workspace& workspace, const Survey& survey);
+  IsolatedView(const Workspace& workspace, const Baseline& baseline);
   IsolatedView(const IsolatedView&) = delete;
   IsolatedView& operator=(const IsolatedView&) = delete;
   ~IsolatedView();
@@ -29,7 +29,7 @@ class IsolatedView {
 
  private:
   const Workspace& workspace_;
-  const Survey& survey_;
+  const Baseline& baseline_;
   os::Fd views_;
   fs::path path_;
   os::Fd files_;

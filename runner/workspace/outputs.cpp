@@ -8,8 +8,8 @@
 #include <system_error>
 
 #include "receipts/text.hpp"
-#include "runner/failure.hpp"
-#include "runner/store/files.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
 #include "runner/workspace/tree_glob.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -31,8 +31,8 @@ bool stays_inside(const std::string& path, const std::string& target) {
 
 class CopyBack {
  public:
-  CopyBack(const Survey& survey, const Tree& view, const std::set<std::string>& left_out)
-      : survey_(survey), view_(view), left_out_(left_out) {}
+  CopyBack(const Baseline& baseline, const Tree& view, const std::set<std::string>& left_out)
+      : baseline_(baseline), view_(view), left_out_(left_out) {}
 
   void copy_output(const std::string& folder, const std::string& output) {
     std::vector<TreeMatch> matches = find_in_tree(view_, folder, output);
@@ -48,7 +48,7 @@ class CopyBack {
  private:
   [[nodiscard]] bool is_barred(const std::string& folder, const std::string& name) const {
     return name == ".git" || left_out_.contains(folder + name) ||
-           survey_.baseline.find(folder + name) != nullptr;
+           baseline_.snapshot.find(folder + name) != nullptr;
   }
 
   [[nodiscard]] bool is_in_barred_place(const std::string& path) const {
@@ -64,19 +64,19 @@ class CopyBack {
     const int layer = view_.layer(entry.layers.upper);
     if (entry.type == DT_DIR) {
       // An earlier build may have left a file where this one has a folder.
-      unlinkat(make_folders(survey_.root.get(), folder, kOrdinaryFolder).get(), entry.name.c_str(),
-               0);
-      make_folders(survey_.root.get(), path, kOrdinaryFolder);
+      unlinkat(make_folders(baseline_.root.get(), folder, kOrdinaryFolder).get(),
+               entry.name.c_str(), 0);
+      make_folders(baseline_.root.get(), path, kOrdinaryFolder);
       for (const TreeEntry& child : view_.list(path + "/", entry.layers)) copy(path + "/", child);
     } else if (entry.type == DT_LNK && !stays_inside(path, read_link(layer, path))) {
       warnings_.push_back(named(path) +
                           " is a symlink that may leave the workspace, and was not copied back");
     } else if (entry.type == DT_REG || entry.type == DT_LNK) {
-      copy_entry(layer, survey_.root.get(), path);
+      copy_entry(layer, baseline_.root.get(), path);
     }
   }
 
-  const Survey& survey_;
+  const Baseline& baseline_;
   const Tree& view_;
   const std::set<std::string>& left_out_;
   std::vector<std::string> warnings_;
@@ -84,11 +84,11 @@ class CopyBack {
 
 }  // namespace
 
-std::vector<std::string> copy_outputs_back(const Workspace& workspace, const Survey& survey,
+std::vector<std::string> copy_outputs_back(const Workspace& workspace, const Baseline& baseline,
                                            const Tree& view,
                                            const std::vector<std::string>& outputs,
                                            const std::set<std::string>& left_out) {
-  CopyBack copy_back(survey, view, left_out);
+  CopyBack copy_back(baseline, view, left_out);
   for (const std::string& output : outputs) {
     try {
       copy_back.copy_output(workspace.matrix_folder, output);

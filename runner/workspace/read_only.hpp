@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runner/workspace/snapshot.hpp"
+#include "runner/fingerprint/snapshot.hpp"
 #include "sandbox/policy.hpp"
 
 namespace verigate::runner {

@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "receipts/text.hpp"
-#include "runner/failure.hpp"
-#include "runner/store/files.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
 #include "runner/store/state.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -87,21 +87,21 @@ std::string describe_loss(std::vector<std::string> lost, bool just_made) {
   return text;
 }
 
-std::vector<std::string> small_strays(const Survey& survey) {
+std::vector<std::string> small_strays(const Baseline& baseline) {
   std::vector<std::string> strays;
-  for (const std::string& path : survey.baseline.strays) {
-    const auto status = status_at(survey.root.get(), path);
+  for (const std::string& path : baseline.snapshot.strays) {
+    const auto status = status_at(baseline.root.get(), path);
     if (status && status->st_size <= kMaxStrayBytes &&
-        faccessat(survey.root.get(), path.c_str(), R_OK, 0) == 0)
+        faccessat(baseline.root.get(), path.c_str(), R_OK, 0) == 0)
       strays.push_back(path);
     if (strays.size() == kMaxStrays) break;
   }
   return strays;
 }
 
-void copy_files(const Workspace& workspace, const Survey& survey,
+void copy_files(const Workspace& workspace, const Baseline& baseline,
                 const std::vector<const File*>& files, Rescue& rescue) {
-  const std::vector<std::string> strays = small_strays(survey);
+  const std::vector<std::string> strays = small_strays(baseline);
   if (files.empty() && strays.empty()) return;
   const os::Fd folder = open_state(workspace.state, folder_for(workspace));
   const std::string name = new_name();
@@ -111,9 +111,9 @@ void copy_files(const Workspace& workspace, const Survey& survey,
   os::check(flock(rescue.in_use.get(), LOCK_EX), "lock the copy");
   os::write_all(rescue.in_use.get(), receipts::join(strays, {"\0", 1}));
   const os::Fd copy = make_folders(folder.get(), name + kPartial, kPrivateFolder);
-  give_to_owner_of(survey.root.get(), copy.get());
-  for (const File* file : files) copy_entry(survey.root.get(), copy.get(), file->path);
-  for (const std::string& path : strays) copy_entry(survey.root.get(), copy.get(), path);
+  give_to_owner_of(baseline.root.get(), copy.get());
+  for (const File* file : files) copy_entry(baseline.root.get(), copy.get(), file->path);
+  for (const std::string& path : strays) copy_entry(baseline.root.get(), copy.get(), path);
   os::check(renameat(folder.get(), (name + kPartial).c_str(), folder.get(), name.c_str()),
             "rename the copy");
   rescue.folder = fs::read_symlink(folder.proc_path()) / name;
@@ -122,11 +122,11 @@ void copy_files(const Workspace& workspace, const Survey& survey,
 
 }  // namespace
 
-Rescue save_uncommitted(const Workspace& workspace, const Survey& survey,
+Rescue save_uncommitted(const Workspace& workspace, const Baseline& baseline,
                         const Uncommitted& uncommitted) {
   std::vector<const File*> files;
   for (const auto& [path, how] : uncommitted) {
-    if (const File* file = survey.baseline.find(path)) files.push_back(file);
+    if (const File* file = baseline.snapshot.find(path)) files.push_back(file);
   }
   // Small files first: they are the likeliest to be somebody's writing.
   std::ranges::sort(files, {}, [](const File* file) { return file->content.stamp.size; });
@@ -142,7 +142,7 @@ Rescue save_uncommitted(const Workspace& workspace, const Survey& survey,
     files.erase(beyond, files.end());
   }
   try {
-    copy_files(workspace, survey, files, rescue);
+    copy_files(workspace, baseline, files, rescue);
   } catch (const std::system_error& error) {
     if (!files.empty())
       rescue.warning =

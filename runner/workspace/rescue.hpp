@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/workspace/uncommitted.hpp"
+#include "runner/fingerprint/uncommitted.hpp"
 
 namespace verigate::runner {
 
@@ -21,7 +21,7 @@ struct Rescue {
 };
 
 /// Also saves small files that the matrix alone ignores, which `git stash -u` takes too.
-Rescue save_uncommitted(const Workspace& workspace, const Survey& survey,
+Rescue save_uncommitted(const Workspace& workspace, const Baseline& baseline,
                         const Uncommitted& uncommitted);
 
 /// Drops from each copy that is no longer in use the files that the workspace still has. What is

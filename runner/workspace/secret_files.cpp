@@ -6,7 +6,7 @@
 #include <array>
 #include <deque>
 
-#include "runner/store/files.hpp"
+#include "runner/base/files.hpp"
 #include "sandbox/os/paths.hpp"
 
 namespace verigate::runner {
@@ -48,24 +48,24 @@ std::vector<os::FolderEntry> entries_to_search(int root, const std::string& fold
 
 }  // namespace
 
-std::set<fs::path> find_secret_files(const Survey& survey, const fs::path& root) {
+std::set<fs::path> find_secret_files(const Baseline& baseline, const fs::path& root) {
   std::set<fs::path> found;
   const auto consider = [&](const std::string& path) {
-    if (!suggests_secret(name_in(path)) || survey.baseline.find(path) != nullptr) return;
+    if (!suggests_secret(name_in(path)) || baseline.snapshot.find(path) != nullptr) return;
     // A symlink is followed, unless it leads to a covered file, which must not seem changed.
     const auto real = os::real_path(root / path);
     if (real && fs::is_regular_file(*real) &&
-        survey.baseline.find(real->lexically_relative(root).native()) == nullptr)
+        baseline.snapshot.find(real->lexically_relative(root).native()) == nullptr)
       found.insert(*real);
   };
-  std::ranges::for_each(survey.baseline.ignored_files, consider);
-  std::deque<std::string> pending(survey.baseline.ignored_folders.begin(),
-                                  survey.baseline.ignored_folders.end());
+  std::ranges::for_each(baseline.snapshot.ignored_files, consider);
+  std::deque<std::string> pending(baseline.snapshot.ignored_folders.begin(),
+                                  baseline.snapshot.ignored_folders.end());
   for (std::size_t spent = 0; spent < kBudget && !pending.empty(); pending.pop_front()) {
     const std::string_view folder = pending.front();
     if (std::ranges::count(kToolFolders, name_in(folder.substr(0, folder.size() - 1))) > 0)
       continue;
-    const auto entries = entries_to_search(survey.root.get(), pending.front());
+    const auto entries = entries_to_search(baseline.root.get(), pending.front());
     spent += kCostOfOpening + entries.size();
     for (const os::FolderEntry& entry : entries) {
       const std::string path = pending.front() + entry.name;

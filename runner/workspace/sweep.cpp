@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <atomic>
 
-#include "runner/parallel.hpp"
-#include "runner/store/files.hpp"
-#include "runner/workspace/folder_cursor.hpp"
-#include "runner/workspace/timestamps.hpp"
+#include "runner/base/files.hpp"
+#include "runner/base/parallel.hpp"
+#include "runner/fingerprint/folder_cursor.hpp"
+#include "runner/fingerprint/timestamps.hpp"
 
 namespace verigate::runner {
 namespace {

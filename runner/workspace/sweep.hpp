@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/workspace/snapshot.hpp"
-#include "runner/workspace/tree.hpp"
+#include "runner/fingerprint/snapshot.hpp"
+#include "runner/fingerprint/tree.hpp"
 
 namespace verigate::runner {
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <system_error>
 
-#include "runner/signals.hpp"
+#include "runner/base/signals.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::runner {

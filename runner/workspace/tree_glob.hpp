@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/workspace/tree.hpp"
+#include "runner/fingerprint/tree.hpp"
 
 namespace verigate::runner {
 

@@ -9,9 +9,9 @@
 #include "receipts/junit_reader.hpp"
 #include "receipts/receipt.hpp"
 #include "receipts/record_json.hpp"
+#include "runner/fingerprint/ignore_list.hpp"
 #include "runner/git/index_file.hpp"
 #include "runner/output/check_log.hpp"
-#include "runner/workspace/ignore_list.hpp"
 #include "sandbox/clean_config.hpp"
 #include "sandbox/proxy/module/requests.hpp"
 

@@ -1,4 +1,4 @@
-#include "runner/ci/diagnostics.hpp"
+#include "runner/check/diagnostics.hpp"
 
 #include <gmock/gmock.h>
 

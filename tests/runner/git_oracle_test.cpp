@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "runner/workspace/uncommitted.hpp"
+#include "runner/fingerprint/uncommitted.hpp"
 #include "sandbox/os/split.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/scratch.hpp"
@@ -62,9 +62,9 @@ class Repository {
 
   [[nodiscard]] const fs::path& root() const { return scratch_.path(); }
 
-  [[nodiscard]] Survey survey() const {
-    return take_survey({.root = root(), .repository = git::locate_at(root())}, env_,
-                       {.with_sha1 = true});
+  [[nodiscard]] Baseline baseline() const {
+    return take_baseline({.root = root(), .repository = git::locate_at(root())}, env_,
+                         {.with_sha1 = true});
   }
 
  private:
@@ -104,7 +104,8 @@ TEST(GitOracle, AgreesOnWhichFilesCount) {
         ".git/forced;"
         "git ls-files -z --cached --others --exclude-standard");
     std::set<std::string> covered;
-    for (const Survey survey = repository.survey(); const File& file : survey.baseline.files)
+    for (const Baseline baseline = repository.baseline();
+         const File& file : baseline.snapshot.files)
       covered.insert(file.path);
     RC_LOG() << repository.git(
         "find . -name .gitignore -o -name exclude -o -name global | xargs tail -v | cat -A");
@@ -154,7 +155,7 @@ TEST(GitOracle, AgreesOnWhatIsDirty) {
     RC_LOG() << script;
     const std::string listing = repository.git(script + kListDirty);
     std::set<std::string> dirty;
-    for (const auto& [path, how] : find_uncommitted(repository.survey())) dirty.insert(path);
+    for (const auto& [path, how] : find_uncommitted(repository.baseline())) dirty.insert(path);
     RC_ASSERT(dirty == names_in(listing));
   }));
 }

@@ -2,7 +2,7 @@
 
 #include "receipts/base64.hpp"
 #include "runner/output/check_log.hpp"
-#include "runner/output/secrets.hpp"
+#include "runner/redaction/secrets.hpp"
 
 namespace verigate::runner {
 namespace {

@@ -1,4 +1,4 @@
-#include "runner/tests/tally.hpp"
+#include "runner/check/tally.hpp"
 
 #include <gmock/gmock.h>
 

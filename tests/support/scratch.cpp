@@ -6,7 +6,7 @@
 
 #include <gtest/gtest.h>
 
-#include "runner/store/files.hpp"
+#include "runner/base/files.hpp"
 
 namespace verigate::testing {
 

@@ -1,0 +1,107 @@
+#include "runner/check/command.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "receipts/text.hpp"
+#include "runner/base/files.hpp"
+#include "runner/redaction/secrets.hpp"
+#include "sandbox/variables.hpp"
+
+namespace verigate::runner {
+namespace {
+
+std::vector<std::string> words_of(const matrix::Command& command, const Environment& host,
+                                  const fs::path& workspace) {
+  const auto* line = std::get_if<matrix::ShellLine>(&command);
+  return line != nullptr ? sandbox::shell_words(line->text, host, workspace)
+                         : std::get<matrix::Argv>(command);
+}
+
+bool is_ours(const fs::path& path) {
+  const auto status = status_at(AT_FDCWD, path);
+  return status && status->st_uid == geteuid();
+}
+
+/// Tells git what it cannot find by itself, such as the index of the commit that a hook is for.
+void point_to_repository(const git::Location& location, Environment& env) {
+  if (location.index_file != location.git_dir / "index")
+    env.emplace("GIT_INDEX_FILE", location.index_file);
+  const auto found = git::locate_at(location.root);
+  if (!found || found->git_dir != location.git_dir)
+    env.insert({{"GIT_DIR", location.git_dir}, {"GIT_WORK_TREE", location.root}});
+}
+
+/// Git refuses another user's repository, which whoever runs its checks has chosen to trust.
+void trust_repositories(const Baseline& baseline, Environment& env) {
+  int count = 0;
+  for (const git::Repository* repository : baseline.coverage.repositories()) {
+    const git::Location& location = repository->location;
+    if (is_ours(location.root) && is_ours(location.root / ".git") && is_ours(location.git_dir))
+      continue;
+    env["GIT_CONFIG_KEY_" + std::to_string(count)] = "safe.directory";
+    env["GIT_CONFIG_VALUE_" + std::to_string(count)] = location.root;
+    env["GIT_CONFIG_COUNT"] = std::to_string(++count);
+  }
+}
+
+}  // namespace
+
+Environment requested_environment(const matrix::Check& check, const Environment& host) {
+  Environment env = check.env;
+  env.merge(sandbox::allowlisted(host, check.pass_env));
+  return env;
+}
+
+sandbox::Command command_for(const matrix::Check& check, const Project& project,
+                             const Isolation& isolation, const Environment& host) {
+  sandbox::Command command = {.argv = words_of(check.command, host, project.workspace.root),
+                              .env = requested_environment(check, host),
+                              .cwd = project.placements.at(check.name).cwd,
+                              .timeout = check.timeout};
+  const bool confined = isolation.confined();
+  Environment& env = command.env;
+  env["PWD"] = command.cwd;
+  for (const char* name :
+       {"http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}) {
+    if (host.contains(name) && network_of(check, project.matrix) == matrix::NetworkMode::kAllowed)
+      env.emplace(name, host.at(name));
+  }
+  env.emplace("TMPDIR", confined || !host.contains("TMPDIR") ? "/tmp" : host.at("TMPDIR"));
+  // Many tools fail without a home, which a service account may not have.
+  const auto home = sandbox::home_of(host);
+  std::error_code absent;
+  const bool has_home = home && *home != "/" && fs::is_directory(*home, absent);
+  if (!check.env.contains("HOME") && (has_home || confined))
+    env["HOME"] = has_home ? *home : "/tmp";
+  if (project.workspace.repository) point_to_repository(*project.workspace.repository, env);
+  // As root, tar restores owners, which takes a capability.
+  if (confined && geteuid() == 0) env.emplace("TAR_OPTIONS", "--no-same-owner");
+  if (!env.contains("GIT_CONFIG_COUNT")) trust_repositories(isolation.baseline(), env);
+  // Unprotected, a refreshed index in a format that we cannot read would count as a change.
+  if (!isolation.protects_workspace()) env.emplace("GIT_OPTIONAL_LOCKS", "0");
+  return command;
+}
+
+std::string command_text(const matrix::Command& command) {
+  if (const auto* line = std::get_if<matrix::ShellLine>(&command)) {
+    return line->text.substr(0, line->text.find_last_not_of('\n') + 1);
+  }
+  std::vector<std::string> words = std::get<matrix::Argv>(command);
+  for (std::string& word : words) word = receipts::shell_word(word);
+  return receipts::join(words, " ");
+}
+
+std::vector<std::string> secrets_of(const matrix::Matrix& matrix, const std::string& key,
+                                    const Environment& host) {
+  std::vector<std::string> secrets = secret_values(host);
+  secrets.push_back(key);
+  std::ranges::copy(secret_values(matrix.defaults.env), std::back_inserter(secrets));
+  for (const matrix::Check& check : matrix.checks)
+    std::ranges::copy(secret_values(check.env), std::back_inserter(secrets));
+  return secrets;
+}
+
+}  // namespace verigate::runner

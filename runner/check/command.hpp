@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "runner/isolation/isolation.hpp"
+#include "runner/project/project.hpp"
+#include "sandbox/command.hpp"
+
+namespace verigate::runner {
+
+/// The variables that a check asks for, from the host's allowed ones and its own `env`.
+Environment requested_environment(const matrix::Check& check, const Environment& host);
+
+/// The process that a check stands for.
+sandbox::Command command_for(const matrix::Check& check, const Project& project,
+                             const Isolation& isolation, const Environment& host);
+
+/// The command as a shell line. It may hold secrets.
+std::string command_text(const matrix::Command& command);
+
+/// The values to redact: the key, and those of secret-looking variables, passed or not.
+std::vector<std::string> secrets_of(const matrix::Matrix& matrix, const std::string& key,
+                                    const Environment& host);
+
+}  // namespace verigate::runner

@@ -1,0 +1,106 @@
+#include "runner/commands/doctor.hpp"
+
+#include "matrix/values.hpp"
+#include "receipts/text.hpp"
+#include "runner/fingerprint/uncommitted.hpp"
+#include "runner/isolation/backend_choice.hpp"
+#include "runner/isolation/remedies.hpp"
+#include "runner/store/keys.hpp"
+
+namespace verigate::runner {
+namespace {
+
+template <typename Look>
+Finding finding(const std::string& topic, const Look& look) {
+  try {
+    Finding found = look();
+    found.topic = topic;
+    return found;
+  } catch (const matrix::MatrixError& error) {
+    return {topic, receipts::one_line(error.what()),
+            receipts::one_line(error.diagnostics().front().remedy), ExitCode::kRefused};
+  } catch (const std::exception& error) {
+    const Failure failure = as_failure(error);
+    return {topic, failure.what(), failure.remedy(), failure.code()};
+  }
+}
+
+Finding backend_on(const sandbox::HostSupport& host, matrix::Backend demand) {
+  if (!host.namespaces_fault && demand != matrix::Backend::kLandlock)
+    return {"backend", "namespaces"};
+  if (!host.landlock_fault && demand != matrix::Backend::kNamespaces) {
+    return {"backend",
+            "landlock: no loopback, no isolated or read-only mode, nothing hidden inside the "
+            "workspace"};
+  }
+  return {"backend",
+          demand == matrix::Backend::kAuto
+              ? "none"
+              : "none: the matrix demands " + std::string(name_of(demand)),
+          "Apply a remedy above, or pass --sandbox none.", ExitCode::kNoIsolation};
+}
+
+std::vector<Finding> examine_host(matrix::Backend demand, const Environment& env) {
+  const sandbox::HostSupport host = sandbox::inspect_host(usable_landlock_abi(env));
+  return {
+      {"kernel", "Linux " + host.kernel},
+      {"namespaces",
+       host.namespaces_fault ? "refused: " + receipts::one_line(*host.namespaces_fault) : "work",
+       host.namespaces_fault ? remedy_for(sandbox::find_restriction()) : ""},
+      {"landlock",
+       host.landlock_fault ? receipts::one_line(*host.landlock_fault)
+                           : "works, ABI " + std::to_string(host.landlock_abi),
+       host.landlock_fault
+           ? "It needs Linux 5.13 or later, with 'landlock' in the lsm= boot option."
+           : ""},
+      {"overlays", host.overlays ? "work" : "not available: caches start cold"},
+      {"cgroups", host.cgroups ? "delegated" : "not delegated: a watchdog enforces limits"},
+      backend_on(host, demand)};
+}
+
+Finding examine_repository(const Workspace& workspace, const Environment& env) {
+  const Baseline baseline = take_baseline(workspace, env, {.with_sha1 = true});
+  const std::size_t dirty = find_uncommitted(baseline).size();
+  std::string state = dirty == 0 ? "clean" : receipts::count_of(dirty, "uncommitted path");
+  if (!workspace.repository) state = "not a git repository";
+  return {.text = receipts::one_line(workspace.root.native()) + ": " +
+                  receipts::count_of(baseline.snapshot.files.size(), "file") + ", " + state,
+          .remedy = dirty == 0 ? "" : "Commit them, or pass --allow-dirty."};
+}
+
+Finding examine_key(const std::optional<fs::path>& file, const Environment& env) {
+  const LoadedKey key = existing_key(file, env);
+  if (key.key.secret().empty())
+    return {.text = "none yet: the first run makes one for this machine alone"};
+  const std::string source = key.file ? receipts::one_line(key.file->native()) : "VERIGATE_KEY";
+  return {.text = source + ", id " + key.key.id() +
+                  (key.machine_only ? "; only this machine can verify its receipts" : "")};
+}
+
+}  // namespace
+
+std::vector<Finding> examine(const Selection& selection, const std::optional<fs::path>& key_file,
+                             const Environment& env) {
+  std::optional<Project> project;
+  const Finding matrix = finding("matrix", [&]() -> Finding {
+    if (!find_site(selection, env).matrix_file)
+      return {.text = "none here", .remedy = "Run 'verigate init' to write one."};
+    project = load_project(selection, env);
+    return {.text = receipts::one_line(for_display(*project->matrix_file)) + ": " +
+                    receipts::count_of(project->matrix.checks.size(), "check") + ", profile " +
+                    std::string(name_of(project->matrix.profile))};
+  });
+  std::vector<Finding> findings =
+      examine_host(project ? project->matrix.sandbox : matrix::Backend::kAuto, env);
+  findings.push_back(finding("repository", [&]() -> Finding {
+    const Workspace workspace = project ? project->workspace : find_site(selection, env).workspace;
+    // It could be a whole home, which is not worth hashing.
+    if (!project && !workspace.repository) return {.text = "none here"};
+    return examine_repository(workspace, env);
+  }));
+  findings.push_back(matrix);
+  findings.push_back(finding("key", [&] { return examine_key(key_file, env); }));
+  return findings;
+}
+
+}  // namespace verigate::runner

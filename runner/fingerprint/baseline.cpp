@@ -1,0 +1,80 @@
+#include "runner/fingerprint/baseline.hpp"
+
+#include <fcntl.h>
+
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
+#include "runner/base/parallel.hpp"
+#include "runner/fingerprint/glob.hpp"
+#include "runner/fingerprint/hash_cache.hpp"
+#include "runner/fingerprint/walk.hpp"
+#include "sandbox/os/paths.hpp"
+
+namespace verigate::runner {
+namespace {
+
+std::vector<IgnoreList> overrides_for(const Workspace& workspace) {
+  std::vector<std::string> own;
+  for (const fs::path& path : workspace.own_paths) {
+    if (const auto inside = workspace.relative(path)) own.push_back(literal_pattern(*inside));
+  }
+  return {{"", own}, {workspace.matrix_folder, workspace.matrix_ignore}, {"", built_in_ignores()}};
+}
+
+void require_readable(const Snapshot& snapshot) {
+  if (snapshot.unreadable.empty()) return;
+  const auto& [path, cause] = *snapshot.unreadable.begin();
+  const std::size_t others = snapshot.unreadable.size() - 1;
+  throw Failure(ExitCode::kRefused,
+                "cannot read " + named(path.empty() ? "." : path) + ": " + cause +
+                    (others > 0 ? " (and " + std::to_string(others) + " more)" : ""),
+                "The gate cannot vouch for what it cannot read. Make it readable, or ignore it.");
+}
+
+}  // namespace
+
+std::optional<std::string> Workspace::relative(const fs::path& path) const {
+  if (path == root || !os::is_within(path, root)) return std::nullopt;
+  return path.lexically_relative(root);
+}
+
+const std::vector<std::string>& built_in_ignores() {
+  static const std::vector<std::string> kPatterns = {"__pycache__/", ".mypy_cache/",
+                                                     ".pytest_cache/", ".ruff_cache/"};
+  return kPatterns;
+}
+
+Snapshot Baseline::look_again(const Tree& view, const Snapshot& previous,
+                              const Progress& progress) const {
+  const KnownFiles known = known_files_of(previous);
+  Snapshot later = walk_again(view, coverage, snapshot, known);
+  hash_files(view, later, known, {.progress = progress});
+  return later;
+}
+
+Baseline take_baseline(const Workspace& workspace, const Environment& env,
+                       const HashOptions& options) {
+  Baseline baseline = {.root = open_folder(AT_FDCWD, workspace.root),
+                       .coverage = {.overrides = overrides_for(workspace)}};
+  HashCache cache(workspace.state, workspace.root);
+  auto cached = in_background([&] { return cache.load(); });
+  baseline.coverage.add_scope("", workspace.repository, env, workspace.root);
+  const KnownFiles known = cached.get();
+  baseline.snapshot =
+      walk_and_learn(baseline.tree(), baseline.coverage, known, workspace.root, env);
+  const std::size_t unknown_files = hash_files(baseline.tree(), baseline.snapshot, known, options);
+  const bool same_files =
+      unknown_files == 0 && baseline.snapshot.files.size() == known.files.size();
+  baseline.fingerprint = same_files && known.fingerprint != Digest{}
+                             ? known.fingerprint
+                             : tree_id(baseline.snapshot.files);
+  const auto is_news = [](const Listed& folder) {
+    return !folder.recalled && !folder.entries.empty();
+  };
+  if (!same_files || std::ranges::any_of(baseline.snapshot.listed, is_news))
+    cache.save(baseline.snapshot, baseline.fingerprint);
+  require_readable(baseline.snapshot);
+  return baseline;
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/fingerprint/coverage.hpp"
+#include "runner/fingerprint/hashing.hpp"
+
+namespace verigate::runner {
+
+/// The folder that is verified, and what to leave out of it beyond git's own rules.
+struct Workspace {
+  fs::path root;
+  std::optional<git::Location> repository;
+  std::string matrix_folder;  ///< Empty, or ending in '/'.
+  std::vector<std::string> matrix_ignore;
+  std::vector<fs::path> own_paths;  ///< The gate's own files and folders, wherever they are.
+  std::optional<fs::path> state;
+
+  /// The path from the root, if it lies below the root.
+  [[nodiscard]] std::optional<std::string> relative(const fs::path& path) const;
+};
+
+/// The caches of Python's tools, which projects often forget to ignore.
+const std::vector<std::string>& built_in_ignores();
+
+/// The first look at a workspace, which fixes the rules for every later one.
+struct Baseline {
+  os::Fd root;
+  Coverage coverage;
+  Snapshot snapshot;
+  Digest fingerprint;
+
+  [[nodiscard]] Tree tree() const { return {.lower = root.get()}; }
+
+  /// Reads only the files whose stamps differ from those in `previous`.
+  [[nodiscard]] Snapshot look_again(const Tree& view, const Snapshot& previous,
+                                    const Progress& progress) const;
+};
+
+/// Throws Failure if any covered file cannot be read.
+Baseline take_baseline(const Workspace& workspace, const Environment& env,
+                       const HashOptions& options);
+
+}  // namespace verigate::runner

@@ -1,0 +1,134 @@
+#include "runner/fingerprint/conversion.hpp"
+
+#include "runner/base/files.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::Algorithm;
+
+enum class Endings : std::uint8_t { kKeep, kConvert, kConvertIfText };
+
+std::string attribute(const git::Attributes& attributes, const std::string& name) {
+  return attributes.contains(name) ? attributes.at(name) : "";
+}
+
+Endings endings_for(const git::Attributes& attributes, const git::Settings& settings) {
+  for (const char* name : {"text", "crlf"}) {
+    const std::string value = attribute(attributes, name);
+    if (value == "unset") return Endings::kKeep;
+    if (value == "auto") return Endings::kConvertIfText;
+    if (value == "set" || value == "input") return Endings::kConvert;
+  }
+  const std::string eol = attribute(attributes, "eol");
+  if (eol == "lf" || eol == "crlf") return Endings::kConvert;
+  return settings.auto_crlf ? Endings::kConvertIfText : Endings::kKeep;
+}
+
+/// Passes on a file with each CRLF as LF.
+void stream_with_lf(int fd, const std::function<void(std::string_view)>& take) {
+  bool after_return = false;
+  stream_file(fd, [&](std::string_view piece) {
+    std::string converted;
+    for (const char byte : piece) {
+      if (after_return && byte != '\n') converted += '\r';
+      after_return = byte == '\r';
+      if (!after_return) converted += byte;
+    }
+    take(converted);
+  });
+  if (after_return) take("\r");
+}
+
+/// Git's guess at whether a file is text, given its bytes with LF endings.
+class TextGuess {
+ public:
+  void add(std::string_view piece) {
+    constexpr std::string_view kTextControls = "\b\t\n\f\033";
+    for (const char byte : piece) {
+      const bool is_control = static_cast<unsigned char>(byte) < ' ' || byte == '\177';
+      ruled_out_ = ruled_out_ || byte == '\r' || byte == '\0';
+      if (byte == '\n') continue;
+      ++(is_control && kTextControls.find(byte) == std::string_view::npos ? controls_ : others_);
+    }
+    if (!piece.empty()) has_dos_end_mark_ = piece.back() == '\032';
+  }
+
+  [[nodiscard]] bool is_text() const {
+    return !ruled_out_ && controls_ - (has_dos_end_mark_ ? 1 : 0) <= others_ / 128;
+  }
+
+ private:
+  std::uint64_t controls_ = 0;
+  std::uint64_t others_ = 0;
+  bool ruled_out_ = false;
+  bool has_dos_end_mark_ = false;
+};
+
+/// Empty if git would keep the bytes as they are.
+std::optional<Digest> id_with_lf(int fd, Endings endings, Algorithm algorithm) {
+  if (endings == Endings::kKeep) return std::nullopt;
+  std::uint64_t size = 0;
+  TextGuess guess;
+  stream_with_lf(fd, [&](std::string_view piece) {
+    size += piece.size();
+    guess.add(piece);
+  });
+  if (endings == Endings::kConvertIfText && !guess.is_text()) return std::nullopt;
+  receipts::Hasher hasher(algorithm);
+  hasher.add(git::object_header("blob", size));
+  stream_with_lf(fd, [&](std::string_view piece) { hasher.add(piece); });
+  return hasher.finish();
+}
+
+std::string lfs_pointer(int fd, std::uint64_t size) {
+  receipts::Hasher hasher;
+  stream_file(fd, [&](std::string_view piece) { hasher.add(piece); });
+  return "version https://git-lfs.github.com/spec/v1\noid sha256:" + hasher.finish().hex() +
+         "\nsize " + std::to_string(size) + "\n";
+}
+
+bool is_as_git_last_saw_it(const Stamp& stamp, const git::IndexStamp& seen) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(stamp.ctime);
+  return seen == git::IndexStamp{.ctime_seconds = static_cast<std::uint32_t>(seconds.count()),
+                                 .ctime_nanoseconds =
+                                     static_cast<std::uint32_t>((stamp.ctime - seconds).count()),
+                                 .inode = static_cast<std::uint32_t>(stamp.inode),
+                                 .size = static_cast<std::uint32_t>(stamp.size)};
+}
+
+}  // namespace
+
+bool needs_a_program(const git::Attributes& attributes) {
+  const auto is_on = [&](const char* name) {
+    return attributes.contains(name) && attributes.at(name) != "unset";
+  };
+  return (is_on("filter") && attributes.at("filter") != "lfs") || is_on("ident") ||
+         is_on("working-tree-encoding");
+}
+
+Digest converted_id(int root, const File& file, const git::Attributes& attributes,
+                    const git::Settings& settings) {
+  const Algorithm algorithm = settings.algorithm;
+  if (file.mode == git::Mode::kSymlink) return git::blob_id(read_link(root, file.path), algorithm);
+  const os::Fd fd = open_regular(root, file.path);
+  if (attribute(attributes, "filter") == "lfs" && file.content.stamp.size > 0)
+    return git::blob_id(lfs_pointer(fd.get(), file.content.stamp.size), algorithm);
+  if (const auto id = id_with_lf(fd.get(), endings_for(attributes, settings), algorithm))
+    return *id;
+  if (file.content.id_in(algorithm) != Digest{}) return file.content.id_in(algorithm);
+  receipts::Hasher hasher(algorithm);
+  hasher.add(git::object_header("blob", file.content.stamp.size));
+  stream_file(fd.get(), [&](std::string_view piece) { hasher.add(piece); });
+  return hasher.finish();
+}
+
+bool converts_to_entry(int root, const File& file, const git::Entry& entry,
+                       const git::Attributes& attributes, const git::Settings& settings) {
+  // We will not run the program. Git did, and noted the file that it found clean.
+  if (needs_a_program(attributes) && is_as_git_last_saw_it(file.content.stamp, entry.stamp))
+    return true;
+  return converted_id(root, file, attributes, settings) == entry.id;
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runner/fingerprint/snapshot.hpp"
+#include "runner/git/repository.hpp"
+
+namespace verigate::runner {
+
+/// Whether git converts such a file in a way that we cannot follow.
+bool needs_a_program(const git::Attributes& attributes);
+
+/// The id that `git add` would give the file, after line-ending conversion or LFS.
+Digest converted_id(int root, const File& file, const git::Attributes& attributes,
+                    const git::Settings& settings);
+
+/// For a regular file whose raw bytes are not its index entry's: whether git would turn them into
+/// that, through line-ending conversion, LFS or another filter.
+bool converts_to_entry(int root, const File& file, const git::Entry& entry,
+                       const git::Attributes& attributes, const git::Settings& settings);
+
+}  // namespace verigate::runner

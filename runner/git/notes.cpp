@@ -1,0 +1,44 @@
+#include "runner/git/notes.hpp"
+
+#include <algorithm>
+
+#include "receipts/text.hpp"
+#include "sandbox/os/split.hpp"
+
+namespace verigate::runner::git {
+namespace {
+
+constexpr std::size_t kMaxReceipts = 256;
+
+/// Gives the newest, each once.
+std::vector<std::string> merged(const std::string& older, const std::string& newer) {
+  std::vector<std::string> all = os::split(older + "\n" + newer, '\n');
+  std::vector<std::string> kept;
+  for (; !all.empty() && kept.size() < kMaxReceipts; all.pop_back()) {
+    if (std::ranges::count(kept, all.back()) == 0) kept.insert(kept.begin(), std::move(all.back()));
+  }
+  return kept;
+}
+
+}  // namespace
+
+void attach_receipt(const Revision& revision, const receipts::Envelope& envelope) {
+  std::string line = write_envelope(envelope);
+  std::erase_if(line, [](char letter) { return letter == '\n' || letter == ' '; });
+  for (const std::string& object : {revision.tree(), revision.commit()}) {
+    const std::string before = revision.reader().note(object);
+    if (before.find(line) == std::string::npos)
+      revision.reader().set_note(object, receipts::join(merged(before, line), "\n") + "\n");
+  }
+}
+
+std::vector<receipts::Evidence> attached_receipts(const Revision& revision) {
+  std::vector<receipts::Evidence> evidence;
+  for (std::string& line :
+       merged(revision.reader().note(revision.tree()), revision.reader().note(revision.commit()))) {
+    evidence.push_back({"note " + std::to_string(evidence.size() + 1), std::move(line)});
+  }
+  return evidence;
+}
+
+}  // namespace verigate::runner::git

@@ -1,0 +1,133 @@
+#include "runner/isolation/isolation.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "receipts/text.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
+#include "sandbox/path_rules.hpp"
+
+namespace verigate::runner {
+namespace {
+
+std::optional<IsolatedView> view_for(const Project& project, const Baseline& baseline) {
+  if (project.matrix.workspace != matrix::WorkspaceMode::kIsolated) return std::nullopt;
+  return std::optional<IsolatedView>(std::in_place, project.workspace, baseline);
+}
+
+void refuse_unreachable_limit(const matrix::Check& check) {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0 ||
+      check.limits.open_files.value_or(0) <= files.rlim_max)
+    return;
+  throw Failure(ExitCode::kNoIsolation,
+                "'open-files' asks for " + std::to_string(*check.limits.open_files) +
+                    ", and this host allows " + std::to_string(files.rlim_max),
+                "Ask for fewer, or raise the hard limit (ulimit -Hn).");
+}
+
+/// A cache that is to persist does not exist before the first run.
+void create_writable_folders(const matrix::Check& check, const Project& project) {
+  const bool isolated = project.matrix.workspace == matrix::WorkspaceMode::kIsolated;
+  for (const os::Resolved& writable : project.placements.at(check.name).paths.writable) {
+    const bool needless = project.workspace.relative(writable.path) &&
+                          (isolated || !is_read_only(check, project.matrix));
+    try {
+      if (!needless && !status_at(AT_FDCWD, writable.path))
+        make_folders(AT_FDCWD, writable.path.native(), kOrdinaryFolder);
+    } catch (const std::system_error& error) {
+      throw Failure(ExitCode::kRefused,
+                    "cannot create " + named(writable.path) + ": " + error.code().message(),
+                    "Create it yourself, or remove it from 'writable'.");
+    }
+  }
+}
+
+}  // namespace
+
+Isolation::Isolation(const RunContext& context, const Baseline& baseline,
+                     const std::vector<const matrix::Check*>& checks,
+                     const std::optional<fs::path>& key_file, BackendChoice& choice)
+    : baseline_(baseline),
+      view_(view_for(context.project, baseline)),
+      policies_(context.project, baseline, key_file, context.env) {
+  sandbox::Policy loosest = policies_.policy();
+  bool filtered = false;
+  for (const matrix::Check* check : checks) {
+    refuse_unreachable_limit(*check);
+    upstream_of(check->network, context.env);  // To refuse an unusable one now.
+    create_writable_folders(*check, context.project);
+    loosest.user_namespaces = loosest.user_namespaces || check->allow_user_namespaces;
+    filtered =
+        filtered || network_of(*check, context.project.matrix) == matrix::NetworkMode::kFiltered;
+    if (!claim_ && wants_cgroup(*check)) claim_.emplace();
+  }
+  backend_ = choice.settle(loosest, context.console);
+  if (filtered) loosest.network = std::max(loosest.network, sandbox::Network::kFiltered);
+  guarantees_ = backend_->guarantees(loosest);
+  refuse_obstacles(context, checks);
+  if (view_) prepare_view(context);
+}
+
+void Isolation::refuse_obstacles(const RunContext& context,
+                                 const std::vector<const matrix::Check*>& checks) const {
+  if (protects_workspace()) return;
+  const matrix::Matrix& matrix = context.project.matrix;
+  const std::string remedy = " Or get the namespaces sandbox: see 'verigate doctor'.";
+  const std::string sandbox =
+      confined() ? "the " + std::string(backend_->name()) + " sandbox" : "a run with no sandbox";
+  if (view_ || std::ranges::any_of(checks, [&](const matrix::Check* check) {
+        return is_read_only(*check, matrix);
+      })) {
+    throw Failure(ExitCode::kNoIsolation,
+                  "an isolated or read-only workspace needs a sandbox with mounts, and " + sandbox +
+                      " has none",
+                  "Use 'workspace: in-place'." + remedy);
+  }
+  std::set<std::string> exposed;
+  for (const matrix::Check* check : checks) {
+    const sandbox::Policy policy = policies_.policy_for(*check, baseline_.snapshot);
+    for (const sandbox::Obstacle& obstacle : backend_->obstacles(policy)) {
+      const std::string path =
+          obstacle.path.empty() ? "" : ": " + named(for_display(obstacle.path));
+      if (policies_.is_key(obstacle.path)) {
+        throw Failure(
+            ExitCode::kRefused,
+            receipts::join({sandbox, " cannot hide the gate's key or state from checks", path}, ""),
+            "Keep it outside the workspace and all 'writable' paths, by --key-file or "
+            "XDG_STATE_HOME.");
+      }
+      if (!obstacle.best_effort)
+        throw Failure(
+            ExitCode::kNoIsolation,
+            receipts::join({sandbox, " cannot serve, because ", obstacle.cause, path}, ""),
+            "Drop that setting." + remedy);
+      if (!sandbox::shows_host(access_of(policy, obstacle.path)))
+        exposed.insert(for_display(obstacle.path));
+    }
+  }
+  if (exposed.empty()) return;
+  context.console.warn(
+      sandbox + " cannot hide " + named(*exposed.begin()) +
+      (exposed.size() > 1 ? " and " + std::to_string(exposed.size() - 1) + " more" : "") +
+      ", which may hold secrets");
+}
+
+/// Uses an overlay if one can be mounted here, which only trying tells.
+void Isolation::prepare_view(const RunContext& context) {
+  policies_.set_view(view_->view());
+  if (view_->suits_overlay() && backend_->rehearse(policies_.policy()).succeeded()) return;
+  context.console.print(
+      "An overlay cannot serve here, so the checks get a private copy of the workspace.\n");
+  view_->become_copy(policies_.protected_paths(), context.progress());
+  policies_.set_view(view_->view());
+}
+
+std::optional<Tree> Isolation::view() const {
+  return view_ ? std::optional(view_->tree()) : std::nullopt;
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,235 @@
+#include "runner/isolation/policy_builder.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "matrix/values.hpp"
+#include "runner/git/state.hpp"
+#include "runner/isolation/workspace_rules.hpp"
+#include "runner/store/state.hpp"
+#include "runner/workspace/read_only.hpp"
+#include "sandbox/default_policy.hpp"
+#include "sandbox/path_rules.hpp"
+#include "sandbox/toolchains.hpp"
+#include "sandbox/variables.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using sandbox::Access;
+using sandbox::PathRule;
+using sandbox::Policy;
+
+std::string name_of(Access access) {
+  constexpr std::array kNames = {"writable", "throwaway", "read-only", "private",
+                                 "hidden",   "denied",    "cleaned"};
+  return kNames.at(static_cast<std::size_t>(access));
+}
+
+sandbox::Limits limits_of(const matrix::Limits& limits) {
+  return {.memory_bytes = limits.memory ? std::optional(limits.memory->bytes) : std::nullopt,
+          .processes = limits.processes,
+          .open_files = limits.open_files,
+          .cpu = limits.cpu};
+}
+
+sandbox::Network network_for(matrix::NetworkMode mode) {
+  constexpr std::array kNetworks = {sandbox::Network::kLoopbackOnly, sandbox::Network::kFiltered,
+                                    sandbox::Network::kHost};
+  return kNetworks.at(static_cast<std::size_t>(mode));
+}
+
+void close_covered_files(const Snapshot& files, const Workspace& workspace, const fs::path& cwd,
+                         Policy& policy) {
+  std::erase_if(policy.paths, [&](const PathRule& rule) {
+    const auto inside =
+        rule.access == Access::kWritable ? workspace.relative(rule.path) : std::nullopt;
+    return inside && files.covers(*inside);
+  });
+  std::ranges::copy(read_only_rules(files, workspace.root, cwd), std::back_inserter(policy.paths));
+}
+
+}  // namespace
+
+std::optional<std::string> upstream_of(const matrix::Network& network, const Environment& env) {
+  if (network.proxy != "env") return network.proxy;
+  for (const char* name : {"https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"}) {
+    std::string url = sandbox::value_of(env, name);
+    if (url.empty()) continue;
+    if (url.starts_with("http://")) return url;
+    throw Failure(ExitCode::kRefused, std::string(name) + " is not an http:// URL",
+                  "The upstream proxy must speak plain HTTP.");
+  }
+  return std::nullopt;
+}
+
+bool is_read_only(const matrix::Check& check, const matrix::Matrix& matrix) {
+  return check.read_only || matrix.workspace == matrix::WorkspaceMode::kReadOnly;
+}
+
+PolicyBuilder::PolicyBuilder(const Project& project, const Baseline& baseline,
+                             std::optional<fs::path> key_file, const Environment& env)
+    : project_(project),
+      baseline_(baseline),
+      env_(env),
+      home_(sandbox::home_of(env)),
+      git_rules_(git_rules(project.workspace, baseline)) {
+  const Workspace& workspace = project.workspace;
+  const bool online = project.matrix.profile == matrix::Profile::kDevelopment;
+  base_ = sandbox::default_policy(
+      workspace.root, env, online ? sandbox::Network::kHost : sandbox::Network::kLoopbackOnly);
+  base_.act_for = owners_to_act_for(workspace, baseline);
+  for (const git::Repository* repository : baseline.coverage.repositories()) {
+    for (const fs::path& store : git::alternates_of(repository->location)) {
+      if (store.filename() == "objects") sandbox::add_rule(base_, store, Access::kReadOnly);
+    }
+  }
+  protect_git(base_);
+  hide_workspace_secrets(base_, workspace, baseline, env);
+  // Other runs may keep a key in the usual state folder.
+  for (const auto& secret :
+       {workspace.state, state_folder({{"HOME", home_.value_or("")}}), std::move(key_file)}) {
+    if (const auto real = secret ? os::real_path(*secret) : std::nullopt) keys_.insert(*real);
+  }
+}
+
+Policy PolicyBuilder::policy() const {
+  Policy policy = base_;
+  hide_keys(policy);
+  return policy;
+}
+
+Policy PolicyBuilder::policy_for(const matrix::Check& check, const Snapshot& files) const {
+  const Placement& placement = project_.placements.at(check.name);
+  Policy policy = base_;
+  policy.limits = limits_of(check.limits);
+  policy.network = network_for(network_of(check, project_.matrix));
+  policy.hosts = {check.network.allow, check.network.deny, check.network.private_ranges,
+                  upstream_of(check.network, env_)};
+  policy.user_namespaces = check.allow_user_namespaces;
+  if (!check.env.empty())
+    sandbox::show_named_toolchains(policy, project_.workspace.root,
+                                   sandbox::allowlisted(check.env, {}));
+  // Each step outranks those before it.
+  grant(placement.paths, policy);
+  if (is_read_only(check, project_.matrix))
+    close_covered_files(files, project_.workspace, placement.cwd, policy);
+  protect_git(policy);
+  for (const fs::path& path : matches(placement.paths.deny_write))
+    sandbox::deny_writing(policy, path);
+  for (const fs::path& path : matches(placement.paths.deny_read))
+    sandbox::deny_reading(policy, path, Access::kDenied);
+  hide_keys(policy);
+  return policy;
+}
+
+void PolicyBuilder::grant(const CheckPaths& paths, Policy& policy) const {
+  for (const os::Resolved& readable : paths.readable) {
+    sandbox::keep_links(readable, policy);
+    sandbox::allow_reading(policy, readable.path);
+    if (!os::is_within(readable.path, project_.workspace.root)) continue;
+    std::erase_if(policy.paths, [&](const PathRule& rule) {
+      return rule.access == Access::kHidden && os::is_within(rule.path, readable.path);
+    });
+  }
+  for (const os::Resolved& writable : paths.writable) {
+    sandbox::keep_links(writable, policy);
+    sandbox::allow_writing(policy, writable.path);
+  }
+}
+
+void PolicyBuilder::protect_git(Policy& policy) const {
+  const fs::path& root = project_.workspace.root;
+  for (const PathRule& protection : git_rules_) {
+    std::erase_if(policy.paths, [&](const PathRule& rule) {
+      // A linked worktree may lie inside the git folder.
+      const bool in_work_tree =
+          os::is_within(rule.path, root) && os::is_within(root, protection.path);
+      return os::is_within(rule.path, protection.path) && rule.access == Access::kWritable &&
+             !in_work_tree;
+    });
+    policy.paths.push_back(protection);
+  }
+}
+
+void PolicyBuilder::hide_keys(Policy& policy) const {
+  for (const fs::path& key : keys_) sandbox::deny_reading(policy, key, Access::kHidden);
+}
+
+std::set<fs::path> PolicyBuilder::matches(const std::vector<PathPattern>& patterns) const {
+  std::set<fs::path> found;
+  for (const PathPattern& pattern : patterns) {
+    for (const fs::path& path : expand(pattern)) {
+      if (const auto real = os::real_path(path)) found.insert(*real);
+    }
+    const auto& view = base_.view;
+    if (!view || !os::is_within(pattern.base, view->path)) continue;
+    for (const fs::path& path :
+         expand({view->files / pattern.base.lexically_relative(view->path), pattern.rest})) {
+      const auto real = os::real_path(path);
+      if (real && *real != view->files && os::is_within(*real, view->files))
+        found.insert(view->path / real->lexically_relative(view->files));
+    }
+  }
+  return found;
+}
+
+std::set<std::string> PolicyBuilder::protected_paths() const {
+  std::set<fs::path> all = keys_;
+  all.insert(project_.results);
+  for (const PathRule& rule : git_rules_) {
+    // A private copy needs the file that points to a submodule's git folder.
+    if (rule.access == Access::kThrowaway) all.insert(rule.path);
+  }
+  std::set<std::string> paths;
+  for (const fs::path& path : all) {
+    if (const auto inside = project_.workspace.relative(path)) paths.insert(*inside);
+  }
+  return paths;
+}
+
+std::map<std::string, std::string> PolicyBuilder::describe(const Policy& policy) const {
+  const auto shorten = [&](const fs::path& path) -> std::string {
+    const fs::path& root = project_.workspace.root;
+    if (os::is_within(path, root)) return "." + path.native().substr(root.native().size());
+    if (home_ && *home_ != "/" && os::is_within(path, *home_))
+      return "~" + path.native().substr(home_->native().size());
+    return path;
+  };
+  std::map<std::string, std::string> paths;
+  for (const PathRule& rule : policy.paths) paths[shorten(rule.path)] = name_of(rule.access);
+  return paths;
+}
+
+std::map<std::string, std::string> PolicyBuilder::differences(const Policy& policy) const {
+  Policy changed;
+  const sandbox::Rules usual = rules_of(this->policy());
+  const sandbox::Rules own = rules_of(policy);
+  for (const sandbox::Rules* source : {&usual, &own}) {
+    for (const auto& [path, rule] : *source) {
+      // The record's `read_only` stands for the many rules of that mode.
+      const Access access = access_of(own, path);
+      const bool of_mode = access == Access::kReadOnly && project_.workspace.relative(path);
+      if (!of_mode && access != access_of(usual, path)) changed.paths.push_back({path, access});
+    }
+  }
+  return describe(changed);
+}
+
+receipts::PolicyRecord PolicyBuilder::record() const {
+  const matrix::Matrix& matrix = project_.matrix;
+  receipts::PolicyRecord record = {.profile = std::string(matrix::name_of(matrix.profile)),
+                                   .network = std::string(matrix::name_of(network_of({}, matrix))),
+                                   .workspace = std::string(matrix::name_of(matrix.workspace)),
+                                   .paths = describe(policy()),
+                                   .ignore = built_in_ignores(),
+                                   .ignore_files = baseline_.coverage.outside_files};
+  constexpr std::size_t kListed = 20;
+  for (const std::string& path : baseline_.snapshot.locally_ignored) {
+    if (record.locally_ignored.size() < kListed) record.locally_ignored.push_back(path);
+  }
+  record.ignore.insert(record.ignore.end(), matrix.ignore.begin(), matrix.ignore.end());
+  return record;
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "runner/fingerprint/baseline.hpp"
+#include "runner/project/project.hpp"
+#include "sandbox/policy.hpp"
+
+namespace verigate::runner {
+
+/// What a run's checks may touch.
+class PolicyBuilder {
+ public:
+  PolicyBuilder(const Project& project, const Baseline& baseline, std::optional<fs::path> key_file,
+                const Environment& env);
+
+  void set_view(const sandbox::View& view) { base_.view = view; }
+
+  /// What holds whatever a check's settings are.
+  [[nodiscard]] sandbox::Policy policy() const;
+  /// `files` is the workspace as the check will find it.
+  [[nodiscard]] sandbox::Policy policy_for(const matrix::Check& check, const Snapshot& files) const;
+
+  [[nodiscard]] bool is_key(const fs::path& path) const { return keys_.contains(path); }
+
+  /// The real paths that the patterns now match, as a check would see them.
+  [[nodiscard]] std::set<fs::path> matches(const std::vector<PathPattern>& patterns) const;
+
+  /// Git's folders, the results and the keys, where they are in the workspace; from its root.
+  [[nodiscard]] std::set<std::string> protected_paths() const;
+
+  [[nodiscard]] receipts::PolicyRecord record() const;
+  /// The rules of `policy` that record() does not have.
+  [[nodiscard]] std::map<std::string, std::string> differences(const sandbox::Policy& policy) const;
+
+ private:
+  void grant(const CheckPaths& paths, sandbox::Policy& policy) const;
+  void protect_git(sandbox::Policy& policy) const;
+  void hide_keys(sandbox::Policy& policy) const;
+  [[nodiscard]] std::map<std::string, std::string> describe(const sandbox::Policy& policy) const;
+
+  const Project& project_;
+  const Baseline& baseline_;
+  const Environment& env_;
+  std::optional<fs::path> home_;
+  sandbox::Policy base_;
+  std::vector<sandbox::PathRule> git_rules_;
+  std::set<fs::path> keys_;
+};
+
+bool is_read_only(const matrix::Check& check, const matrix::Matrix& matrix);
+
+/// The proxy beyond ours, if there is one. Throws Failure if it is unusable.
+std::optional<std::string> upstream_of(const matrix::Network& network, const Environment& env);
+
+}  // namespace verigate::runner

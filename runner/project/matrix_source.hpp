@@ -1,0 +1,36 @@
+// Finds a matrix's bytes, in a folder or in a commit.
+
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "runner/git/revision.hpp"
+
+namespace verigate::runner {
+
+struct MatrixSource {
+  std::string bytes;
+  std::string name;                 ///< For messages.
+  std::optional<std::string> file;  ///< From the workspace's root. Empty if there is no matrix.
+  std::string folder;               ///< Where it applies: empty, or ending in '/'.
+  std::optional<std::string> revision;
+};
+
+/// Throws Failure if the folder has two.
+std::optional<fs::path> matrix_in(const fs::path& folder);
+
+/// The nearest one from `start` up to `root`.
+std::optional<fs::path> nearest_matrix(const fs::path& start, const fs::path& root);
+
+MatrixSource read_matrix(const std::optional<fs::path>& file, const fs::path& root,
+                         const std::string& folder);
+
+/// `file` if it is given, else the nearest one from `start` upwards.
+MatrixSource read_matrix(const git::Revision& revision, const fs::path& start,
+                         const std::optional<fs::path>& file);
+
+/// The path from the root with a final slash, or nothing for the root and for a path outside.
+std::string folder_below(const fs::path& root, const fs::path& path);
+
+}  // namespace verigate::runner

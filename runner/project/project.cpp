@@ -1,0 +1,216 @@
+#include "runner/project/project.hpp"
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+#include "matrix/canonical.hpp"
+#include "matrix/selection.hpp"
+#include "receipts/text.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
+#include "runner/project/matrix_source.hpp"
+#include "runner/store/results.hpp"
+#include "runner/store/state.hpp"
+#include "sandbox/os/paths.hpp"
+
+namespace verigate::runner {
+namespace {
+
+/// A symlink in the workspace could come from a pull request, and would redirect the gate's writes.
+fs::path results_folder(const fs::path& wanted, const fs::path& root) {
+  const auto resolved = os::follow(wanted);
+  const auto is_in_workspace = [&](const auto& link) { return os::is_within(link.first, root); };
+  if (!resolved || std::ranges::any_of(resolved->links, is_in_workspace)) {
+    throw Failure(ExitCode::kRefused,
+                  "the output folder " + named(for_display(wanted)) +
+                      " is reached through a symlink in the workspace",
+                  "Remove the symlink, or name a real folder with --out.");
+  }
+  if (resolved->path == root) {
+    throw Failure(ExitCode::kRefused, "the output folder cannot be the workspace itself",
+                  "Give --out a folder of its own.");
+  }
+  return resolved->path;
+}
+
+/// Containment comes first, so that the message reveals nothing of what exists outside.
+fs::path working_folder(const matrix::Check& check, const Workspace& workspace) {
+  const auto resolved = os::follow(workspace.root / workspace.matrix_folder / check.cwd);
+  if (!resolved || !os::is_within(resolved->path, workspace.root)) {
+    throw matrix::MatrixError(
+        check.cwd_location, "cwd " + matrix::in_quotes(check.cwd) + " leaves the workspace",
+        "Name a folder inside it, reached without '..' or a symlink that leads out.");
+  }
+  std::error_code absent;
+  if (!fs::is_directory(resolved->path, absent)) {
+    throw matrix::MatrixError(
+        check.cwd_location, "cwd " + matrix::in_quotes(check.cwd) + " is not an existing folder",
+        "Correct it or, if an earlier check makes the folder, start the command with 'cd'.");
+  }
+  return resolved->path;
+}
+
+std::vector<std::string> flags_of(const Selection& selection) {
+  const matrix::Overrides& overrides = selection.overrides;
+  const std::vector<std::pair<const char*, bool>> all = {
+      {"-f", selection.file.has_value()},
+      {"--check", !overrides.checks.empty()},
+      {"--test-command", overrides.test_command.has_value()},
+      {"--timeout", overrides.timeout.has_value()},
+      {"--profile", overrides.profile.has_value()},
+      {"--workspace", overrides.workspace.has_value()},
+      {"--allow-zero-tests", overrides.allow_zero_tests},
+      {"--matrix-from", selection.matrix_from.has_value()}};
+  std::vector<std::string> given;
+  for (const auto& [flag, is_given] : all) {
+    if (is_given) given.emplace_back(flag);
+  }
+  return given;
+}
+
+SelectedMatrix select_matrix(const MatrixSource& source, const Selection& selection) {
+  if (!source.file && (selection.matrix_from || !selection.overrides.replace_checks())) {
+    throw Failure(
+        ExitCode::kRefused,
+        "there is no verigate.yml " +
+            (source.revision ? "in the commit " + source.revision->substr(0, 12) : "here"),
+        source.revision ? "Commit one there first."
+                        : "Run 'verigate init' to write one, or pass --test-command 'make test'.");
+  }
+  SelectedMatrix chosen = {.matrix = matrix::load(source.bytes, source.name, selection.overrides),
+                           .shard = selection.shard};
+  chosen.selected = matrix::select(chosen.matrix, selection.only,
+                                   matrix::parse_shard(selection.shard.value_or("1/1")));
+  chosen.identity = {
+      .digest = receipts::sha256(matrix::canonical_form(chosen.matrix, source.folder)),
+      .file = source.file,
+      .revision = source.revision,
+      .flags = flags_of(selection)};
+  return chosen;
+}
+
+std::optional<fs::path> named_file(const Selection& selection) {
+  return selection.file ? std::optional(start_folder(selection) / *selection.file) : std::nullopt;
+}
+
+/// Whatever is wrong with the matrix that was passed over, the trusted one stands.
+template <typename ReadOwn>
+std::optional<std::string> difference_notice(const MatrixSource& trusted,
+                                             const Selection& selection, const ReadOwn& read_own) {
+  std::string notice = "the matrix here differs from the one in " + named(*selection.matrix_from) +
+                       ", which is the one that counts";
+  try {
+    const MatrixSource own = read_own();
+    return own.bytes == trusted.bytes && own.folder == trusted.folder ? std::nullopt
+                                                                      : std::optional(notice);
+  } catch (const Failure&) {
+    return notice;
+  }
+}
+
+/// Without the matrix and the results.
+Workspace find_workspace(const fs::path& start, const Environment& env) {
+  Workspace workspace = {.repository = git::discover(start, env), .state = state_folder(env)};
+  workspace.root = workspace.repository ? workspace.repository->root : start;
+  if (workspace.root != "/") return workspace;
+  throw Failure(ExitCode::kRefused, "the workspace cannot be the whole filesystem",
+                "Run in a project's folder, or name one with -C.");
+}
+
+Site site_at(const Workspace& workspace, const std::string& folder, const Selection& selection) {
+  const fs::path usual = workspace.root / folder / kDefaultResults;
+  Site site = {.workspace = workspace,
+               .results = results_folder(selection.out ? selection.resolve(*selection.out) : usual,
+                                         workspace.root)};
+  site.workspace.matrix_folder = folder;
+  site.workspace.own_paths = {site.results, usual};
+  if (workspace.state) site.workspace.own_paths.push_back(*workspace.state);
+  return site;
+}
+
+MatrixSource own_matrix(const Site& site) {
+  return read_matrix(site.matrix_file, site.workspace.root, site.workspace.matrix_folder);
+}
+
+Project trusted_project(const Selection& selection, const Environment& env) {
+  const fs::path start = start_folder(selection);
+  const MatrixSource source =
+      read_matrix(git::Revision(start, *selection.matrix_from, env), start, named_file(selection));
+  Project project = {site_at(find_workspace(start, env), source.folder, selection),
+                     select_matrix(source, selection)};
+  project.notice =
+      difference_notice(source, selection, [&] { return own_matrix(find_site(selection, env)); });
+  return project;
+}
+
+Project own_project(const Selection& selection, const Environment& env) {
+  const Site site = find_site(selection, env);
+  return {site, select_matrix(own_matrix(site), selection)};
+}
+
+}  // namespace
+
+fs::path Selection::resolve(const fs::path& path) const { return fs::absolute(directory / path); }
+
+fs::path start_folder(const Selection& selection) {
+  const auto start = os::real_path(selection.directory);
+  if (start && fs::is_directory(*start)) return *start;
+  throw Failure(ExitCode::kRefused, named(selection.directory) + " is not a folder",
+                "Give -C an existing folder.");
+}
+
+Site find_site(const Selection& selection, const Environment& env) {
+  const fs::path start = start_folder(selection);
+  const Workspace workspace = find_workspace(start, env);
+  const auto file =
+      selection.file ? selection.resolve(*selection.file) : nearest_matrix(start, workspace.root);
+  Site site =
+      site_at(workspace,
+              folder_below(workspace.root, file && !selection.file ? file->parent_path() : start),
+              selection);
+  site.matrix_file = file;
+  return site;
+}
+
+Project load_project(const Selection& selection, const Environment& env) {
+  Project project =
+      selection.matrix_from ? trusted_project(selection, env) : own_project(selection, env);
+  Workspace& workspace = project.workspace;
+  matrix::Faults faults;
+  for (const matrix::Check& check : project.matrix.checks) {
+    faults.attempt([&] {
+      project.placements[check.name] = {working_folder(check, workspace),
+                                        resolve_paths(check.paths, workspace, env)};
+    });
+  }
+  faults.attempt([&] {
+    project.placements[""] = {start_folder(selection),
+                              resolve_paths(project.matrix.defaults.paths, workspace, env)};
+  });
+  faults.throw_if_any();
+
+  workspace.matrix_ignore = project.matrix.ignore;
+  return project;
+}
+
+SelectedMatrix load_matrix(const git::Revision& commit, const Selection& selection,
+                           const Environment& env) {
+  const fs::path start = start_folder(selection);
+  const auto own = [&] { return read_matrix(commit, start, named_file(selection)); };
+  if (!selection.matrix_from) {
+    // A file that the commit has is taken from it, and any other from the disk.
+    const MatrixSource source = own();
+    return select_matrix(source.file || !selection.file
+                             ? source
+                             : read_matrix(named_file(selection), commit.root(), source.folder),
+                         selection);
+  }
+  const MatrixSource trusted =
+      read_matrix(git::Revision(start, *selection.matrix_from, env), start, named_file(selection));
+  SelectedMatrix chosen = select_matrix(trusted, selection);
+  chosen.notice = difference_notice(trusted, selection, own);
+  return chosen;
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "matrix/loader.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/fingerprint/baseline.hpp"
+#include "runner/git/revision.hpp"
+#include "runner/project/path_settings.hpp"
+
+namespace verigate::runner {
+
+/// The flags that say which project and matrix a command is about.
+struct Selection {
+  fs::path directory = ".";
+  std::optional<fs::path> file;
+  std::optional<fs::path> out;
+  matrix::Overrides overrides;
+  std::vector<std::string> only;
+  std::optional<std::string> shard;
+  std::optional<std::string> matrix_from;
+
+  /// A path from the command line, which is relative to -C.
+  [[nodiscard]] fs::path resolve(const fs::path& path) const;
+};
+
+/// Where things are. Finding that out needs no valid matrix.
+struct Site {
+  Workspace workspace;
+  std::optional<fs::path> matrix_file;
+  fs::path results;
+};
+
+/// A check's paths on this host.
+struct Placement {
+  fs::path cwd;  ///< A real path.
+  CheckPaths paths;
+};
+
+/// A matrix, and those of its checks that the flags select.
+struct SelectedMatrix {
+  matrix::Matrix matrix;
+  receipts::MatrixRecord identity;
+  std::vector<std::string> selected;  ///< The names of the checks.
+  std::optional<std::string> shard;
+  std::optional<std::string> notice;  ///< For the user.
+};
+
+/// A validated matrix in its workspace.
+struct Project : Site, SelectedMatrix {
+  std::map<std::string, Placement> placements;  ///< By check; the defaults' has no name.
+};
+
+/// The real path of -C.
+fs::path start_folder(const Selection& selection);
+
+/// The workspace is the repository that holds the directory, or else the directory. The matrix is
+/// the nearest one from the directory up to the workspace's root.
+Site find_site(const Selection& selection, const Environment& env);
+
+/// Throws Failure or matrix::MatrixError.
+Project load_project(const Selection& selection, const Environment& env);
+
+/// The matrix to verify a commit by: its own, unless the selection names another. Throws likewise.
+SelectedMatrix load_matrix(const git::Revision& commit, const Selection& selection,
+                           const Environment& env);
+
+}  // namespace verigate::runner

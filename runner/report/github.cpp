@@ -1,0 +1,126 @@
+#include "runner/report/github.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "receipts/markdown.hpp"
+#include "receipts/text.hpp"
+#include "runner/base/files.hpp"
+#include "runner/redaction/plain_text.hpp"
+#include "runner/store/keys.hpp"
+#include "runner/store/results.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::CheckRecord;
+
+// GitHub shows no more for one step, and drops a larger summary whole.
+constexpr std::size_t kMaxAnnotations = 10;
+constexpr std::size_t kMaxSummaryBytes = std::size_t{1} << 20U;
+
+void append(const Environment& env, const std::string& variable, const std::string& text) {
+  if (platform_of(env) != Platform::kGithub || !env.contains(variable)) return;
+  try {
+    const os::Fd file =
+        os::open_file(env.at(variable), O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK, kOrdinaryFile);
+    if (static_cast<std::size_t>(status_at(file.get(), "")->st_size) + text.size() <=
+        kMaxSummaryBytes)
+      os::write_all(file.get(), text);
+  } catch (const std::system_error&) {
+    return;
+  }
+}
+
+std::string annotation(const std::string& check, const Diagnostic& diagnostic) {
+  std::vector<std::pair<std::string, std::string>> properties = {{"title", "verigate: " + check}};
+  if (!diagnostic.file.empty()) properties.emplace_back("file", diagnostic.file.substr(0, 300));
+  if (diagnostic.line > 0) properties.emplace_back("line", std::to_string(diagnostic.line));
+  if (diagnostic.column > 0) properties.emplace_back("col", std::to_string(diagnostic.column));
+  return github_command(diagnostic.is_warning ? "warning" : "error", properties,
+                        diagnostic.message);
+}
+
+std::vector<Diagnostic> findings_of(const CheckRecord& check, const RunOutput& output,
+                                    bool warnings) {
+  std::vector<Diagnostic> found;
+  found.reserve(check.changes.size());
+  for (const receipts::Change& change : check.changes) {
+    found.push_back({.file = change.path,
+                     .line = 1,
+                     .message = name_of(receipts::Reason::kWorkspaceChanged) + ": " +
+                                name_of(change.kind) + " " + change.path});
+  }
+  if (output.diagnostics.contains(check.name))
+    std::ranges::copy(output.diagnostics.at(check.name), std::back_inserter(found));
+  // What a check that passed calls an error is likely to be a test's own material.
+  std::erase_if(found, [&](const Diagnostic& diagnostic) {
+    return diagnostic.is_warning != warnings || (!warnings && !went_wrong(check));
+  });
+  if (found.empty() && !warnings && went_wrong(check)) {
+    const std::string log = output.logs.contains(check.name) ? output.logs.at(check.name) : "";
+    found.push_back({.message = name_of(check.status) + ": " + detail_of(check) + "\n" +
+                                receipts::last_lines(log, 10)});
+  }
+  return found;
+}
+
+/// The checks take turns, so that a noisy one leaves room for the others.
+std::string annotations(const RunOutput& output, bool warnings, std::size_t room) {
+  std::multimap<std::size_t, std::string> by_turn;
+  for (const CheckRecord& check : output.record.checks) {
+    std::size_t turn = 0;
+    for (const Diagnostic& finding : findings_of(check, output, warnings))
+      by_turn.emplace(turn++, annotation(check.name, finding));
+  }
+  std::string lines;
+  for (auto next = by_turn.begin(); next != by_turn.end() && room-- > 0; ++next)
+    lines += next->second;
+  return lines;
+}
+
+}  // namespace
+
+void set_github_outputs(const Environment& env,
+                        const std::vector<std::pair<std::string, std::string>>& outputs) {
+  std::string text;
+  for (const auto& [name, value] : outputs) {
+    const std::string delimiter =
+        value.find_first_of("\r\n") == std::string::npos ? "" : random_hex();
+    text += delimiter.empty()
+                ? receipts::join({name, "=", value, "\n"}, "")
+                : receipts::join({name, "<<", delimiter, "\n", value, "\n", delimiter, "\n"}, "");
+  }
+  append(env, "GITHUB_OUTPUT", text);
+}
+
+void tell_github(const RunContext& context, const RunOutput& output) {
+  if (context.console.platform() != Platform::kGithub) return;
+  const Project& project = context.project;
+  // The terminal's diff may be in colour.
+  append(context.env, "GITHUB_STEP_SUMMARY",
+         write_markdown(output.record, output.logs, output.tests,
+                        PlainText().feed(output.change.diff)) +
+             receipts::code_block(project.notice.value_or("")));
+  if (output.failure)
+    context.console.command(
+        tell_github_of_error(context.env, "stopped", message_of(*output.failure)));
+  if (project.notice)
+    context.console.command(github_command("notice", {{"title", "verigate"}}, *project.notice));
+  context.console.command(annotations(output, false, kMaxAnnotations - (output.failure ? 1 : 0)) +
+                          annotations(output, true, kMaxAnnotations));
+  set_github_outputs(context.env, {{"result", name_of(output.record.result)},
+                                   {"fingerprint", output.record.fingerprint.hex()},
+                                   {"receipt", project.results / kReceiptFile},
+                                   {"junit", project.results / kJunitFile}});
+}
+
+std::string tell_github_of_error(const Environment& env, const std::string& title,
+                                 const std::string& text) {
+  if (platform_of(env) != Platform::kGithub) return "";
+  append(env, "GITHUB_STEP_SUMMARY", "\n## verigate: " + title + "\n" + receipts::code_block(text));
+  return github_command("error", {{"title", "verigate: " + title}}, text);
+}
+
+}  // namespace verigate::runner

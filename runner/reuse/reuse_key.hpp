@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "receipts/key.hpp"
+#include "runner/isolation/isolation.hpp"
+
+namespace verigate::runner {
+
+/// All that the gate can see of what decides a run: the files, the matrix, the policy, the
+/// variables, the programs and the platform.
+class ReuseKey {
+ public:
+  /// `record` is the run before its first check.
+  ReuseKey(const RunContext& context, const Isolation& isolation,
+           const std::vector<const matrix::Check*>& checks, receipts::RunRecord record);
+
+  /// Keyed, so that nobody can guess at a variable's value by it. Ignored programs in the workspace
+  /// count as they are now, since the checks may build them.
+  [[nodiscard]] Digest digest(const receipts::Key& key) const;
+
+ private:
+  Digest at_start_;
+  std::set<fs::path> ignored_programs_;
+};
+
+}  // namespace verigate::runner

@@ -1,0 +1,167 @@
+#include "runner/workspace/change_report.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "receipts/text.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/git/patch.hpp"
+#include "runner/redaction/redactor.hpp"
+#include "sandbox/os/split.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::Algorithm;
+using receipts::Tone;
+
+constexpr std::uint64_t kMaxDiffedBytes = std::uint64_t{2} << 20U;
+constexpr std::uint64_t kMaxPatchedBytes = std::uint64_t{128} << 20U;
+constexpr std::size_t kMaxDiffFiles = 20;
+constexpr std::size_t kMaxLinesPerFile = 40;
+constexpr std::size_t kMaxDiffLines = 120;
+constexpr std::size_t kMaxLineBytes = 200;
+
+/// Bytes count as a version of a file only if they have its id, wherever they came from.
+std::optional<git::Version> version_from(std::optional<std::string> bytes, const File& file) {
+  if (!bytes || git::blob_id(*bytes, Algorithm::kSha256) != file.content.id) return std::nullopt;
+  return git::Version{.mode = file.mode, .bytes = std::move(*bytes)};
+}
+
+std::optional<git::Version> version_in(int folder, const File& file) {
+  try {
+    const bool is_link = file.mode == git::Mode::kSymlink;
+    return version_from(is_link ? read_link(folder, file.path)
+                                : read_regular(folder, file.path, file.content.stamp.size),
+                        file);
+  } catch (const std::system_error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<git::Version> earlier_version(const ChangeSources& sources, const File& file) {
+  if (auto real = version_in(sources.baseline.root.get(), file)) return real;
+  if (sources.rescued) {
+    if (auto saved = version_in(open_folder(AT_FDCWD, *sources.rescued).get(), file)) return saved;
+  }
+  const auto& repository = sources.baseline.coverage.scope_of(file.path).repository;
+  if (!repository || !repository->reader->is_safe_after_checks()) return std::nullopt;
+  return version_from(repository->reader->blob(file.content.id_in(repository->settings.algorithm)),
+                      file);
+}
+
+std::uint64_t size_of(const ChangeSources& sources, const std::string& path) {
+  const auto size = [](const File* file) { return file == nullptr ? 0 : file->content.stamp.size; };
+  return size(sources.baseline.snapshot.find(path)) + size(sources.guard.latest().find(path));
+}
+
+std::optional<git::FileChange> both_versions(const ChangeSources& sources,
+                                             const receipts::Change& change) {
+  const File* before = sources.baseline.snapshot.find(change.path);
+  const File* after = sources.guard.latest().find(change.path);
+  if (change.unreadable || (before == nullptr && after == nullptr)) return std::nullopt;
+  git::FileChange both = {.path = change.path};
+  if (before != nullptr) both.before = earlier_version(sources, *before);
+  if (after != nullptr)
+    both.after = version_in(sources.guard.tree().layer(after->in_upper_layer), *after);
+  if ((before != nullptr && !both.before) || (after != nullptr && !both.after)) return std::nullopt;
+  return both;
+}
+
+/// Redacts each side whole, since a hunk can show the middle of a key without its header.
+std::vector<std::string> diff_lines(git::FileChange change, const SecretFinder& secrets) {
+  for (auto* side : {&change.before, &change.after}) {
+    if (!*side) continue;
+    if (git::is_binary((*side)->bytes)) return {"(binary content)"};
+    (*side)->bytes = redacted(secrets, receipts::printable((*side)->bytes));
+  }
+  return os::split(git::hunks_of(change), '\n');
+}
+
+std::string painted(const std::string& line, receipts::Style style) {
+  const std::size_t size = receipts::character_start(line, kMaxLineBytes);
+  const std::string text = line.substr(0, size) + (size < line.size() ? "..." : "");
+  if (line.starts_with(' ')) return text + "\n";
+  const Tone edit = line.starts_with('+') ? Tone::kGood : Tone::kBad;
+  return style.paint(line.starts_with('+') || line.starts_with('-') ? edit : Tone::kFaint, text) +
+         "\n";
+}
+
+std::string diff_of(const std::vector<receipts::Change>& changes, const ChangeSources& sources,
+                    const SecretFinder& secrets, receipts::Style style) {
+  std::string text;
+  std::size_t room = kMaxDiffLines;
+  for (const receipts::Change& change :
+       std::span(changes).first(std::min(changes.size(), kMaxDiffFiles))) {
+    if (room == 0) return text + "(more files not shown)\n";
+    const auto both = size_of(sources, change.path) <= kMaxDiffedBytes
+                          ? both_versions(sources, change)
+                          : std::nullopt;
+    const std::vector<std::string> lines =
+        both ? diff_lines(*both, secrets) : std::vector<std::string>();
+    if (lines.empty()) continue;
+    text +=
+        style.paint(Tone::kStrong, "--- " + receipts::one_line(redacted(secrets, change.path))) +
+        "\n";
+    const std::size_t shown = std::min({lines.size(), kMaxLinesPerFile, room});
+    for (const std::string& line : std::span(lines).first(shown)) text += painted(line, style);
+    if (shown < lines.size())
+      text += "(" + receipts::count_of(lines.size() - shown, "more line") + " not shown)\n";
+    room -= shown;
+  }
+  return text;
+}
+
+/// A patch cannot be redacted and still apply, so one that would bring a new secret is withheld.
+bool adds_a_secret(const git::FileChange& change, const SecretFinder& secrets) {
+  if (!change.after) return false;
+  const std::string after = receipts::printable(change.after->bytes);
+  const std::string before = change.before ? receipts::printable(change.before->bytes) : "";
+  const auto is_new = [&](std::string_view text) {
+    return after.find(text) != std::string::npos && before.find(text) == std::string::npos;
+  };
+  return is_new("PRIVATE KEY-----") ||
+         std::ranges::any_of(secrets.find(after), [&](SecretFinder::Span span) {
+           return is_new(std::string_view(after).substr(span.begin, span.end - span.begin));
+         });
+}
+
+ChangeReport patch_of(std::vector<receipts::Change> changes, const ChangeSources& sources,
+                      const SecretFinder& secrets) {
+  const auto& repository = sources.baseline.coverage.scopes.at("").repository;
+  const Algorithm algorithm = repository ? repository->settings.algorithm : Algorithm::kSha1;
+  // A deletion may clear the way for a file or folder of the same name.
+  std::ranges::stable_partition(changes, [](const receipts::Change& change) {
+    return change.kind == receipts::ChangeKind::kDeleted;
+  });
+  std::string patch;
+  std::uint64_t total = 0;
+  for (const receipts::Change& change : changes) {
+    if (stop_signal() != 0) return {.why_no_patch = "the run was interrupted"};
+    total += size_of(sources, change.path);
+    if (total > kMaxPatchedBytes) return {.why_no_patch = "the changed files exceed 128 MiB"};
+    const auto both = both_versions(sources, change);
+    const auto name = [&] { return named(redacted(secrets, change.path)); };
+    if (!both) return {.why_no_patch = "the change to " + name() + " cannot be put in a patch"};
+    if (adds_a_secret(*both, secrets))
+      return {.why_no_patch = "the check wrote a secret to " + name()};
+    patch += git::patch_of(*both, algorithm);
+  }
+  return {.patch = std::move(patch)};
+}
+
+}  // namespace
+
+ChangeReport report_changes(const std::vector<receipts::Change>& changes,
+                            const ChangeSources& sources, bool with_patch,
+                            const SecretFinder& secrets, receipts::Style style) {
+  ChangeReport report = with_patch ? patch_of(changes, sources, secrets) : ChangeReport{};
+  report.diff = diff_of(changes, sources, secrets, style);
+  return report;
+}
+
+}  // namespace verigate::runner
