@@ -3,7 +3,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "sandbox/backend.hpp"
 #include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/temporary_folder.hpp"
 
@@ -33,17 +32,22 @@ bool mounts_overlays(const Backend& backend) {
 HostSupport inspect_host(unsigned abi) {
   utsname system{};
   uname(&system);
-  const auto namespaces = make_namespaces_backend(abi);
   const auto cgroup = os::own_cgroup("memory");
-  return {.kernel = std::string(system.release) + " " + system.machine,
-          .namespaces_fault = fault_of(*namespaces, {}),
-          .landlock_fault = fault_of(*make_landlock_backend(abi), {}),
-          .landlock_abi = abi,
-          .overlays = mounts_overlays(*namespaces),
-          .cgroups = cgroup && access(cgroup->folder.c_str(), W_OK) == 0 &&
-                     (!cgroup->unified ||
-                      os::read_setting(cgroup->folder + "/cgroup.controllers").find("memory") !=
-                          std::string::npos)};
+  HostSupport host = {
+      .kernel = std::string(system.release) + " " + system.machine,
+      .landlock_abi = abi,
+      .overlays = mounts_overlays(*make_namespaces_backend(abi)),
+      .cgroups = cgroup && access(cgroup->folder.c_str(), W_OK) == 0 &&
+                 (!cgroup->unified ||
+                  os::read_setting(cgroup->folder + "/cgroup.controllers").find("memory") !=
+                      std::string::npos)};
+  for (const BackendKind& kind : backends()) {
+    if (kind.name == kNoSandbox) continue;
+    const auto& fault = host.trials.emplace_back(&kind, fault_of(*kind.make(abi), {})).second;
+    if (kind.name == "namespaces") host.namespaces_fault = fault;
+    if (kind.name == "landlock") host.landlock_fault = fault;
+  }
+  return host;
 }
 
 Restriction find_restriction() {

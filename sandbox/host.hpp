@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "sandbox/backend.hpp"
+#include "sandbox/backends.hpp"
 
 namespace verigate::sandbox {
 
@@ -16,6 +16,8 @@ struct HostSupport {
   unsigned landlock_abi = 0;
   bool overlays = false;
   bool cgroups = false;  ///< For memory limits.
+  /// Every backend that confines, in the table's order, with the step that fails if one does.
+  std::vector<std::pair<const BackendKind*, std::optional<std::string>>> trials;
 };
 
 /// `abi` is at most landlock_abi().

@@ -26,9 +26,12 @@ Policy starting_policy(Profile profile, const fs::path& workspace, const Environ
 Sandbox::Sandbox(const fs::path& workspace, Policy policy)
     : workspace_(fs::canonical(workspace)),
       policy_(std::move(policy)),
-      env_(allowlisted(current_environment(), {})),
-      backend_(make_namespaces_backend()) {
-  if (!backend_->run({}, {}, {}).succeeded()) backend_ = make_landlock_backend();
+      env_(allowlisted(current_environment(), {})) {
+  for (const BackendKind& kind : backends()) {
+    if (!kind.automatic) continue;
+    backend_ = kind.make(landlock_abi());
+    if (backend_->run({}, {}, {}).succeeded()) return;
+  }
 }
 
 Outcome Sandbox::run(std::vector<std::string> argv, const Call& call) const {

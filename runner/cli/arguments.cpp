@@ -6,7 +6,6 @@
 #include <Poco/String.h>
 
 #include "matrix/suggest.hpp"
-#include "matrix/values.hpp"
 #include "receipts/text.hpp"
 #include "runner/base/version.hpp"
 #include "runner/cli/reference.hpp"
@@ -108,9 +107,19 @@ void add_matrix(CLI::App& app, Selection& selection) {
 }
 
 void add_backend(CLI::App& app, Invocation& call) {
-  add_value(app, "--sandbox", "NAME", "auto, namespaces, landlock, or none for no isolation",
-            [&](const std::string& name) {
-              call.run.sandbox = matrix::parse_backend(name, {"--sandbox"});
+  std::vector<std::string_view> names = {kAutoSandbox};
+  std::string help = "auto, ";
+  for (const sandbox::BackendKind& kind : sandbox::backends()) {
+    names.push_back(kind.name);
+    if (kind.name != sandbox::kNoSandbox) help.append(kind.name).append(", ");
+  }
+  add_value(app, "--sandbox", "NAME", help + "or none for no isolation",
+            [&call, names](const std::string& name) {
+              if (std::ranges::count(names, name) == 0)
+                throw matrix::MatrixError({"--sandbox"},
+                                          "unknown sandbox " + matrix::in_quotes(name),
+                                          matrix::suggest(name, names));
+              call.run.sandbox = name;
             });
 }
 

@@ -51,7 +51,7 @@ ExitCode run(const Invocation& call, const Environment& env) {
 ExitCode validate(const Invocation& call, const Environment& env) {
   const Project project = load_project(call.selection, env);
   const matrix::Matrix& matrix = project.matrix;
-  screen_matrix(matrix, matrix::Backend::kAuto);
+  screen_matrix(matrix, kAutoSandbox);
   const SecretFinder secrets(secret_values(env), matrix.redact);
   std::string text = "The matrix is valid: " + receipts::count_of(matrix.checks.size(), "check") +
                      ", profile " + std::string(name_of(matrix.profile)) + ", workspace " +

@@ -18,9 +18,9 @@ using receipts::padded;
 using receipts::Tone;
 
 ExitCode probe(const Invocation& call, const Environment& env) {
-  if (call.run.sandbox == matrix::Backend::kNone)
+  if (call.run.sandbox == sandbox::kNoSandbox)
     throw Failure(ExitCode::kRefused, "with --sandbox none there is nothing to probe",
-                  "Choose auto, namespaces or landlock.");
+                  "Drop --sandbox, or name another.");
   Console console(STDERR_FILENO, env);
   const auto backend = BackendChoice(call.run.sandbox, {}, env, 0).settle({}, console);
   console.flush();

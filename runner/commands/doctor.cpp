@@ -25,37 +25,33 @@ Finding finding(const std::string& topic, const Look& look) {
   }
 }
 
-Finding backend_on(const sandbox::HostSupport& host, matrix::Backend demand) {
-  if (!host.namespaces_fault && demand != matrix::Backend::kLandlock)
-    return {"backend", "namespaces"};
-  if (!host.landlock_fault && demand != matrix::Backend::kNamespaces) {
-    return {"backend",
-            "landlock: no loopback, no isolated or read-only mode, nothing hidden inside the "
-            "workspace"};
+/// The one that a run would use. `demand` is the matrix's.
+Finding examine_backend(const sandbox::HostSupport& host, const std::string& demand) {
+  for (const auto& [kind, fault] : host.trials) {
+    if (fault || !is_candidate(*kind, demand)) continue;
+    return {"backend", std::string(kind->name) + (kind->lacks.empty() ? "" : ": ") +
+                           receipts::join(kind->lacks, ", ")};
   }
-  return {"backend",
-          demand == matrix::Backend::kAuto
-              ? "none"
-              : "none: the matrix demands " + std::string(name_of(demand)),
+  return {"backend", demand == kAutoSandbox ? "none" : "none: the matrix demands " + demand,
           "Apply a remedy above, or pass --sandbox none.", ExitCode::kNoIsolation};
 }
 
 std::vector<Finding> examine_host(matrix::Backend demand, const Environment& env) {
   const sandbox::HostSupport host = sandbox::inspect_host(usable_landlock_abi(env));
-  return {
-      {"kernel", "Linux " + host.kernel},
-      {"namespaces",
-       host.namespaces_fault ? "refused: " + receipts::one_line(*host.namespaces_fault) : "work",
-       host.namespaces_fault ? remedy_for(sandbox::find_restriction()) : ""},
-      {"landlock",
-       host.landlock_fault ? receipts::one_line(*host.landlock_fault)
-                           : "works, ABI " + std::to_string(host.landlock_abi),
-       host.landlock_fault
-           ? "It needs Linux 5.13 or later, with 'landlock' in the lsm= boot option."
-           : ""},
-      {"overlays", host.overlays ? "work" : "not available: caches start cold"},
-      {"cgroups", host.cgroups ? "delegated" : "not delegated: a watchdog enforces limits"},
-      backend_on(host, demand)};
+  std::vector<Finding> findings = {{"kernel", "Linux " + host.kernel}};
+  for (const auto& [kind, fault] : host.trials) {
+    findings.push_back(
+        {std::string(kind->name), receipts::one_line(kind->describe(fault, host.landlock_abi))});
+    if (fault)
+      findings.back().remedy =
+          kind->remedy.empty() ? remedy_for(sandbox::find_restriction()) : kind->remedy;
+  }
+  findings.insert(
+      findings.end(),
+      {{"overlays", host.overlays ? "work" : "not available: caches start cold"},
+       {"cgroups", host.cgroups ? "delegated" : "not delegated: a watchdog enforces limits"},
+       examine_backend(host, std::string(name_of(demand)))});
+  return findings;
 }
 
 Finding examine_repository(const Workspace& workspace, const Environment& env) {

@@ -20,7 +20,7 @@ struct RunOptions {
   bool yes = false;
   bool reuse = false;
   bool dotenv = false;
-  matrix::Backend sandbox = matrix::Backend::kAuto;
+  std::string sandbox{kAutoSandbox};
   std::optional<fs::path> key_file;
 };
 

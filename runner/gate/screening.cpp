@@ -23,8 +23,8 @@ constexpr const char* kApprovals = "approvals";
 constexpr std::size_t kMaxRemembered = 1000;
 
 Containment containment_of(const matrix::Check& check, const matrix::Matrix& matrix,
-                           matrix::Backend sandbox) {
-  if (sandbox == matrix::Backend::kNone) return Containment::kNone;
+                           std::string_view backend) {
+  if (backend == sandbox::kNoSandbox) return Containment::kNone;
   // Under this profile there may turn out to be no sandbox.
   const bool closed = network_of(check, matrix) == matrix::NetworkMode::kBlocked &&
                       matrix.profile != matrix::Profile::kDevelopment;
@@ -46,10 +46,9 @@ std::optional<std::string> ask(const RunContext& context, const matrix::Check& c
   if (check.approve.contains("*") || check.approve.contains(rule)) return "matrix";
   if (context.options.yes) return "--yes";
   const Workspace& workspace = context.project.workspace;
-  const std::string setting = std::string(name_of(context.options.sandbox == matrix::Backend::kNone
-                                                      ? matrix::Backend::kNone
-                                                      : matrix::Backend::kAuto)) +
-                              " " + std::string(name_of(network_of(check, context.project.matrix)));
+  const bool unconfined = context.options.sandbox == sandbox::kNoSandbox;
+  const std::string setting = (unconfined ? "none " : "auto ") +
+                              std::string(name_of(network_of(check, context.project.matrix)));
   const std::string name = receipts::sha256(receipts::join({workspace.root, setting, rule,
                                                             matrix::canonical_form(check.command)},
                                                            {"\0", 1}))
@@ -79,15 +78,15 @@ std::optional<std::string> ask(const RunContext& context, const matrix::Check& c
 }  // namespace
 
 void screen_command(const matrix::Check& check, const matrix::Matrix& matrix,
-                    matrix::Backend sandbox) {
-  refuse(check, screen(check.command, matrix.rules, containment_of(check, matrix, sandbox),
+                    std::string_view backend) {
+  refuse(check, screen(check.command, matrix.rules, containment_of(check, matrix, backend),
                        [](const std::string&) { return true; }));
 }
 
-void screen_matrix(const matrix::Matrix& matrix, matrix::Backend sandbox) {
+void screen_matrix(const matrix::Matrix& matrix, std::string_view backend) {
   for (const matrix::Check& check : matrix.checks) {
     refuse(check, admit(check.command, matrix.rules));
-    screen_command(check, matrix, sandbox);
+    screen_command(check, matrix, backend);
   }
 }
 

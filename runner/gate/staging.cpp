@@ -88,7 +88,7 @@ void stage_and_run(const RunContext& context, const Baseline& baseline,
   const Isolation isolation(context, baseline, checks, key.file, choice);
   output.record.policy = isolation.policies().record();
   if (!isolation.confined()) output.record.policy.network = "allowed";
-  output.record.sandbox = record_of(isolation.backend(), isolation.guarantees(), context.env);
+  output.record.sandbox = isolation.record(context.env);
   const ReuseKey conditions(context, isolation, checks, output.record);
   output.record.conditions = conditions.digest(key.key);
   if (context.options.reuse && reuse(context, key, output)) return;

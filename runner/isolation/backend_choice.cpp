@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include <re2/re2.h>
 
@@ -12,18 +13,15 @@
 namespace verigate::runner {
 namespace {
 
-using matrix::Backend;
-
 std::unique_ptr<sandbox::Backend> unconfined(const std::string& why, Console& console) {
   console.warn("checks can reach the network and everything you can, because " + why);
   return sandbox::make_unconfined_backend();
 }
 
-Backend reconcile(Backend choice, Backend demand) {
-  if (choice == Backend::kAuto) return demand;
-  if (demand == Backend::kAuto || choice == demand || choice == Backend::kNone) return choice;
-  throw Failure(ExitCode::kRefused,
-                "the matrix demands 'sandbox: " + std::string(name_of(demand)) + "'",
+std::string_view reconcile(std::string_view flag, std::string_view demand) {
+  if (flag == kAutoSandbox) return demand;
+  if (demand == kAutoSandbox || flag == demand || flag == sandbox::kNoSandbox) return flag;
+  throw Failure(ExitCode::kRefused, "the matrix demands 'sandbox: " + std::string(demand) + "'",
                 "Drop --sandbox, or change the matrix.");
 }
 
@@ -41,67 +39,54 @@ unsigned usable_landlock_abi(const Environment& env) {
   return std::min(most, sandbox::landlock_abi());
 }
 
-BackendChoice::BackendChoice(Backend choice, const matrix::Matrix& matrix, const Environment& env,
-                             std::size_t runs)
-    : choice_(reconcile(choice, matrix.sandbox)), profile_(matrix.profile) {
-  if (choice_ == Backend::kNone) return;
-  abi_ = usable_landlock_abi(env);
-  if (choice_ == Backend::kLandlock) return;
-  namespaces_ = sandbox::make_namespaces_backend(abi_);
-  // A CgroupClaim must find the gate alone in its cgroup.
+bool is_candidate(const sandbox::BackendKind& kind, std::string_view name) {
+  return name == kAutoSandbox ? kind.automatic : name == kind.name;
+}
+
+BackendChoice::BackendChoice(std::string_view name, const matrix::Matrix& matrix,
+                             const Environment& env, std::size_t runs,
+                             std::span<const sandbox::BackendKind> table)
+    : name_(reconcile(name, name_of(matrix.sandbox))), profile_(matrix.profile) {
+  if (name_ == sandbox::kNoSandbox) return;
+  for (const sandbox::BackendKind& kind : table) {
+    if (is_candidate(kind, name_))
+      candidates_.emplace_back(&kind, kind.make(usable_landlock_abi(env)));
+  }
+  // No sandbox is begun early then, since a CgroupClaim must find the gate alone in its cgroup.
   if (wants_cgroup(matrix.defaults) || std::ranges::any_of(matrix.checks, wants_cgroup)) return;
-  namespaces_->expect(
-      {.network = profile_ == matrix::Profile::kDevelopment ? sandbox::Network::kHost
-                                                            : sandbox::Network::kLoopbackOnly},
-      runs);
+  const bool online = profile_ == matrix::Profile::kDevelopment;
+  candidates_.at(0).second->expect(
+      {.network = online ? sandbox::Network::kHost : sandbox::Network::kLoopbackOnly}, runs);
 }
 
 std::unique_ptr<sandbox::Backend> BackendChoice::settle(const sandbox::Policy& policy,
                                                         Console& console) {
-  if (choice_ == Backend::kNone) return unconfined("--sandbox none was given", console);
+  if (name_ == sandbox::kNoSandbox) return unconfined("--sandbox none was given", console);
   std::string faults;
-  if (auto backend = std::move(namespaces_)) {
-    const sandbox::Outcome trial = backend->rehearse(policy);
-    if (trial.succeeded()) return backend;
-    faults = "namespaces: " + trial.detail;
-  }
-  if (choice_ != Backend::kNamespaces) {
-    // What it cannot do for this policy is told apart from what the host cannot do.
-    auto backend = sandbox::make_landlock_backend(abi_);
-    const sandbox::Outcome trial = backend->run({}, {}, {});
-    if (trial.succeeded() && !faults.empty()) {
-      console.print(
-          "verigate: falling back to the landlock sandbox, which has no loopback; see 'verigate "
-          "doctor' (" +
-          receipts::one_line(faults) + ")\n");
+  for (auto& [kind, backend] : std::exchange(candidates_, {})) {
+    const std::string name(kind->name);
+    // An empty policy tests only the host. Unsupported settings are refused later.
+    const auto trial = backend->rehearse(kind->takes_any_policy ? policy : sandbox::Policy{});
+    if (!trial.succeeded()) {
+      faults += (faults.empty() ? "" : "; ") + name + ": " + receipts::one_line(trial.detail);
+      continue;
     }
-    if (trial.succeeded()) return backend;
-    faults += (faults.empty() ? "landlock: " : "; landlock: ") + trial.detail;
+    const std::string loss = kind->lacks.empty() ? "" : ", which has " + kind->lacks.front();
+    if (!faults.empty())
+      console.print(receipts::join({"verigate: falling back to the ", name, " sandbox", loss,
+                                    "; see 'verigate doctor' (", faults, ")\n"},
+                                   ""));
+    return std::move(backend);
   }
-  if (choice_ == Backend::kAuto && profile_ == matrix::Profile::kDevelopment) {
-    return unconfined("the sandbox cannot be set up (" + receipts::one_line(faults) + ")", console);
-  }
-  throw no_isolation(faults);
+  if (name_ != kAutoSandbox || profile_ != matrix::Profile::kDevelopment)
+    throw no_isolation(faults);
+  return unconfined("the sandbox cannot be set up (" + faults + ")", console);
 }
 
 Failure no_isolation(const std::string& detail) {
   return {ExitCode::kNoIsolation, "the sandbox cannot be set up: " + receipts::one_line(detail),
           remedy_for(sandbox::find_restriction()) +
               "\n  To run with no isolation at all, pass --sandbox none; the receipt will say so."};
-}
-
-receipts::SandboxRecord record_of(const sandbox::Backend& backend,
-                                  const std::set<sandbox::Guarantee>& enforced,
-                                  const Environment& env) {
-  receipts::SandboxRecord record = {.backend = std::string(backend.name())};
-
-  if (enforced.contains(sandbox::Guarantee::kLandlock))
-    record.landlock_abi = usable_landlock_abi(env);
-  const auto& names = sandbox::guarantee_names();
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    record.guarantees.emplace(names[i], enforced.contains(static_cast<sandbox::Guarantee>(i)));
-  }
-  return record;
 }
 
 }  // namespace verigate::runner

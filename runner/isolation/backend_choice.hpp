@@ -1,45 +1,47 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "matrix/matrix.hpp"
-#include "receipts/record.hpp"
 #include "runner/base/failure.hpp"
 #include "runner/output/console.hpp"
-#include "sandbox/backend.hpp"
+#include "sandbox/backends.hpp"
 
 namespace verigate::runner {
+
+/// In place of a backend's name: the first in the table that works on this host.
+inline constexpr std::string_view kAutoSandbox = "auto";
 
 /// The kernel's, or less if VERIGATE_LANDLOCK_ABI says so.
 unsigned usable_landlock_abi(const Environment& env);
 
 bool wants_cgroup(const matrix::Check& check);
 
-/// Finds the backend for a run. It is made early, so that the first sandbox is begun while the
-/// workspace is surveyed.
+/// Whether a run that asks for the backend `name` may use this one.
+bool is_candidate(const sandbox::BackendKind& kind, std::string_view name);
+
+/// Finds the backend for a run. Make it early: it begins the first sandbox, which is then built
+/// while the workspace is hashed.
 class BackendChoice {
  public:
-  /// Throws Failure if the matrix demands another than `choice`.
-  BackendChoice(matrix::Backend choice, const matrix::Matrix& matrix, const Environment& env,
-                std::size_t runs);
+  /// `runs` is how many commands will follow. Throws Failure if the matrix demands another backend
+  /// than `name`.
+  BackendChoice(std::string_view name, const matrix::Matrix& matrix, const Environment& env,
+                std::size_t runs,
+                std::span<const sandbox::BackendKind> table = sandbox::backends());
 
-  /// A backend that has just been seen to set up `policy`. Throws Failure if there is none that the
-  /// matrix can run under. Call it once.
+  /// The first candidate whose trial succeeds. Throws Failure if there is none that the matrix can
+  /// run under. Call it once.
   std::unique_ptr<sandbox::Backend> settle(const sandbox::Policy& policy, Console& console);
 
  private:
-  matrix::Backend choice_;
+  std::string name_;
   matrix::Profile profile_;
-  unsigned abi_ = 0;
-  std::unique_ptr<sandbox::Backend> namespaces_;
+  std::vector<std::pair<const sandbox::BackendKind*, std::unique_ptr<sandbox::Backend>>>
+      candidates_;
 };
 
 /// Explains a set-up that failed with `detail`.
 Failure no_isolation(const std::string& detail);
-
-receipts::SandboxRecord record_of(const sandbox::Backend& backend,
-                                  const std::set<sandbox::Guarantee>& enforced,
-                                  const Environment& env);
 
 }  // namespace verigate::runner

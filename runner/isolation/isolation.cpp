@@ -126,6 +126,16 @@ void Isolation::prepare_view(const RunContext& context) {
   policies_.set_view(view_->view());
 }
 
+receipts::SandboxRecord Isolation::record(const Environment& env) const {
+  receipts::SandboxRecord record = {.backend = std::string(backend_->name())};
+  if (guarantees_.contains(sandbox::Guarantee::kLandlock))
+    record.landlock_abi = usable_landlock_abi(env);
+  const auto& names = sandbox::guarantee_names();
+  for (std::size_t i = 0; i < names.size(); ++i)
+    record.guarantees.emplace(names[i], guarantees_.contains(static_cast<sandbox::Guarantee>(i)));
+  return record;
+}
+
 std::optional<Tree> Isolation::view() const {
   return view_ ? std::optional(view_->tree()) : std::nullopt;
 }

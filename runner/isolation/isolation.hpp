@@ -31,6 +31,7 @@ class Isolation {
   [[nodiscard]] bool protects_workspace() const {
     return guarantees_.contains(sandbox::Guarantee::kNestedRules);
   }
+  [[nodiscard]] receipts::SandboxRecord record(const Environment& env) const;
   /// The tree that checks work on, if that is not the real one.
   [[nodiscard]] std::optional<Tree> view() const;
 
