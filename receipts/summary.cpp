@@ -120,7 +120,7 @@ std::string explain_change(const CheckRecord& check) {
   const std::string name = "check '" + one_line(check.name) + "'";
   std::string text =
       name_of(Reason::kWorkspaceChanged) + ": " +
-      (check.changed_outside ? "the workspace was changed from outside while " + name + " ran\n"
+      (check.changed_outside ? "the workspace was changed from outside during the run\n"
                              : name + " left the workspace changed\n");
   const std::size_t listed = std::min(check.changes.size(), kListed);
   bool unreadable = false;
@@ -132,7 +132,10 @@ std::string explain_change(const CheckRecord& check) {
   if (const auto more = check.change_count - static_cast<std::int64_t>(listed); more > 0) {
     text += "  and " + std::to_string(more) + " more\n";
   }
-  if (check.changed_outside) return text + "Leave the files alone during a run, and run again.\n";
+  if (check.changed_outside)
+    return text +
+           "You or another program edited files; saving one unchanged counts too.\nLeave the files "
+           "alone during a run, and run again.\n";
   const auto is_gits = [](const Change& change) {
     return ("/" + change.path).find("/.git/") != std::string::npos;
   };

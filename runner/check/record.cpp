@@ -84,7 +84,7 @@ void record_network(CheckRecord& record, matrix::NetworkMode mode, const sandbox
                       for_receipt(denied, secrets)};
 }
 
-void record_boundary(CheckRecord& record, const Boundary& boundary, const SecretFinder& secrets) {
+void record_boundary(CheckRecord& record, const Inspection& boundary, const SecretFinder& secrets) {
   const auto& [changes, touched] = boundary.difference;
   record.fingerprint_after = boundary.fingerprint;
   record.changes = for_receipt(changes, secrets);

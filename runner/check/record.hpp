@@ -16,7 +16,7 @@ receipts::CheckRecord initial_record(const matrix::Check& check, bool selected);
 void record_outcome(receipts::CheckRecord& record, const sandbox::Outcome& outcome);
 void record_network(receipts::CheckRecord& record, matrix::NetworkMode mode,
                     const sandbox::Outcome& outcome, const SecretFinder& secrets);
-void record_boundary(receipts::CheckRecord& record, const Boundary& boundary,
+void record_boundary(receipts::CheckRecord& record, const Inspection& boundary,
                      const SecretFinder& secrets);
 void record_failure(receipts::CheckRecord& record, receipts::Reason reason);
 void record_error(receipts::CheckRecord& record, receipts::Reason reason);

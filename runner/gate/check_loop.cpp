@@ -32,7 +32,6 @@ void announce(const RunContext& context, const matrix::Check& check) {
 
 sandbox::Observer observer_for(const matrix::Check& check, CheckLog& log, const Loop& loop) {
   const auto tick = [&check, &loop, start = std::chrono::steady_clock::now()] {
-    loop.guard.catch_up();
     const auto elapsed =
         std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
     loop.context.console.show_status("running " + check.name + " " +
@@ -63,16 +62,6 @@ bool has_prerequisites(const matrix::Check& check, const receipts::RunRecord& ru
     return std::ranges::find(run.checks, name, &CheckRecord::name)->status ==
            receipts::Status::kPassed;
   });
-}
-
-/// Only while the run is on course to pass is another boundary sure to follow.
-bool may_put_off_sweep(const matrix::Matrix& matrix, const receipts::RunRecord& run) {
-  const auto is_to_come = [](const CheckRecord& check) {
-    return check.reason == Reason::kRunStopped;
-  };
-  return matrix.workspace != matrix::WorkspaceMode::kInPlace &&
-         std::ranges::none_of(run.checks, receipts::went_wrong) &&
-         std::ranges::any_of(run.checks, is_to_come);
 }
 
 sandbox::Outcome execute(const Loop& loop, const matrix::Check& check, CheckRecord& record,
@@ -139,19 +128,10 @@ void run_check(const Loop& loop, const matrix::Check& check, CheckRecord& record
                   "Look for a full memory, a hung filesystem or a command that kills its parent, "
                   "and run again.");
   }
-  const Boundary boundary =
-      loop.guard.inspect(may_put_off_sweep(context.project.matrix, output.record));
-  record_boundary(record, boundary, context.secrets);
-  if (record.reason != Reason::kWorkspaceChanged || boundary.changed_outside) return;
-  const bool with_patch = context.project.matrix.workspace == matrix::WorkspaceMode::kIsolated;
-  output.change = report_changes(boundary.difference.changes,
-                                 {loop.isolation.baseline(), loop.guard, loop.rescued}, with_patch,
-                                 context.secrets, context.console.style());
+  record_boundary(record, loop.guard.inspect(), context.secrets);
 }
 
-}  // namespace
-
-void run_checks(const Loop& loop, RunOutput& output) {
+void run_in_order(const Loop& loop, RunOutput& output) {
   const RunContext& context = loop.context;
   const std::vector<matrix::Check>& checks = context.project.matrix.checks;
   for (std::size_t i = 0; i < checks.size(); ++i) {
@@ -175,6 +155,28 @@ void run_checks(const Loop& loop, RunOutput& output) {
     if (record.reason == Reason::kWorkspaceChanged || (record.reason && context.options.fail_fast))
       return;
   }
+}
+
+}  // namespace
+
+void run_checks(const Loop& loop, RunOutput& output) {
+  const auto finish = [&] {
+    const auto is_inspected = [](const CheckRecord& check) {
+      return check.fingerprint_after || check.change_count > 0;
+    };
+    auto& checks = output.record.checks;
+    const auto last = std::find_if(checks.rbegin(), checks.rend(), is_inspected);
+    if (last != checks.rend()) record_boundary(*last, loop.guard.finish(), loop.context.secrets);
+  };
+  try {
+    run_in_order(loop, output);
+  } catch (const std::exception&) {
+    finish();
+    throw;
+  }
+  finish();
+  output.change =
+      report_changes(loop.guard, loop.rescued, loop.context.secrets, loop.context.console.style());
 }
 
 }  // namespace verigate::runner

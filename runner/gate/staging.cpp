@@ -96,7 +96,8 @@ void stage_and_run(const RunContext& context, const Baseline& baseline,
 
   const Rescue rescued = rescue(context, baseline, uncommitted);
   const std::optional<Tree> view = isolation.view();
-  Guard guard(project.workspace, baseline, view, !isolation.protects_workspace(),
+  Guard guard(project.workspace, baseline, view,
+              {project.matrix.workspace != WorkspaceMode::kInPlace, isolation.protects_workspace()},
               context.progress());
   run_checks({context, isolation, guard, rescued.folder}, output);
   output.record.conditions = conditions.digest(key.key);

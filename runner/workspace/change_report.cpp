@@ -26,6 +26,13 @@ constexpr std::size_t kMaxLinesPerFile = 40;
 constexpr std::size_t kMaxDiffLines = 120;
 constexpr std::size_t kMaxLineBytes = 200;
 
+/// Where a changed file's two versions can be had.
+struct ChangeSources {
+  const Baseline& baseline;
+  const Guard& guard;
+  std::optional<fs::path> rescued;
+};
+
 /// Bytes count as a version of a file only if they have its id, wherever they came from.
 std::optional<git::Version> version_from(std::optional<std::string> bytes, const File& file) {
   if (!bytes || git::blob_id(*bytes, Algorithm::kSha256) != file.content.id) return std::nullopt;
@@ -156,10 +163,12 @@ ChangeReport patch_of(std::vector<receipts::Change> changes, const ChangeSources
 
 }  // namespace
 
-ChangeReport report_changes(const std::vector<receipts::Change>& changes,
-                            const ChangeSources& sources, bool with_patch,
+ChangeReport report_changes(const Guard& guard, const std::optional<fs::path>& rescued,
                             const SecretFinder& secrets, receipts::Style style) {
-  ChangeReport report = with_patch ? patch_of(changes, sources, secrets) : ChangeReport{};
+  const std::vector<receipts::Change>& changes = guard.last().difference.changes;
+  if (changes.empty() || guard.last().changed_outside) return {};
+  const ChangeSources sources = {guard.baseline(), guard, rescued};
+  ChangeReport report = guard.has_view() ? patch_of(changes, sources, secrets) : ChangeReport{};
   report.diff = diff_of(changes, sources, secrets, style);
   return report;
 }

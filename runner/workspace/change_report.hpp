@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "receipts/summary.hpp"
 #include "runner/redaction/secret_finder.hpp"
@@ -16,15 +15,9 @@ struct ChangeReport {
   std::optional<std::string> why_no_patch;
 };
 
-/// Where a changed file's two versions can be had.
-struct ChangeSources {
-  const Baseline& baseline;
-  const Guard& guard;
-  std::optional<fs::path> rescued;  ///< The copy of the uncommitted files.
-};
-
-ChangeReport report_changes(const std::vector<receipts::Change>& changes,
-                            const ChangeSources& sources, bool with_patch,
+/// Shows what the last check changed, if anything, with a patch if that was in an isolated view.
+/// `rescued` is the copy of the uncommitted files, which git does not have.
+ChangeReport report_changes(const Guard& guard, const std::optional<fs::path>& rescued,
                             const SecretFinder& secrets, receipts::Style style);
 
 }  // namespace verigate::runner

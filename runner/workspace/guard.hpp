@@ -9,55 +9,57 @@
 
 namespace verigate::runner {
 
-/// What happened to the workspace since the last boundary.
-struct Boundary {
-  std::optional<Digest> fingerprint;  ///< Empty if a file could not be read.
+/// What happened to the workspace while one check ran.
+struct Inspection {
+  std::optional<Digest> fingerprint;  ///< Empty if a changed file was not read.
   Difference difference;
   std::vector<std::string> new_caches;
-  bool changed_outside = false;
+  bool changed_outside = false;  ///< No check can have made the changes.
 };
 
-/// Examines the workspace between checks.
+/// What the sandbox keeps every check from changing.
+struct Protection {
+  bool real_files = false;  ///< As in read-only and isolated runs.
+  bool git_state = false;   ///< But for hooks in the work tree, which are always compared.
+};
+
+/// Compares the workspace with its baseline after each check, and when the run ends.
 class Guard {
  public:
-  /// `view` is the tree that checks work on, if that is not the real one. With `watch_git`, git's
-  /// own state is compared too, for a backend that does not protect it. Hooks in the work tree
-  /// always are.
+  /// `view` is the tree that checks work on, if that is not the real one.
   Guard(const Workspace& workspace, const Baseline& baseline, std::optional<Tree> view,
-        bool watch_git, Progress progress);
+        Protection protection, Progress progress);
 
-  /// Call only when all of a check's processes are dead. With `may_put_off`, the caller says that
-  /// no check can write to the real files, and that a later boundary will decide the run. In a
-  /// large tree, quick checks then share one sweep.
-  Boundary inspect(bool may_put_off);
-  /// Call now and then while a check runs, so that no sweep is put off for long.
-  void catch_up();
+  /// Looks at all that a check can have changed. Call it only when all its processes are dead.
+  const Inspection& inspect();
+  /// Looks at the protected files, which inspect() passes over, and corrects its last result. No
+  /// check's pass stands until this is done. It is quick, and works after a stop signal too.
+  const Inspection& finish();
+  [[nodiscard]] const Inspection& last() const { return last_; }
 
-  /// The tree that checks work on, and its files at the last boundary.
+  [[nodiscard]] const Baseline& baseline() const { return baseline_; }
+  [[nodiscard]] bool has_view() const { return view_.has_value(); }
+  /// The tree that checks work on, and its files as last seen.
   [[nodiscard]] Tree tree() const { return view_.value_or(baseline_.tree()); }
   [[nodiscard]] const Snapshot& latest() const { return or_baseline(view_ ? in_view_ : real_); }
   [[nodiscard]] const std::set<fs::path>& hook_places() const { return hook_places_; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   [[nodiscard]] const Snapshot& or_baseline(const std::optional<Snapshot>& later) const {
     return later ? *later : baseline_.snapshot;
   }
-  Boundary sweep_real_tree(bool may_put_off);
-  Boundary advance(const Tree& tree, std::optional<Snapshot>& later) const;
+  Inspection look_at(const Tree& tree, std::optional<Snapshot>& later, bool read_only) const;
   [[nodiscard]] git::State read_git_state() const;
   void add_git_changes(std::vector<receipts::Change>& changes) const;
 
   const Workspace& workspace_;
   const Baseline& baseline_;
   std::optional<Tree> view_;
+  Protection protection_;
   Progress progress_;
   std::optional<Snapshot> real_;  ///< Empty, as is the next, while the baseline still serves.
   std::optional<Snapshot> in_view_;
-  Clock::time_point swept_at_ = Clock::now();
-  bool owes_sweep_ = false;
-  bool watch_git_;
+  Inspection last_;
   std::set<fs::path> hook_places_;
   git::State git_state_;
 };

@@ -1,3 +1,6 @@
+// Sweeps compare a tree with a snapshot by stat alone. They read no file, and list no folder of
+// the real tree.
+
 #pragma once
 
 #include "runner/fingerprint/snapshot.hpp"
@@ -5,14 +8,11 @@
 
 namespace verigate::runner {
 
-// Whether stat alone proves that a tree is as a snapshot found it. None lists a folder of the real
-// tree or reads a file. False says only that a closer look is needed.
+/// False says only that a closer look is needed. Of an overlay it looks at the upper layer alone.
+/// With `read_only`, it leaves out the files that no check can write and find_writes() vouches for.
+bool is_untouched(const Tree& tree, const Snapshot& snapshot, bool read_only);
 
-/// Nothing was added, removed or renamed.
-bool folders_are_untouched(int root, const Snapshot& snapshot);
-/// Nothing was written.
-bool files_are_untouched(int root, const Snapshot& snapshot);
-/// Both. Of an overlay it looks at the upper layer alone.
-bool is_untouched(const Tree& tree, const Snapshot& snapshot);
+/// The snapshot's files that have been written since, even if with the same bytes; sorted by path.
+std::vector<receipts::Change> find_writes(int root, const Snapshot& snapshot);
 
 }  // namespace verigate::runner

@@ -115,7 +115,7 @@ TEST_P(Modes, AnOutsideEditInvalidatesARunInAnyMode) {
     ASSERT_TRUE(eventually([&] { return process.output_so_far().ends_with("\nstarted\n"); }));
     ok("echo x >> a.txt; touch ../flags/go");
     EXPECT_THAT(process.wait(),
-                exits(3, mode == "isolated" ? "from outside" : "another program edited"));
+                exits(3, mode == "in-place" ? "another program edited" : "from outside"));
   }
 }
 

@@ -3,7 +3,7 @@
 namespace verigate::testing {
 namespace {
 
-/// Large enough for threads, and for quick checks to share a sweep.
+/// Large enough for threads.
 class LargeTree : public Workbench {
  protected:
   void SetUp() override {
@@ -51,7 +51,7 @@ TEST_P(LargeTree, TheCacheFollowsEveryKindOfChange) {
   }
 }
 
-TEST_P(LargeTree, AnOutsideEditIsSeenAtWhicheverBoundaryItStands) {
+TEST_P(LargeTree, AnOutsideEditIsSeenDuringWhicheverCheckItComes) {
   const std::vector<std::vector<std::string>> cases = {{"echo 0 > 7/faa", "true", "true"},
                                                        {"true", "true", "echo 0 > 7/faa"},
                                                        {"echo 0 > 7/faa", "echo 1 > 7/faa", "true"},
@@ -65,9 +65,12 @@ TEST_P(LargeTree, AnOutsideEditIsSeenAtWhicheverBoundaryItStands) {
   }
 }
 
-TEST_P(LargeTree, SavingAFileUnchangedDuringALongCheckIsHarmless) {
-  EXPECT_THAT(with_steps("read-only", {"true", "sleep 3; touch 7/faa", "true"}),
-              exits(0, "touched 7/faa"));
+TEST_P(LargeTree, SavingAFileUnchangedIsHarmlessOnlyInPlace) {
+  const std::vector<std::string> steps = {"true", "touch 7/faa", "true"};
+  EXPECT_THAT(with_steps("in-place", steps), exits(0, "touched 7/faa"));
+  for (const char* mode : {"read-only", "isolated"})
+    EXPECT_THAT(with_steps(mode, steps),
+                exits(3, "from outside during the run\n  modified  7/faa"));
 }
 
 TEST_P(LargeTree, InPlaceEveryChangeIsLaidAtItsCheck) {
