@@ -20,27 +20,29 @@ namespace {
 using receipts::Denial;
 using sandbox::Access;
 using sandbox::Guarantee;
-using Guess = std::optional<Explanation>;
+using Guess = std::optional<Hint>;
 
 constexpr std::size_t kMaxPaths = 500;
 
-bool says(const Scene& scene, const char* pattern) {
-  return RE2::PartialMatch(scene.output, RE2(pattern));
+bool says(const FailedCommand& failed, const char* pattern) {
+  return RE2::PartialMatch(failed.output, RE2(pattern));
 }
 
-std::string command_line(const Scene& scene) { return receipts::join(scene.command.argv, " "); }
+std::string command_line(const FailedCommand& failed) {
+  return receipts::join(failed.command.argv, " ");
+}
 
 /// The output's lines that match, last first.
-std::string lines_with(const Scene& scene, const char* pattern) {
+std::string lines_with(const FailedCommand& failed, const char* pattern) {
   const RE2 wanted(pattern);
-  std::vector<std::string> lines = os::split(scene.output, '\n');
+  std::vector<std::string> lines = os::split(failed.output, '\n');
   std::erase_if(lines, [&](const std::string& line) { return !RE2::PartialMatch(line, wanted); });
   std::ranges::reverse(lines);
   return receipts::join(lines, "\n");
 }
 
 /// Where each word of the text would lead if it were a path.
-std::vector<fs::path> paths_in(const std::string& text, const Scene& scene) {
+std::vector<fs::path> paths_in(const std::string& text, const FailedCommand& failed) {
   static const RE2 kWord(R"(((?:~|\$HOME|\$\{HOME\})?[\w./@+-]*[\w/]))");
   static const RE2 kHome(R"(^(?:~|\$HOME|\$\{HOME\})/)");
   std::vector<fs::path> paths;
@@ -49,128 +51,128 @@ std::vector<fs::path> paths_in(const std::string& text, const Scene& scene) {
   for (std::string word; paths.size() < kMaxPaths && RE2::FindAndConsume(&rest, kWord, &word);) {
     if (!seen.insert(word).second) continue;
     const fs::path base = RE2::Replace(&word, kHome, "")
-                              ? sandbox::home_of(scene.host).value_or("/")
-                              : scene.command.cwd;
+                              ? sandbox::home_of(failed.host).value_or("/")
+                              : failed.command.cwd;
     if (const auto resolved = os::follow(base / word)) paths.push_back(resolved->path);
   }
   return paths;
 }
 
-std::string shown(const fs::path& path, const Scene& scene) {
-  if (os::is_within(path, scene.workspace)) return named(path.lexically_relative(scene.workspace));
-  const fs::path home = sandbox::home_of(scene.host).value_or("/");
+std::string shown(const fs::path& path, const FailedCommand& failed) {
+  if (os::is_within(path, failed.workspace))
+    return named(path.lexically_relative(failed.workspace));
+  const fs::path home = sandbox::home_of(failed.host).value_or("/");
   return named(home != "/" && os::is_within(path, home) ? "~" / path.lexically_relative(home)
                                                         : path);
 }
 
 bool is_on_host(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
 
-Guess out_of_files(const Scene& scene) {
-  if (!scene.policy.limits.open_files || !says(scene, "(?i)too many open files|EMFILE|Error 24"))
+Guess out_of_files(const FailedCommand& failed) {
+  if (!failed.box.policy.limits.open_files ||
+      !says(failed, "(?i)too many open files|EMFILE|Error 24"))
     return std::nullopt;
-  return Explanation{Denial::kProcess,
-                     "the check ran out of open files. Raise 'open-files' under 'limits'.", true};
+  return Hint{Denial::kProcess,
+              "the check ran out of open files. Raise 'open-files' under 'limits'.", true};
 }
 
-Guess missing_program(const Scene& scene) {
+Guess missing_program(const FailedCommand& failed) {
   static const RE2 kMissing(
       R"((?m)(?:^|\s)([\w.+-]+): (?:command )?not found$|cannot run '([\w.+-]+)': No such|^make.*: ([\w.+-]+): No such file)");
   std::array<std::string, 3> names;
-  if (!RE2::PartialMatch(scene.output, kMissing, names.data(), &names[1], &names[2]))
+  if (!RE2::PartialMatch(failed.output, kMissing, names.data(), &names[1], &names[2]))
     return std::nullopt;
   const std::string name = names[0] + names[1] + names[2];
-  const auto program = sandbox::find_program(name, scene.command.env, "");
+  const auto program = sandbox::find_program(name, failed.command.env, "");
   if (!program)
-    return Explanation{
+    return Hint{
         Denial::kProcess,
         named(name) + " is not on PATH. Install it before the run, or set PATH under 'env'."};
-  return Explanation{
-      Denial::kFileRead,
-      shown(*program, scene) +
-          " or its interpreter is hidden from checks. List its folder under 'readable'."};
+  return Hint{Denial::kFileRead,
+              shown(*program, failed) +
+                  " or its interpreter is hidden from checks. List its folder under 'readable'."};
 }
 
-Guess refused_write(const Scene& scene) {
-  const bool mounts = scene.guarantees.contains(Guarantee::kNestedRules);
+Guess refused_write(const FailedCommand& failed) {
+  const bool mounts = failed.box.enforces(Guarantee::kNestedRules);
   const std::string lines = lines_with(
-      scene, mounts ? "(?i)read-only file system|EROFS" : "(?i)permission denied|EACCES");
+      failed, mounts ? "(?i)read-only file system|EROFS" : "(?i)permission denied|EACCES");
   if (lines.empty()) return std::nullopt;
-  std::vector<fs::path> paths = paths_in(lines, scene);
+  std::vector<fs::path> paths = paths_in(lines, failed);
   // The program that complains is often named first.
   std::erase_if(paths, [&](const fs::path& path) {
-    const Access given = access_of(scene.policy, path);
+    const Access given = access_of(failed.box.policy, path);
     const bool is_program = access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path) &&
-                            !os::is_within(path, scene.workspace);
+                            !os::is_within(path, failed.workspace);
     return given == Access::kWritable ||
-           (mounts ? given == Access::kPrivate : os::is_within(path, scene.workspace)) ||
+           (mounts ? given == Access::kPrivate : os::is_within(path, failed.workspace)) ||
            is_program || path.native().find("/.verigate-") != std::string::npos;
   });
   if (paths.empty() && mounts)
-    return Explanation{Denial::kFileWrite,
-                       "the check wrote to a read-only place. List it under 'writable'."};
+    return Hint{Denial::kFileWrite,
+                "the check wrote to a read-only place. List it under 'writable'."};
   if (paths.empty()) return std::nullopt;
-  if (access_of(scene.policy, paths.front()) == Access::kPrivate && !is_on_host(paths.front())) {
-    return Explanation{Denial::kFileWrite,
-                       "the landlock sandbox has no private " +
-                           shown(paths.front().parent_path(), scene) +
-                           ". Use $TMPDIR and $HOME, or list it under 'writable'."};
+  if (access_of(failed.box.policy, paths.front()) == Access::kPrivate &&
+      !is_on_host(paths.front())) {
+    return Hint{Denial::kFileWrite, "the landlock sandbox has no private " +
+                                        shown(paths.front().parent_path(), failed) +
+                                        ". Use $TMPDIR and $HOME, or list it under 'writable'."};
   }
-  const std::string what = shown(paths.front(), scene);
-  if (!sandbox::shows_host(access_of(scene.policy, paths.front()))) return std::nullopt;
-  if (!os::is_within(paths.front(), scene.workspace))
-    return Explanation{
-        Denial::kFileWrite,
-        what + " is read-only for checks. List it, or its folder, under 'writable'."};
-  return Explanation{Denial::kFileWrite,
-                     what + " is read-only because of " +
-                         (scene.read_only ? "'workspace: read-only'." : "'deny-write'.")};
+  const std::string what = shown(paths.front(), failed);
+  if (!sandbox::shows_host(access_of(failed.box.policy, paths.front()))) return std::nullopt;
+  if (!os::is_within(paths.front(), failed.workspace))
+    return Hint{Denial::kFileWrite,
+                what + " is read-only for checks. List it, or its folder, under 'writable'."};
+  return Hint{Denial::kFileWrite,
+              what + " is read-only because of " +
+                  (failed.box.read_only ? "'workspace: read-only'." : "'deny-write'.")};
 }
 
-Explanation without_loopback() {
+Hint without_loopback() {
   return {Denial::kNetwork,
           "the landlock sandbox has no network, not even loopback, and before Linux 7.1 no unix "
           "sockets. "
           "Loopback needs the namespaces sandbox: 'verigate doctor' says how to get it here."};
 }
 
-Guess no_sockets(const Scene& scene) {
-  const bool lacks = scene.guarantees.contains(Guarantee::kNoNetwork) &&
-                     !scene.guarantees.contains(Guarantee::kPrivateLoopback);
+Guess no_sockets(const FailedCommand& failed) {
+  const bool lacks = failed.box.enforces(Guarantee::kNoNetwork) &&
+                     !failed.box.enforces(Guarantee::kPrivateLoopback);
   if (!lacks ||
       !says(
-          scene,
+          failed,
           R"((?i)(?:socket|listen|connect|bind|dial)[^\n]*(?:not permitted|EPERM)|socket\.py(?s:.*)not permitted)"))
     return std::nullopt;
   return without_loopback();
 }
 
-/// Some programs hide the error, but others open a socket only to see whether they can.
-Guess tried_a_socket(const Scene& scene) {
+/// A weak sign: it catches programs that hide the error, but many open a socket only as a test.
+Guess tried_a_socket(const FailedCommand& failed) {
   const bool tried =
-      std::ranges::count(scene.outcome.violations, sandbox::Violation::Kind::kIpSocket,
+      std::ranges::count(failed.outcome.violations, sandbox::Violation::Kind::kIpSocket,
                          &sandbox::Violation::kind) > 0;
   return tried ? std::optional(without_loopback()) : std::nullopt;
 }
 
-Guess refused_host(const Scene& scene) {
+Guess refused_host(const FailedCommand& failed) {
   using Kind = sandbox::Violation::Kind;
-  for (const auto& [kind, subject] : scene.outcome.violations) {
+  for (const auto& [kind, subject] : failed.outcome.violations) {
     const std::string start = "the proxy refused " + named(subject);
     if (kind == Kind::kHostNotAllowed)
-      return Explanation{Denial::kNetwork, start + ". List it under 'network: {allow: [...]}'."};
+      return Hint{Denial::kNetwork, start + ". List it under 'network: {allow: [...]}'."};
     if (kind == Kind::kHostDenied)
-      return Explanation{Denial::kNetwork, start + ", which 'network: {deny: [...]}' names."};
+      return Hint{Denial::kNetwork, start + ", which 'network: {deny: [...]}' names."};
     if (kind == Kind::kAddressBlocked)
-      return Explanation{Denial::kNetwork, start +
-                                               ", whose address is not public. 'network: "
-                                               "{allow-private: [RANGE]}' admits a mirror."};
+      return Hint{Denial::kNetwork, start +
+                                        ", whose address is not public. 'network: "
+                                        "{allow-private: [RANGE]}' admits a mirror."};
   }
   return std::nullopt;
 }
 
-Guess no_network(const Scene& scene) {
-  if (!scene.guarantees.contains(Guarantee::kNoUnfilteredNetwork) ||
-      !says(scene,
+Guess no_network(const FailedCommand& failed) {
+  if (!failed.box.enforces(Guarantee::kNoUnfilteredNetwork) ||
+      !says(failed,
             "(?i)network is unreachable|failure in name resolution|(?:could not|couldn't|unable "
             "to) resolve (?:host|proxy)|"
             "name or service not known|EAI_AGAIN|ENETUNREACH|ENOTFOUND|UnknownHostException|dial "
@@ -178,49 +180,48 @@ Guess no_network(const Scene& scene) {
             "connection refused|ECONNREFUSED|(?:couldn't|could not|failed to) connect to")) {
     return std::nullopt;
   }
-  if (!scene.guarantees.contains(Guarantee::kPrivateLoopback)) return without_loopback();
-  if (scene.policy.network == sandbox::Network::kFiltered)
-    return Explanation{Denial::kNetwork,
-                       "the only way out is the proxy in HTTPS_PROXY. Make the program use it."};
-  return Explanation{
+  if (!failed.box.enforces(Guarantee::kPrivateLoopback)) return without_loopback();
+  if (failed.box.policy.network == sandbox::Network::kFiltered)
+    return Hint{Denial::kNetwork,
+                "the only way out is the proxy in HTTPS_PROXY. Make the program use it."};
+  return Hint{
       Denial::kNetwork,
       "checks have no network, and a loopback of their own. Fetch dependencies before the run, "
       "start servers in the check, or choose another 'profile'."};
 }
 
-Guess no_privilege(const Scene& scene) {
-  if (says(scene, "no new privileges|sudo: .*(?:uid 0|setuid|PERM_|setres[ug]id)")) {
-    return Explanation{Denial::kProcess,
-                       "sudo cannot work in a check. Do that step before the run."};
+Guess no_privilege(const FailedCommand& failed) {
+  if (says(failed, "no new privileges|sudo: .*(?:uid 0|setuid|PERM_|setres[ug]id)")) {
+    return Hint{Denial::kProcess, "sudo cannot work in a check. Do that step before the run."};
   }
-  if (scene.policy.user_namespaces || !says(scene,
-                                            "(?i)(?:unshare|namespace).*not permitted|no "
-                                            "permissions to creat.*namespace|no usable sandbox"))
+  if (failed.box.policy.user_namespaces ||
+      !says(failed,
+            "(?i)(?:unshare|namespace).*not permitted|no "
+            "permissions to creat.*namespace|no usable sandbox"))
     return std::nullopt;
-  return Explanation{Denial::kProcess,
-                     "checks cannot create namespaces. Set 'allow-user-namespaces: true'."};
+  return Hint{Denial::kProcess,
+              "checks cannot create namespaces. Set 'allow-user-namespaces: true'."};
 }
 
-Guess hidden_file(const Scene& scene) {
+Guess hidden_file(const FailedCommand& failed) {
   const std::string complaints =
-      lines_with(scene,
+      lines_with(failed,
                  "(?i)no such|not found|ENOENT|EACCES|denied|cannot|can't|could "
                  "not|unable|missing|empty|busy|read-only|not exist|error");
-  for (const fs::path& path : paths_in(command_line(scene) + "\n" + complaints, scene)) {
-    const Access given = access_of(scene.policy, path);
+  for (const fs::path& path : paths_in(command_line(failed) + "\n" + complaints, failed)) {
+    const Access given = access_of(failed.box.policy, path);
     const auto leads_somewhere = [&](const sandbox::PathRule& rule) {
       return os::is_within(rule.path, path);
     };
     if (sandbox::shows_host(given) || given == Access::kReplaced || !is_on_host(path)) continue;
-    if (os::is_within(path, scene.workspace) && !scene.guarantees.contains(Guarantee::kNestedRules))
+    if (os::is_within(path, failed.workspace) && !failed.box.enforces(Guarantee::kNestedRules))
       continue;
-    if (given == Access::kPrivate && std::ranges::any_of(scene.policy.paths, leads_somewhere))
+    if (given == Access::kPrivate && std::ranges::any_of(failed.box.policy.paths, leads_somewhere))
       continue;
-    return Explanation{
-        Denial::kFileRead,
-        shown(path, scene) + (given == Access::kDenied
-                                  ? " is closed by 'deny-read'."
-                                  : " is hidden from checks. List it under 'readable'.")};
+    return Hint{Denial::kFileRead,
+                shown(path, failed) + (given == Access::kDenied
+                                           ? " is closed by 'deny-read'."
+                                           : " is hidden from checks. List it under 'readable'.")};
   }
   return std::nullopt;
 }
@@ -233,62 +234,60 @@ std::vector<std::string> dropped_variables(const Environment& host, const Enviro
   return names;
 }
 
-Guess dropped_variable(const Scene& scene) {
+Guess dropped_variable(const FailedCommand& failed) {
   static const RE2 kShellsOwn("_|OLDPWD|SHLVL|HOSTNAME|VERIGATE_KEY");
-  const std::string text = command_line(scene) + "\n" + scene.output;
-  for (const std::string& name : dropped_variables(scene.host, scene.command.env)) {
+  const std::string text = command_line(failed) + "\n" + failed.output;
+  for (const std::string& name : dropped_variables(failed.host, failed.command.env)) {
     if (text.find(name) == std::string::npos || RE2::FullMatch(name, kShellsOwn) ||
         !RE2::PartialMatch(text, R"(\b)" + RE2::QuoteMeta(name) + R"(\b)"))
       continue;
-    return Explanation{Denial::kOther, "the variable " + named(name) +
-                                           " is not passed to checks. List it under 'pass-env'."};
+    return Hint{Denial::kOther, "the variable " + named(name) +
+                                    " is not passed to checks. List it under 'pass-env'."};
   }
   return std::nullopt;
 }
 
-Guess renamed_folder(const Scene& scene) {
-  if (!says(scene, "(?i)cross-device link|EXDEV")) return std::nullopt;
-  if (!scene.guarantees.contains(Guarantee::kNestedRules)) {
-    return Explanation{Denial::kFileWrite,
-                       "before Linux 5.19, the landlock sandbox cannot move files between folders. "
-                       "See 'verigate doctor' for the namespaces sandbox."};
+Guess renamed_folder(const FailedCommand& failed) {
+  if (!says(failed, "(?i)cross-device link|EXDEV")) return std::nullopt;
+  if (!failed.box.enforces(Guarantee::kNestedRules)) {
+    return Hint{Denial::kFileWrite,
+                "before Linux 5.19, the landlock sandbox cannot move files between folders. "
+                "See 'verigate doctor' for the namespaces sandbox."};
   }
-  if (!scene.policy.view) return std::nullopt;
-  return Explanation{Denial::kFileWrite,
-                     "an isolated workspace cannot rename a folder that was there before the run. "
-                     "Use 'workspace: in-place'."};
+  if (!failed.box.policy.view) return std::nullopt;
+  return Hint{Denial::kFileWrite,
+              "an isolated workspace cannot rename a folder that was there before the run. "
+              "Use 'workspace: in-place'."};
 }
 
 /// A program that finds its `.env` empty rarely says so.
-Guess empty_env_file(const Scene& scene) {
-  const fs::path file = scene.command.cwd / ".env";
-  if (access_of(scene.policy, file) != Access::kHidden ||
-      !scene.guarantees.contains(Guarantee::kNestedRules))
+Guess empty_env_file(const FailedCommand& failed) {
+  const fs::path file = failed.command.cwd / ".env";
+  if (access_of(failed.box.policy, file) != Access::kHidden ||
+      !failed.box.enforces(Guarantee::kNestedRules))
     return std::nullopt;
-  return Explanation{Denial::kFileRead,
-                     "if the check needs " + shown(file, scene) +
-                         ", which it sees as empty, list that under 'readable'."};
+  return Hint{Denial::kFileRead, "if the check needs " + shown(file, failed) +
+                                     ", which it sees as empty, list that under 'readable'."};
 }
 
 }  // namespace
 
-std::optional<Explanation> explain_failure(const Scene& scene) {
+std::optional<Hint> hint_for(const FailedCommand& failed) {
   // The surest signs come first.
   const std::vector confined = {out_of_files,  missing_program,  refused_host,   no_sockets,
                                 refused_write, no_network,       no_privilege,   renamed_folder,
                                 hidden_file,   dropped_variable, tried_a_socket, empty_env_file};
   const std::vector unconfined = {out_of_files, missing_program, dropped_variable};
-  for (const auto guess :
-       scene.guarantees.contains(Guarantee::kPathRules) ? confined : unconfined) {
-    if (Guess explanation = guess(scene)) return explanation;
+  for (const auto guess : failed.box.enforces(Guarantee::kPathRules) ? confined : unconfined) {
+    if (Guess hint = guess(failed)) return hint;
   }
   return std::nullopt;
 }
 
-std::string describe_dropped(const RunContext& context, const sandbox::Command& command) {
-  const std::string names = receipts::join(dropped_variables(context.env, command.env), " ");
-  return "Not passed (see 'pass-env'): " + receipts::one_line(redacted(context.secrets, names)) +
-         "\n";
+std::string describe_dropped(const Environment& host, const sandbox::Command& command,
+                             const SecretFinder& secrets) {
+  const std::string names = receipts::join(dropped_variables(host, command.env), " ");
+  return "Not passed (see 'pass-env'): " + receipts::one_line(redacted(secrets, names)) + "\n";
 }
 
 }  // namespace verigate::runner

@@ -1,38 +1,34 @@
-// Guesses from a failed check's output whether the sandbox was the cause. No verdict rests on it.
+// Guesses from a failed command's output whether the sandbox was the cause. No pass rests on it.
 
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
-#include <vector>
 
-#include "receipts/record.hpp"
-#include "runner/gate/run.hpp"
-#include "sandbox/backend.hpp"
+#include "runner/isolation/isolation.hpp"
+#include "runner/redaction/secret_finder.hpp"
 
 namespace verigate::runner {
 
-struct Scene {
+struct FailedCommand {
   std::string output;
   const sandbox::Outcome& outcome;
   const sandbox::Command& command;
-  const sandbox::Policy& policy;
-  std::set<sandbox::Guarantee> guarantees;
+  const CheckSandbox& box;
   const Environment& host;
   fs::path workspace;
-  bool read_only = false;
 };
 
-struct Explanation {
+struct Hint {
   receipts::Denial kind = receipts::Denial::kOther;
   std::string text;  ///< The likely cause, and the setting that changes it.
   bool out_of_files = false;
 };
 
-std::optional<Explanation> explain_failure(const Scene& scene);
+std::optional<Hint> hint_for(const FailedCommand& failed);
 
 /// A line with the names of the host's variables that the command does not get.
-std::string describe_dropped(const RunContext& context, const sandbox::Command& command);
+std::string describe_dropped(const Environment& host, const sandbox::Command& command,
+                             const SecretFinder& secrets);
 
 }  // namespace verigate::runner

@@ -29,9 +29,7 @@ using receipts::Tone;
 const Baseline& baseline_of(const Workspace& workspace, const Environment& env) {
   Console console(STDERR_FILENO, env);
   static const Baseline* kept = nullptr;
-  kept = new Baseline(take_baseline(workspace, env, {.progress = [&](const std::string& status) {
-                                      console.show_progress(status);
-                                    }}));
+  kept = new Baseline(take_baseline(workspace, env, {.progress = console.progress()}));
   return *kept;
 }
 

@@ -42,9 +42,8 @@ matrix::Check check_for(const ExecRequest& request, const Selection& selection,
   return check;
 }
 
-sandbox::Outcome relay(const RunContext& context, const Isolation& isolation,
-                       const sandbox::Policy& policy, const sandbox::Command& command,
-                       std::string& last_output) {
+sandbox::Outcome relay(const RunContext& context, const CheckSandbox& box,
+                       const sandbox::Command& command, std::string& last_output) {
   const bool interactive = command.output == sandbox::Output::kTerminal;
   std::optional<RawTerminal> raw;
   if (interactive) raw.emplace(STDIN_FILENO);
@@ -59,15 +58,15 @@ sandbox::Outcome relay(const RunContext& context, const Isolation& isolation,
     };
   };
   sandbox::Outcome outcome =
-      isolation.backend().run(policy, command,
-                              {.on_output = into(output),
-                               .on_errors = into(errors),
-                               .on_idle =
-                                   [&] {
-                                     output.pause();
-                                     errors.pause();
-                                   },
-                               .cancelled = [&] { return stop_signal() != 0 || output.broken(); }});
+      box.backend.run(box.policy, command,
+                      {.on_output = into(output),
+                       .on_errors = into(errors),
+                       .on_idle =
+                           [&] {
+                             output.pause();
+                             errors.pause();
+                           },
+                       .cancelled = [&] { return stop_signal() != 0 || output.broken(); }});
   output.finish();
   errors.finish();
   return outcome;
@@ -100,24 +99,18 @@ int run_on_stage(const RunContext& context, const Isolation& isolation, const ma
   sandbox::Command command = command_for(check, project, isolation, context.env);
   command.input = STDIN_FILENO;
   command.output = interactive ? sandbox::Output::kTerminal : sandbox::Output::kSeparate;
-  const sandbox::Policy policy =
-      isolation.policies().policy_for(check, isolation.baseline().snapshot);
-  if (context.options.verbose) context.console.print(describe_dropped(context, command));
+  const CheckSandbox box = isolation.sandbox_for(check, isolation.baseline().snapshot);
+  if (context.options.verbose)
+    context.console.print(describe_dropped(context.env, command, context.secrets));
   context.console.flush();
   std::string output;
-  const sandbox::Outcome outcome = relay(context, isolation, policy, command, output);
+  const sandbox::Outcome outcome = relay(context, box, command, output);
   const int status = status_of(outcome, context);
   if (status == 0 || outcome.kind == Kind::kCancelled) return status;
-  const Scene scene = {receipts::printable(output + "\n" + outcome.detail),
-                       outcome,
-                       command,
-                       policy,
-                       isolation.backend().guarantees(policy),
-                       context.env,
-                       project.workspace.root,
-                       is_read_only(check, project.matrix)};
-  if (const auto explanation = explain_failure(scene))
-    context.console.print("verigate: " + redacted(context.secrets, explanation->text) + "\n");
+  const std::string printed = receipts::printable(output + "\n" + outcome.detail);
+  if (const auto hint =
+          hint_for({printed, outcome, command, box, context.env, project.workspace.root}))
+    context.console.print("verigate: " + redacted(context.secrets, hint->text) + "\n");
   return status;
 }
 
@@ -148,11 +141,11 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
   const os::Fd lock = isolated ? lock_folder(workspace.root, "workspace") : os::Fd();
   if (isolated) remove_stale_view(workspace);
   const Baseline baseline =
-      take_baseline(workspace, env, {.with_sha1 = true, .progress = context.progress()});
+      take_baseline(workspace, env, {.with_sha1 = true, .progress = console.progress()});
   for (const std::string& message : settle_rescues(workspace, false)) console.warn(message);
   int status = 0;
   {
-    const Isolation isolation(context, baseline, {&check}, key.file, choice);
+    const Isolation isolation(project, baseline, {&check}, key.file, env, choice, console);
     const Rescue rescued =
         in_place ? save_uncommitted(workspace, baseline, find_uncommitted(baseline)) : Rescue{};
     if (rescued.warning) console.warn(*rescued.warning);

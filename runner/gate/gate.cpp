@@ -38,8 +38,9 @@ RunRecord initial_record(const Project& project) {
       .sandbox = {.backend = "none"},
       .shard = project.shard};
   for (const matrix::Check& check : project.matrix.checks) {
-    record.checks.push_back(
-        runner::initial_record(check, std::ranges::count(project.selected, check.name) > 0));
+    record.checks.push_back(skipped_record(
+        check, std::ranges::count(project.selected, check.name) > 0 ? Reason::kRunStopped
+                                                                    : Reason::kNotSelected));
   }
   return record;
 }
@@ -113,7 +114,7 @@ RunRecord run_gate(const Project& project, const RunOptions& options, const Envi
   try {
     BackendChoice choice(options.sandbox, project.matrix, env, project.selected.size());
     const Baseline baseline =
-        take_baseline(workspace, env, {.with_sha1 = true, .progress = context.progress()});
+        take_baseline(workspace, env, {.with_sha1 = true, .progress = console.progress()});
     refuse_covered_own_files(project, baseline.snapshot, key);
     const Uncommitted uncommitted = find_uncommitted(baseline);
     if (!options.allow_dirty && !project.matrix.allow_dirty) refuse_uncommitted(uncommitted);

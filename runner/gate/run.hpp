@@ -31,10 +31,6 @@ struct RunContext {
   const Environment& env;
   const SecretFinder& secrets;
   Console& console;
-
-  [[nodiscard]] Progress progress() const {
-    return [this](const std::string& status) { console.show_progress(status); };
-  }
 };
 
 /// What a run has produced so far.

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "receipts/text.hpp"
-#include "runner/gate/check_loop.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/gate/run_checks.hpp"
 #include "runner/reuse/passes.hpp"
 #include "runner/reuse/reuse_key.hpp"
 #include "runner/workspace/isolated_view.hpp"
@@ -81,32 +82,38 @@ void stage_and_run(const RunContext& context, const Baseline& baseline,
                    const Uncommitted& uncommitted, const LoadedKey& key, BackendChoice& choice,
                    RunOutput& output) {
   const Project& project = context.project;
-  std::vector<const matrix::Check*> checks;
-  for (const matrix::Check& check : project.matrix.checks) {
-    if (std::ranges::count(project.selected, check.name) > 0) checks.push_back(&check);
-  }
-  const Isolation isolation(context, baseline, checks, key.file, choice);
-  output.record.policy = isolation.policies().record();
-  if (!isolation.confined()) output.record.policy.network = "allowed";
-  output.record.sandbox = isolation.record(context.env);
-  const ReuseKey conditions(context, isolation, checks, output.record);
+  const Isolation isolation(project, baseline, project.selected_checks(), key.file, context.env,
+                            choice, context.console);
+  isolation.describe(output.record, context.env);
+  const ReuseKey conditions(project, isolation, context.env, output.record);
   output.record.conditions = conditions.digest(key.key);
   if (context.options.reuse && reuse(context, key, output)) return;
   announce(context, output.record);
 
   const Rescue rescued = rescue(context, baseline, uncommitted);
-  const std::optional<Tree> view = isolation.view();
-  Guard guard(project.workspace, baseline, view,
-              {project.matrix.workspace != WorkspaceMode::kInPlace, isolation.protects_workspace()},
-              context.progress());
-  run_checks({context, isolation, guard, rescued.folder}, output);
+  Guard guard = isolation.make_guard(context.console.progress());
+  for (CheckResult& result : run_checks(project, isolation, guard, context.env,
+                                        {context.console, context.secrets, context.options.verbose},
+                                        context.options.fail_fast)) {
+    const std::string name = result.record.name;
+    auto& record = *std::ranges::find(output.record.checks, name, &receipts::CheckRecord::name);
+    result.record.approvals = std::move(record.approvals);
+    record = std::move(result.record);
+    if (record.log) output.logs[name] = std::move(result.log.text);
+    if (result.log.written) output.written_logs[name] = std::move(result.log.written);
+    output.tests[name] = std::move(result.tests);
+    output.diagnostics[name] = std::move(result.diagnostics);
+    if (result.failure) throw Failure(*result.failure);
+  }
+  throw_if_interrupted();
+  output.change = report_changes(guard, rescued.folder, context.secrets, context.console.style());
   output.record.conditions = conditions.digest(key.key);
-  if (!view || is_invalid(output.record)) return;
+  if (!guard.has_view() || is_invalid(output.record)) return;
   std::set<std::string> left_out = isolation.policies().protected_paths();
   for (const fs::path& place : guard.hook_places())
     left_out.insert(project.workspace.relative(place).value_or(""));
-  for (const std::string& warning :
-       copy_outputs_back(project.workspace, baseline, *view, project.matrix.outputs, left_out))
+  for (const std::string& warning : copy_outputs_back(project.workspace, baseline, guard.tree(),
+                                                      project.matrix.outputs, left_out))
     context.console.warn(warning);
 }
 

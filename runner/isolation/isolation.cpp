@@ -13,11 +13,6 @@
 namespace verigate::runner {
 namespace {
 
-std::optional<IsolatedView> view_for(const Project& project, const Baseline& baseline) {
-  if (project.matrix.workspace != matrix::WorkspaceMode::kIsolated) return std::nullopt;
-  return std::optional<IsolatedView>(std::in_place, project.workspace, baseline);
-}
-
 void refuse_unreachable_limit(const matrix::Check& check) {
   rlimit files{};
   if (getrlimit(RLIMIT_NOFILE, &files) != 0 ||
@@ -29,7 +24,7 @@ void refuse_unreachable_limit(const matrix::Check& check) {
                 "Ask for fewer, or raise the hard limit (ulimit -Hn).");
 }
 
-/// A cache that is to persist does not exist before the first run.
+/// Creates missing `writable` folders, such as a cache on its first run.
 void create_writable_folders(const matrix::Check& check, const Project& project) {
   const bool isolated = project.matrix.workspace == matrix::WorkspaceMode::kIsolated;
   for (const os::Resolved& writable : project.placements.at(check.name).paths.writable) {
@@ -48,39 +43,56 @@ void create_writable_folders(const matrix::Check& check, const Project& project)
 
 }  // namespace
 
-Isolation::Isolation(const RunContext& context, const Baseline& baseline,
+Isolation::Isolation(const Project& project, const Baseline& baseline,
                      const std::vector<const matrix::Check*>& checks,
-                     const std::optional<fs::path>& key_file, BackendChoice& choice)
-    : baseline_(baseline),
-      view_(view_for(context.project, baseline)),
-      policies_(context.project, baseline, key_file, context.env) {
-  sandbox::Policy loosest = policies_.policy();
-  bool filtered = false;
+                     const std::optional<fs::path>& key_file, const Environment& env,
+                     BackendChoice& choice, Console& console)
+    : project_(project),
+      baseline_(baseline),
+      view_(project.matrix.workspace == matrix::WorkspaceMode::kIsolated
+                ? std::make_optional<IsolatedView>(project.workspace, baseline)
+                : std::nullopt),
+      policies_(project, baseline, key_file, env) {
+  const sandbox::Policy usual = policies_.policy();
+  sandbox::Policy trial = usual;
   for (const matrix::Check* check : checks) {
     refuse_unreachable_limit(*check);
-    upstream_of(check->network, context.env);  // To refuse an unusable one now.
-    create_writable_folders(*check, context.project);
-    loosest.user_namespaces = loosest.user_namespaces || check->allow_user_namespaces;
-    filtered =
-        filtered || network_of(*check, context.project.matrix) == matrix::NetworkMode::kFiltered;
+    upstream_of(check->network, env);  // Refuses an unusable proxy before any check runs.
+    create_writable_folders(*check, project);
+    trial.user_namespaces = trial.user_namespaces || check->allow_user_namespaces;
     if (!claim_ && wants_cgroup(*check)) claim_.emplace();
   }
-  backend_ = choice.settle(loosest, context.console);
-  if (filtered) loosest.network = std::max(loosest.network, sandbox::Network::kFiltered);
-  guarantees_ = backend_->guarantees(loosest);
-  refuse_obstacles(context, checks);
-  if (view_) prepare_view(context);
+  backend_ = choice.settle(trial, console);
+  guarantees_ = backend_->guarantees(usual);
+  for (const matrix::Check* check : checks) {
+    const auto own = backend_->guarantees(policies_.without_paths(*check));
+    std::erase_if(guarantees_, [&](sandbox::Guarantee one) { return !own.contains(one); });
+  }
+  refuse_obstacles(checks, console);
+  if (view_) prepare_view(console);
 }
 
-void Isolation::refuse_obstacles(const RunContext& context,
-                                 const std::vector<const matrix::Check*>& checks) const {
+CheckSandbox Isolation::sandbox_for(const matrix::Check& check, const Snapshot& files) const {
+  return {*backend_, policies_.policy_for(check, files), is_read_only(check, project_.matrix)};
+}
+
+Guard Isolation::make_guard(Progress progress) const {
+  return {project_.workspace,
+          baseline_,
+          view_ ? std::optional(view_->tree()) : std::nullopt,
+          {.real_files = project_.matrix.workspace != matrix::WorkspaceMode::kInPlace,
+           .git_state = protects_workspace()},
+          std::move(progress)};
+}
+
+void Isolation::refuse_obstacles(const std::vector<const matrix::Check*>& checks,
+                                 Console& console) const {
   if (protects_workspace()) return;
-  const matrix::Matrix& matrix = context.project.matrix;
   const std::string remedy = " Or get the namespaces sandbox: see 'verigate doctor'.";
   const std::string sandbox =
       confined() ? "the " + std::string(backend_->name()) + " sandbox" : "a run with no sandbox";
   if (view_ || std::ranges::any_of(checks, [&](const matrix::Check* check) {
-        return is_read_only(*check, matrix);
+        return is_read_only(*check, project_.matrix);
       })) {
     throw Failure(ExitCode::kNoIsolation,
                   "an isolated or read-only workspace needs a sandbox with mounts, and " + sandbox +
@@ -110,34 +122,31 @@ void Isolation::refuse_obstacles(const RunContext& context,
     }
   }
   if (exposed.empty()) return;
-  context.console.warn(
-      sandbox + " cannot hide " + named(*exposed.begin()) +
-      (exposed.size() > 1 ? " and " + std::to_string(exposed.size() - 1) + " more" : "") +
-      ", which may hold secrets");
+  console.warn(sandbox + " cannot hide " + named(*exposed.begin()) +
+               (exposed.size() > 1 ? " and " + std::to_string(exposed.size() - 1) + " more" : "") +
+               ", which may hold secrets");
 }
 
 /// Uses an overlay if one can be mounted here, which only trying tells.
-void Isolation::prepare_view(const RunContext& context) {
+void Isolation::prepare_view(Console& console) {
   policies_.set_view(view_->view());
   if (view_->suits_overlay() && backend_->rehearse(policies_.policy()).succeeded()) return;
-  context.console.print(
+  console.print(
       "An overlay cannot serve here, so the checks get a private copy of the workspace.\n");
-  view_->become_copy(policies_.protected_paths(), context.progress());
+  view_->become_copy(policies_.protected_paths(), console.progress());
   policies_.set_view(view_->view());
 }
 
-receipts::SandboxRecord Isolation::record(const Environment& env) const {
-  receipts::SandboxRecord record = {.backend = std::string(backend_->name())};
+void Isolation::describe(receipts::RunRecord& record, const Environment& env) const {
+  record.policy = policies_.record();
+  if (!confined()) record.policy.network = "allowed";
+  record.sandbox = {.backend = std::string(backend_->name())};
   if (guarantees_.contains(sandbox::Guarantee::kLandlock))
-    record.landlock_abi = usable_landlock_abi(env);
+    record.sandbox.landlock_abi = usable_landlock_abi(env);
   const auto& names = sandbox::guarantee_names();
   for (std::size_t i = 0; i < names.size(); ++i)
-    record.guarantees.emplace(names[i], guarantees_.contains(static_cast<sandbox::Guarantee>(i)));
-  return record;
-}
-
-std::optional<Tree> Isolation::view() const {
-  return view_ ? std::optional(view_->tree()) : std::nullopt;
+    record.sandbox.guarantees.emplace(names[i],
+                                      guarantees_.contains(static_cast<sandbox::Guarantee>(i)));
 }
 
 }  // namespace verigate::runner

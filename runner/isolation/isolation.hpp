@@ -3,27 +3,40 @@
 #include <memory>
 #include <optional>
 
-#include "runner/gate/run.hpp"
 #include "runner/isolation/backend_choice.hpp"
 #include "runner/isolation/policy_builder.hpp"
+#include "runner/workspace/guard.hpp"
 #include "runner/workspace/isolated_view.hpp"
-#include "sandbox/backend.hpp"
 
 namespace verigate::runner {
 
-/// The isolation and the workspace mode, in place for as long as this lives.
+/// How one check is confined.
+struct CheckSandbox {
+  const sandbox::Backend& backend;
+  sandbox::Policy policy;
+  bool read_only = false;  ///< It cannot write to covered files.
+
+  [[nodiscard]] bool enforces(sandbox::Guarantee guarantee) const {
+    return backend.guarantees(policy).contains(guarantee);
+  }
+};
+
+/// A run's backend, its policies and its isolated view, in place for as long as this lives.
 class Isolation {
  public:
   /// Throws Failure if this host cannot give `checks` what they ask for.
-  Isolation(const RunContext& context, const Baseline& baseline,
+  Isolation(const Project& project, const Baseline& baseline,
             const std::vector<const matrix::Check*>& checks,
-            const std::optional<fs::path>& key_file, BackendChoice& choice);
+            const std::optional<fs::path>& key_file, const Environment& env, BackendChoice& choice,
+            Console& console);
+
+  /// `files` is the workspace as the check will find it.
+  [[nodiscard]] CheckSandbox sandbox_for(const matrix::Check& check, const Snapshot& files) const;
+  /// One that watches all that this isolation leaves open.
+  [[nodiscard]] Guard make_guard(Progress progress) const;
 
   [[nodiscard]] const Baseline& baseline() const { return baseline_; }
   [[nodiscard]] const PolicyBuilder& policies() const { return policies_; }
-  [[nodiscard]] const sandbox::Backend& backend() const { return *backend_; }
-  /// What holds for every one of the checks.
-  [[nodiscard]] const std::set<sandbox::Guarantee>& guarantees() const { return guarantees_; }
   [[nodiscard]] bool confined() const {
     return guarantees_.contains(sandbox::Guarantee::kPathRules);
   }
@@ -31,21 +44,20 @@ class Isolation {
   [[nodiscard]] bool protects_workspace() const {
     return guarantees_.contains(sandbox::Guarantee::kNestedRules);
   }
-  [[nodiscard]] receipts::SandboxRecord record(const Environment& env) const;
-  /// The tree that checks work on, if that is not the real one.
-  [[nodiscard]] std::optional<Tree> view() const;
+  /// Sets the record's `policy` and `sandbox`.
+  void describe(receipts::RunRecord& record, const Environment& env) const;
 
  private:
-  void refuse_obstacles(const RunContext& context,
-                        const std::vector<const matrix::Check*>& checks) const;
-  void prepare_view(const RunContext& context);
+  void refuse_obstacles(const std::vector<const matrix::Check*>& checks, Console& console) const;
+  void prepare_view(Console& console);
 
+  const Project& project_;
   const Baseline& baseline_;
   std::optional<IsolatedView> view_;
   PolicyBuilder policies_;
   std::optional<sandbox::CgroupClaim> claim_;
   std::unique_ptr<sandbox::Backend> backend_;
-  std::set<sandbox::Guarantee> guarantees_;
+  std::set<sandbox::Guarantee> guarantees_;  ///< Those that every check has.
 };
 
 }  // namespace verigate::runner

@@ -99,14 +99,19 @@ Policy PolicyBuilder::policy() const {
   return policy;
 }
 
-Policy PolicyBuilder::policy_for(const matrix::Check& check, const Snapshot& files) const {
-  const Placement& placement = project_.placements.at(check.name);
+Policy PolicyBuilder::without_paths(const matrix::Check& check) const {
   Policy policy = base_;
   policy.limits = limits_of(check.limits);
   policy.network = network_for(network_of(check, project_.matrix));
   policy.hosts = {check.network.allow, check.network.deny, check.network.private_ranges,
                   upstream_of(check.network, env_)};
   policy.user_namespaces = check.allow_user_namespaces;
+  return policy;
+}
+
+Policy PolicyBuilder::policy_for(const matrix::Check& check, const Snapshot& files) const {
+  const Placement& placement = project_.placements.at(check.name);
+  Policy policy = without_paths(check);
   if (!check.env.empty())
     sandbox::show_named_toolchains(policy, project_.workspace.root,
                                    sandbox::allowlisted(check.env, {}));

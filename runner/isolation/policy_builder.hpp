@@ -10,7 +10,7 @@
 
 namespace verigate::runner {
 
-/// What a run's checks may touch.
+/// Turns the matrix's settings and the workspace into each check's sandbox policy.
 class PolicyBuilder {
  public:
   PolicyBuilder(const Project& project, const Baseline& baseline, std::optional<fs::path> key_file,
@@ -20,6 +20,9 @@ class PolicyBuilder {
 
   /// What holds whatever a check's settings are.
   [[nodiscard]] sandbox::Policy policy() const;
+  /// A check's limits and network, which decide its guarantees. Not for running it: it hides no
+  /// key.
+  [[nodiscard]] sandbox::Policy without_paths(const matrix::Check& check) const;
   /// `files` is the workspace as the check will find it.
   [[nodiscard]] sandbox::Policy policy_for(const matrix::Check& check, const Snapshot& files) const;
 

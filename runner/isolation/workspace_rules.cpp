@@ -58,7 +58,7 @@ std::vector<PathRule> git_rules(const Workspace& workspace, const Baseline& base
   for (const fs::path& place : places) {
     const auto status = status_at(AT_FDCWD, place);
     if (!status || (os::is_within(place, outer) && !os::is_within(workspace.root, outer))) continue;
-    // Where they cannot be enforced, the guard watches instead.
+    // If the backend cannot protect git's files, Guard detects changes to them.
     rules.push_back({.path = place,
                      .access = S_ISDIR(status->st_mode) ? Access::kThrowaway : Access::kReadOnly,
                      .best_effort = true});

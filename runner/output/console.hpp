@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -40,12 +41,16 @@ class Console {
 
   /// Call as often as convenient.
   void show_status(const std::string& status);
-  /// As show_status, but a pipe hears of it too, every ten seconds.
-  void show_progress(const std::string& status);
+  /// A callback for long work. It acts as show_status, but a pipe hears of it too, every ten
+  /// seconds.
+  [[nodiscard]] std::function<void(const std::string&)> progress() {
+    return [this](const std::string& status) { show_progress(status); };
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
 
+  void show_progress(const std::string& status);
   void erase_status();
 
   Writer writer_;

@@ -43,7 +43,7 @@ class LogText {
   bool abridged_ = false;
   receipts::Hasher hasher_;
   os::Fd written_;
-  std::future<void> taking_in_;
+  std::shared_future<void> taking_in_;  ///< Shared, so that a failed write fails every later call.
 };
 
 }  // namespace verigate::runner

@@ -153,6 +153,14 @@ Project own_project(const Selection& selection, const Environment& env) {
 
 fs::path Selection::resolve(const fs::path& path) const { return fs::absolute(directory / path); }
 
+std::vector<const matrix::Check*> SelectedMatrix::selected_checks() const {
+  std::vector<const matrix::Check*> checks;
+  for (const matrix::Check& check : matrix.checks) {
+    if (std::ranges::count(selected, check.name) > 0) checks.push_back(&check);
+  }
+  return checks;
+}
+
 fs::path start_folder(const Selection& selection) {
   const auto start = os::real_path(selection.directory);
   if (start && fs::is_directory(*start)) return *start;

@@ -47,6 +47,9 @@ struct SelectedMatrix {
   std::vector<std::string> selected;  ///< The names of the checks.
   std::optional<std::string> shard;
   std::optional<std::string> notice;  ///< For the user.
+
+  /// In the matrix's order.
+  [[nodiscard]] std::vector<const matrix::Check*> selected_checks() const;
 };
 
 /// A validated matrix in its workspace.

@@ -16,14 +16,14 @@
 namespace verigate::runner {
 namespace {
 
-// Commands run these without naming them.
+// Programs that scripts and build tools run, although no command in the matrix names them.
 constexpr const char* kUsualTools = "sh cc c++ ld make cmake python3 node cargo rustc go java";
 
 bool is_program(const fs::path& path) {
   return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path);
 }
 
-/// What would change if the program did.
+/// A program's paths, size and ctime, which change if it is replaced. Empty if it is no program.
 std::string identity_of(const fs::path& program) {
   const auto real = is_program(program) ? os::real_path(program) : std::nullopt;
   const auto status = real ? status_at(AT_FDCWD, *real) : std::nullopt;
@@ -58,8 +58,8 @@ void add_programs(const sandbox::Command& command, std::set<std::string>& seen,
 
 }  // namespace
 
-ReuseKey::ReuseKey(const RunContext& context, const Isolation& isolation,
-                   const std::vector<const matrix::Check*>& checks, receipts::RunRecord record) {
+ReuseKey::ReuseKey(const Project& project, const Isolation& isolation, const Environment& env,
+                   receipts::RunRecord record) {
   // An amended commit with the same files is the same run.
   record.commit.reset();
   record.dirty = false;
@@ -80,15 +80,15 @@ ReuseKey::ReuseKey(const RunContext& context, const Isolation& isolation,
       os::read_setting("/etc/os-release"));
   std::set<std::string> seen;
   std::set<fs::path> programs;
-  for (const matrix::Check* check : checks) {
-    sandbox::Command command = command_for(*check, context.project, isolation, context.env);
-    if (!check->pass_env.contains("MAKEFLAGS"))
-      command.env.erase("MAKEFLAGS");  // Only the job count.
+  for (const matrix::Check* check : project.selected_checks()) {
+    sandbox::Command command = command_for(*check, project, isolation, env);
+    // Here MAKEFLAGS holds only the job count, which must not prevent reuse.
+    if (!check->pass_env.contains("MAKEFLAGS")) command.env.erase("MAKEFLAGS");
     for (const std::string& assignment : sandbox::assignments(command.env)) add(assignment);
     add_programs(command, seen, programs);
   }
   for (const fs::path& program : programs) {
-    const auto inside = context.project.workspace.relative(program);
+    const auto inside = project.workspace.relative(program);
     if (!inside) add(identity_of(program));
     if (inside && isolation.baseline().snapshot.find(*inside) == nullptr)
       ignored_programs_.insert(program);

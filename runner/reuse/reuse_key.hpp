@@ -13,8 +13,8 @@ namespace verigate::runner {
 class ReuseKey {
  public:
   /// `record` is the run before its first check.
-  ReuseKey(const RunContext& context, const Isolation& isolation,
-           const std::vector<const matrix::Check*>& checks, receipts::RunRecord record);
+  ReuseKey(const Project& project, const Isolation& isolation, const Environment& env,
+           receipts::RunRecord record);
 
   /// Keyed, so that nobody can guess at a variable's value by it. Ignored programs in the workspace
   /// count as they are now, since the checks may build them.

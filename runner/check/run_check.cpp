@@ -1,0 +1,194 @@
+#include "runner/check/run_check.hpp"
+
+#include <algorithm>
+
+#include "receipts/text.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/check/command.hpp"
+#include "runner/check/failure_hints.hpp"
+#include "runner/check/locate.hpp"
+#include "runner/check/record.hpp"
+#include "runner/check/test_reports.hpp"
+#include "runner/output/check_log.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::Tone;
+using Kind = sandbox::Outcome::Kind;
+
+void announce(const matrix::Check& check, const CheckIo& io) {
+  constexpr std::size_t kShownBytes = 120;
+  const std::string text = redacted(io.secrets, receipts::printable(command_text(check.command)));
+  const std::size_t size = std::min(text.find('\n'), receipts::character_start(text, kShownBytes));
+  const receipts::Style style = io.console.style();
+  io.console.command(open_section(io.console.platform(), check.name));
+  io.console.print(
+      "\n" + style.paint(Tone::kStrong, "==> " + check.name) + "  " +
+      style.paint(Tone::kFaint, text.substr(0, size) + (size < text.size() ? " ..." : "")) + "\n");
+}
+
+sandbox::Observer observer_for(const matrix::Check& check, CheckLog& log, Console& console) {
+  const auto tick = [&, start = std::chrono::steady_clock::now()] {
+    const auto elapsed =
+        std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+    console.show_status("running " + check.name + " " + receipts::format_duration(elapsed));
+  };
+  return {.on_output =
+              [&log, tick](std::string_view bytes) {
+                log.add(bytes);
+                tick();
+              },
+          .on_idle =
+              [&log, tick] {
+                log.pause();
+                tick();
+              },
+          .cancelled = [] { return stop_signal() != 0; }};
+}
+
+/// After these endings nothing that the command left is worth reading.
+void throw_if_cut_short(const matrix::Check& check, const sandbox::Outcome& outcome) {
+  if (outcome.kind == Kind::kCancelled || stop_signal() != 0) throw Interrupted();
+  if (outcome.kind == Kind::kSetupFailed) throw no_isolation(outcome.detail);
+  if (outcome.kind != Kind::kLost) return;
+  throw Failure(ExitCode::kGateFailed,
+                "lost track of check " + named(check.name) + ": " + outcome.detail,
+                "Look for a full memory, a hung filesystem or a command that kills its parent, "
+                "and run again.");
+}
+
+/// One check's share of junit.xml. GitLab refuses a report over 30 MB, and escaping grows text.
+std::size_t room_for_tests(const matrix::Matrix& matrix) {
+  const auto sharers = std::ranges::count_if(
+      matrix.checks, [](const matrix::Check& check) { return !check.junit.empty(); });
+  return (std::size_t{16} << 20U) / static_cast<std::size_t>(std::max<std::ptrdiff_t>(sharers, 1));
+}
+
+void note_tests(const matrix::Check& check, Imported imported, const std::string& printed,
+                CheckLog& log, CheckResult& result) {
+  result.facts.tests = imported.counts;
+  if (imported.counts.total == 0) result.facts.tally = tally_of(printed);
+  result.facts.missing_reports = imported.missing.size();
+  result.facts.unusable_reports = imported.unusable.size();
+  if (imported.missing.size() < check.junit.size()) result.record.tests = imported.counts;
+  constexpr std::size_t kNamed = 10;
+  for (const std::span problems : {std::span(imported.missing), std::span(imported.unusable)}) {
+    for (const std::string& problem : problems.first(std::min(problems.size(), kNamed)))
+      log.add_note(problem);
+  }
+  if (const auto left_out = imported.counts.total - std::ssize(imported.cases); left_out > 0)
+    log.add_note("junit.xml has no room for " + std::to_string(left_out) + " of the tests");
+  result.tests = std::move(imported.cases);
+}
+
+/// No mount can cover a path that is not there yet, so `deny-write` compares its matches.
+void note_created_paths(const std::set<fs::path>& before, const std::set<fs::path>& after,
+                        CheckLog& log, CheckResult& result) {
+  const auto created =
+      std::ranges::find_if(after, [&](const fs::path& path) { return !before.contains(path); });
+  if (created == after.end()) return;
+  log.add_note("the check created " + named(for_display(*created)) +
+               ", which 'deny-write' names. Remove it.");
+  result.record.denial = receipts::Denial::kFileWrite;
+  result.facts.created_protected_path = true;
+}
+
+void note_hint(const FailedCommand& failed, CheckLog& log, CheckResult& result) {
+  const auto hint = hint_for(failed);
+  if (!hint) return;
+  log.add_note(hint->text);
+  result.record.denial = hint->kind;
+  result.facts.out_of_files = hint->out_of_files;
+}
+
+/// Runs the command, and gathers every fact but the state of the workspace.
+void execute(const matrix::Check& check, const Project& project, const Isolation& isolation,
+             const Guard& guard, const Environment& env, const CheckIo& io, CheckLog& log,
+             CheckResult& result) {
+  const fs::path& root = project.workspace.root;
+  const sandbox::Command command = command_for(check, project, isolation, env);
+  const CheckSandbox box = isolation.sandbox_for(check, guard.latest());
+  for (const auto& [name, value] : command.env) result.record.environment.push_back(name);
+  result.record.read_only = box.read_only;
+  result.record.paths = isolation.policies().differences(box.policy);
+  const std::vector<PathPattern>& deny_write = project.placements.at(check.name).paths.deny_write;
+  const std::set<fs::path> write_protected = isolation.policies().matches(deny_write);
+  const ReportFiles reports(guard.tree(), project.workspace.matrix_folder, check.junit);
+  if (io.verbose) io.console.print(describe_dropped(env, command, io.secrets));
+
+  const sandbox::Outcome& outcome = result.facts.outcome =
+      box.backend.run(box.policy, command, observer_for(check, log, io.console));
+  if (!outcome.detail.empty()) log.add_note(outcome.detail);
+  record_outcome(result.record, outcome, network_of(check, project.matrix), io.secrets);
+  throw_if_cut_short(check, outcome);
+
+  const std::string printed = log.excerpt();
+  note_tests(check, reports.import(io.secrets, room_for_tests(project.matrix)), printed, log,
+             result);
+  note_created_paths(write_protected, isolation.policies().matches(deny_write), log, result);
+  if (!outcome.succeeded() && outcome.kind != Kind::kOverLimit)
+    note_hint({printed, outcome, command, box, env, root}, log, result);
+  if (io.console.platform() == Platform::kGithub)
+    result.diagnostics =
+        find_diagnostics(printed, locator(guard.baseline().snapshot, root, command.cwd));
+}
+
+void keep_log(CheckLog& log, CheckResult& result) {
+  result.log = log.finish();
+  result.record.log = result.log.digest;
+  result.record.output_bytes = log.bytes_seen();
+  result.record.output_truncated = log.truncated();
+}
+
+/// Notes what a step throws. The first fault is the one that is reported.
+template <typename Step>
+void attempt(CheckResult& result, const Step& step) {
+  try {
+    step();
+  } catch (const Interrupted&) {
+    result.facts.interrupted = true;
+  } catch (const std::exception& error) {
+    if (!result.failure) result.failure = as_failure(error);
+  }
+}
+
+void record_verdict(const matrix::Check& check, CheckResult& result) {
+  const auto [status, reason, limit] = verdict(check, result.facts);
+  result.record.status = status;
+  result.record.reason = reason;
+  result.record.limit = limit;
+}
+
+}  // namespace
+
+CheckResult run_check(const matrix::Check& check, const Project& project,
+                      const Isolation& isolation, Guard& guard, const Environment& env,
+                      const CheckIo& io) {
+  CheckResult result = {.record = skipped_record(check, receipts::Reason::kRunStopped)};
+  result.record.started_at =
+      std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  result.record.fingerprint_before = guard.baseline().fingerprint;
+  CheckLog log(
+      io.secrets, check.limits.output, [&](std::string_view text) { io.console.stream(text); },
+      project.results);
+  announce(check, io);
+  attempt(result, [&] { execute(check, project, isolation, guard, env, io, log, result); });
+  attempt(result, [&] { keep_log(log, result); });
+  io.console.command(close_section(io.console.platform(), check.name));
+  if (!result.failure && !result.facts.interrupted)
+    attempt(result, [&] { judge(check, guard.inspect(), io.secrets, result); });
+  record_verdict(check, result);
+  return result;
+}
+
+void judge(const matrix::Check& check, const Inspection& inspection, const SecretFinder& secrets,
+           CheckResult& result) {
+  record_inspection(result.record, inspection, secrets);
+  const bool same = inspection.difference.changes.empty() &&
+                    inspection.fingerprint == result.record.fingerprint_before;
+  result.facts.workspace = same ? WorkspaceState::kUnchanged : WorkspaceState::kChanged;
+  record_verdict(check, result);
+}
+
+}  // namespace verigate::runner

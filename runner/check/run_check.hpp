@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "receipts/test_case.hpp"
+#include "runner/check/diagnostics.hpp"
+#include "runner/check/verdict.hpp"
+#include "runner/isolation/isolation.hpp"
+#include "runner/output/log_text.hpp"
+#include "runner/redaction/secret_finder.hpp"
+
+namespace verigate::runner {
+
+/// Where a check's output is shown, and what is taken out of it first.
+struct CheckIo {
+  Console& console;
+  const SecretFinder& secrets;
+  bool verbose = false;
+};
+
+struct CheckResult {
+  receipts::CheckRecord record;
+  CheckFacts facts;
+  LogText::Finished log;  ///< Only if the record has its digest.
+  std::vector<receipts::TestCase> tests;
+  std::vector<Diagnostic> diagnostics;  ///< Only on GitHub.
+  std::optional<Failure> failure;       ///< A fault of the gate or the host, which ends the run.
+};
+
+/// Runs one check in a fresh sandbox, inspects the workspace and judges it. A fault is returned
+/// and not thrown, so that the log survives it.
+CheckResult run_check(const matrix::Check& check, const Project& project,
+                      const Isolation& isolation, Guard& guard, const Environment& env,
+                      const CheckIo& io);
+
+/// Judges a check that has run by this look at the workspace, in place of any earlier one.
+void judge(const matrix::Check& check, const Inspection& inspection, const SecretFinder& secrets,
+           CheckResult& result);
+
+}  // namespace verigate::runner

@@ -1,0 +1,37 @@
+#include "runner/gate/run_checks.hpp"
+
+#include <algorithm>
+
+#include "runner/base/signals.hpp"
+#include "runner/check/record.hpp"
+
+namespace verigate::runner {
+
+std::vector<CheckResult> run_checks(const Project& project, const Isolation& isolation,
+                                    Guard& guard, const Environment& env, const CheckIo& io,
+                                    bool fail_fast) {
+  const std::vector<const matrix::Check*> checks = project.selected_checks();
+  std::vector<CheckResult> results;
+  std::set<std::string> passed;
+  std::optional<std::size_t> last_inspected;
+  for (const matrix::Check* check : checks) {
+    if (stop_signal() != 0) break;
+    if (!std::ranges::all_of(check->needs,
+                             [&](const auto& name) { return passed.contains(name); })) {
+      results.push_back({skipped_record(*check, receipts::Reason::kPrerequisiteFailed)});
+      continue;
+    }
+    const CheckResult& result =
+        results.emplace_back(run_check(*check, project, isolation, guard, env, io));
+    if (!result.record.reason) passed.insert(check->name);
+    if (result.facts.workspace != WorkspaceState::kNotInspected)
+      last_inspected = results.size() - 1;
+    if (result.facts.workspace != WorkspaceState::kUnchanged || (result.record.reason && fail_fast))
+      break;
+  }
+  if (last_inspected)
+    judge(*checks[*last_inspected], guard.finish(), io.secrets, results[*last_inspected]);
+  return results;
+}
+
+}  // namespace verigate::runner
