@@ -3,11 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "receipts/text.hpp"
 #include "runner/base/files.hpp"
-#include "runner/redaction/secrets.hpp"
 #include "sandbox/variables.hpp"
 
 namespace verigate::runner {
@@ -92,16 +89,6 @@ std::string command_text(const matrix::Command& command) {
   std::vector<std::string> words = std::get<matrix::Argv>(command);
   for (std::string& word : words) word = receipts::shell_word(word);
   return receipts::join(words, " ");
-}
-
-std::vector<std::string> secrets_of(const matrix::Matrix& matrix, const std::string& key,
-                                    const Environment& host) {
-  std::vector<std::string> secrets = secret_values(host);
-  secrets.push_back(key);
-  std::ranges::copy(secret_values(matrix.defaults.env), std::back_inserter(secrets));
-  for (const matrix::Check& check : matrix.checks)
-    std::ranges::copy(secret_values(check.env), std::back_inserter(secrets));
-  return secrets;
 }
 
 }  // namespace verigate::runner

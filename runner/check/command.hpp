@@ -18,8 +18,4 @@ sandbox::Command command_for(const matrix::Check& check, const Project& project,
 /// The command as a shell line. It may hold secrets.
 std::string command_text(const matrix::Command& command);
 
-/// The values to redact: the key, and those of secret-looking variables, passed or not.
-std::vector<std::string> secrets_of(const matrix::Matrix& matrix, const std::string& key,
-                                    const Environment& host);
-
 }  // namespace verigate::runner

@@ -20,6 +20,7 @@
 #include "runner/gate/screening.hpp"
 #include "runner/redaction/redactor.hpp"
 #include "runner/redaction/secrets.hpp"
+#include "runner/report/report.hpp"
 #include "runner/store/keys.hpp"
 #include "sandbox/os/paths.hpp"
 
@@ -41,11 +42,12 @@ ExitCode run(const Invocation& call, const Environment& env) {
   const Project project = load_project(call.selection, env);
 
   Console console(call.json ? STDERR_FILENO : STDOUT_FILENO, env);
-  const receipts::RunRecord record = run_gate(project, call.run, env, console);
+  const RunResult result = run_gate(project, call.run, env, console);
+  report_run(result, project, env, console);
   console.flush();
   // On a console of its own, so that it is not lost with progress that nobody reads.
-  if (call.json) Console(STDOUT_FILENO, env).print(to_json(record).dump());
-  return exit_code_of(record);
+  if (call.json) Console(STDOUT_FILENO, env).print(to_json(result.record).dump());
+  return exit_code_of(result.record);
 }
 
 ExitCode validate(const Invocation& call, const Environment& env) {

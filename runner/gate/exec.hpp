@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runner/gate/run.hpp"
+#include "runner/project/project.hpp"
 
 namespace verigate::runner {
 

@@ -1,13 +1,13 @@
+// What goes into a run, and what comes out.
+
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "receipts/record.hpp"
 #include "receipts/test_case.hpp"
 #include "runner/check/diagnostics.hpp"
 #include "runner/isolation/backend_choice.hpp"
-#include "runner/project/project.hpp"
 #include "runner/store/reports.hpp"
 #include "runner/workspace/change_report.hpp"
 
@@ -20,29 +20,20 @@ struct RunOptions {
   bool yes = false;
   bool reuse = false;
   bool dotenv = false;
-  std::string sandbox{kAutoSandbox};
+  std::string sandbox{kAutoSandbox};  ///< A backend's name.
   std::optional<fs::path> key_file;
 };
 
-/// What stays the same throughout a run.
-struct RunContext {
-  const Project& project;
-  const RunOptions& options;
-  const Environment& env;
-  const SecretFinder& secrets;
-  Console& console;
-};
-
-/// What a run has produced so far.
-struct RunOutput {
+struct RunResult {
   receipts::RunRecord record;
-  receipts::Logs logs;
-  WrittenLogs written_logs;
+  Reports reports;
+  bool reused = false;  ///< The record and the reports are an earlier run's.
   receipts::Tests tests;
-  std::map<std::string, std::vector<Diagnostic>> diagnostics;  ///< By check; only for GitHub.
+  std::map<std::string, std::vector<Diagnostic>> diagnostics;  ///< By check.
   ChangeReport change;
-  std::optional<Reports> reused;
-  std::optional<Failure> failure;  ///< What stopped it, if that was no check's doing.
+  std::optional<Failure> failure;       ///< What stopped it, if that was no check's doing.
+  bool machine_key = false;             ///< Only this machine can verify the receipt.
+  std::vector<std::string> recoveries;  ///< How to get back uncommitted work that a check changed.
 };
 
 }  // namespace verigate::runner

@@ -25,7 +25,7 @@ constexpr std::size_t kMaxRemembered = 1000;
 Containment containment_of(const matrix::Check& check, const matrix::Matrix& matrix,
                            std::string_view backend) {
   if (backend == sandbox::kNoSandbox) return Containment::kNone;
-  // Under this profile there may turn out to be no sandbox.
+  // The development profile runs without a sandbox if none can be set up.
   const bool closed = network_of(check, matrix) == matrix::NetworkMode::kBlocked &&
                       matrix.profile != matrix::Profile::kDevelopment;
   return closed ? Containment::kFull : Containment::kPartial;
@@ -41,14 +41,15 @@ void refuse(const matrix::Check& check, const std::optional<matrix::Refusal>& re
 }
 
 /// Who approves, if anybody does.
-std::optional<std::string> ask(const RunContext& context, const matrix::Check& check,
-                               const std::string& rule) {
+std::optional<std::string> ask(const std::string& rule, const matrix::Check& check,
+                               const Project& project, const RunOptions& options,
+                               const SecretFinder& secrets, Console& console) {
   if (check.approve.contains("*") || check.approve.contains(rule)) return "matrix";
-  if (context.options.yes) return "--yes";
-  const Workspace& workspace = context.project.workspace;
-  const bool unconfined = context.options.sandbox == sandbox::kNoSandbox;
-  const std::string setting = (unconfined ? "none " : "auto ") +
-                              std::string(name_of(network_of(check, context.project.matrix)));
+  if (options.yes) return "--yes";
+  const Workspace& workspace = project.workspace;
+  const bool unconfined = options.sandbox == sandbox::kNoSandbox;
+  const std::string setting =
+      (unconfined ? "none " : "auto ") + std::string(name_of(network_of(check, project.matrix)));
   const std::string name = receipts::sha256(receipts::join({workspace.root, setting, rule,
                                                             matrix::canonical_form(check.command)},
                                                            {"\0", 1}))
@@ -56,12 +57,12 @@ std::optional<std::string> ask(const RunContext& context, const matrix::Check& c
   if (workspace.state && access((*workspace.state / kApprovals / name).c_str(), F_OK) == 0)
     return "remembered";
   if (isatty(STDIN_FILENO) != 1 || isatty(STDERR_FILENO) != 1 ||
-      context.console.platform() != Platform::kPlain)
+      console.platform() != Platform::kPlain)
     return std::nullopt;
 
-  context.console.flush();
+  console.flush();
   std::cerr << "Check " << named(check.name) << " needs approval by the rule " << named(rule)
-            << ":\n  " << receipts::one_line(redacted(context.secrets, command_text(check.command)))
+            << ":\n  " << receipts::one_line(redacted(secrets, command_text(check.command)))
             << "\nRun it? [y]es, [a]lways for this exact command, [N]o: ";
   std::string reply;
   std::getline(std::cin, reply);
@@ -90,20 +91,19 @@ void screen_matrix(const matrix::Matrix& matrix, std::string_view backend) {
   }
 }
 
-void get_approvals(const RunContext& context, receipts::RunRecord& record) {
-  const matrix::Matrix& matrix = context.project.matrix;
-  for (std::size_t i = 0; i < matrix.checks.size(); ++i) {
-    const matrix::Check& check = matrix.checks[i];
-    const Containment containment = containment_of(check, matrix, context.options.sandbox);
-    if (record.checks[i].reason == receipts::Reason::kNotSelected ||
-        containment == Containment::kFull)
-      continue;
-    refuse(check, screen(check.command, matrix.rules, containment, [&](const std::string& rule) {
-             const auto by = ask(context, check, rule);
-             if (by) record.checks[i].approvals[rule] = *by;
-             return by.has_value();
-           }));
-  }
+std::map<std::string, std::string> get_approvals(const matrix::Check& check, const Project& project,
+                                                 const RunOptions& options,
+                                                 const SecretFinder& secrets, Console& console) {
+  std::map<std::string, std::string> approvals;
+  const Containment containment = containment_of(check, project.matrix, options.sandbox);
+  if (containment == Containment::kFull) return approvals;
+  refuse(check,
+         screen(check.command, project.matrix.rules, containment, [&](const std::string& rule) {
+           const auto by = ask(rule, check, project, options, secrets, console);
+           if (by) approvals[rule] = *by;
+           return by.has_value();
+         }));
+  return approvals;
 }
 
 }  // namespace verigate::runner

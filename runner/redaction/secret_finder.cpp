@@ -84,6 +84,7 @@ SecretFinder::SecretFinder(const std::vector<std::string>& secrets,
   }
 }
 
+SecretFinder::SecretFinder(SecretFinder&& other) noexcept = default;
 SecretFinder::~SecretFinder() = default;
 
 void SecretFinder::add_start(const std::string& literal) {

@@ -23,8 +23,7 @@ class SecretFinder {
 
   /// Looks for the known token shapes, for `secrets` in all their spellings, and for `patterns`.
   SecretFinder(const std::vector<std::string>& secrets, const std::vector<std::string>& patterns);
-  SecretFinder(const SecretFinder&) = delete;
-  SecretFinder& operator=(const SecretFinder&) = delete;
+  SecretFinder(SecretFinder&& other) noexcept;
   ~SecretFinder();
 
   /// In order, and apart from each other.

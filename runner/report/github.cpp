@@ -42,8 +42,7 @@ std::string annotation(const std::string& check, const Diagnostic& diagnostic) {
                         diagnostic.message);
 }
 
-std::vector<Diagnostic> findings_of(const CheckRecord& check, const RunOutput& output,
-                                    bool warnings) {
+std::vector<Diagnostic> findings_of(const CheckRecord& check, const RunResult& run, bool warnings) {
   std::vector<Diagnostic> found;
   found.reserve(check.changes.size());
   for (const receipts::Change& change : check.changes) {
@@ -52,14 +51,15 @@ std::vector<Diagnostic> findings_of(const CheckRecord& check, const RunOutput& o
                      .message = name_of(receipts::Reason::kWorkspaceChanged) + ": " +
                                 name_of(change.kind) + " " + change.path});
   }
-  if (output.diagnostics.contains(check.name))
-    std::ranges::copy(output.diagnostics.at(check.name), std::back_inserter(found));
+  if (run.diagnostics.contains(check.name))
+    std::ranges::copy(run.diagnostics.at(check.name), std::back_inserter(found));
   // What a check that passed calls an error is likely to be a test's own material.
   std::erase_if(found, [&](const Diagnostic& diagnostic) {
     return diagnostic.is_warning != warnings || (!warnings && !went_wrong(check));
   });
   if (found.empty() && !warnings && went_wrong(check)) {
-    const std::string log = output.logs.contains(check.name) ? output.logs.at(check.name) : "";
+    const std::string log =
+        run.reports.logs.contains(check.name) ? run.reports.logs.at(check.name) : "";
     found.push_back({.message = name_of(check.status) + ": " + detail_of(check) + "\n" +
                                 receipts::last_lines(log, 10)});
   }
@@ -67,11 +67,11 @@ std::vector<Diagnostic> findings_of(const CheckRecord& check, const RunOutput& o
 }
 
 /// The checks take turns, so that a noisy one leaves room for the others.
-std::string annotations(const RunOutput& output, bool warnings, std::size_t room) {
+std::string annotations(const RunResult& run, bool warnings, std::size_t room) {
   std::multimap<std::size_t, std::string> by_turn;
-  for (const CheckRecord& check : output.record.checks) {
+  for (const CheckRecord& check : run.record.checks) {
     std::size_t turn = 0;
-    for (const Diagnostic& finding : findings_of(check, output, warnings))
+    for (const Diagnostic& finding : findings_of(check, run, warnings))
       by_turn.emplace(turn++, annotation(check.name, finding));
   }
   std::string lines;
@@ -95,25 +95,23 @@ void set_github_outputs(const Environment& env,
   append(env, "GITHUB_OUTPUT", text);
 }
 
-void tell_github(const RunContext& context, const RunOutput& output) {
-  if (context.console.platform() != Platform::kGithub) return;
-  const Project& project = context.project;
+void tell_github(const RunResult& run, const Project& project, const Environment& env,
+                 Console& console) {
+  if (console.platform() != Platform::kGithub) return;
   // The terminal's diff may be in colour.
-  append(context.env, "GITHUB_STEP_SUMMARY",
-         write_markdown(output.record, output.logs, output.tests,
-                        PlainText().feed(output.change.diff)) +
-             receipts::code_block(project.notice.value_or("")));
-  if (output.failure)
-    context.console.command(
-        tell_github_of_error(context.env, "stopped", message_of(*output.failure)));
+  append(
+      env, "GITHUB_STEP_SUMMARY",
+      write_markdown(run.record, run.reports.logs, run.tests, PlainText().feed(run.change.diff)) +
+          receipts::code_block(project.notice.value_or("")));
+  if (run.failure) console.command(tell_github_of_error(env, "stopped", message_of(*run.failure)));
   if (project.notice)
-    context.console.command(github_command("notice", {{"title", "verigate"}}, *project.notice));
-  context.console.command(annotations(output, false, kMaxAnnotations - (output.failure ? 1 : 0)) +
-                          annotations(output, true, kMaxAnnotations));
-  set_github_outputs(context.env, {{"result", name_of(output.record.result)},
-                                   {"fingerprint", output.record.fingerprint.hex()},
-                                   {"receipt", project.results / kReceiptFile},
-                                   {"junit", project.results / kJunitFile}});
+    console.command(github_command("notice", {{"title", "verigate"}}, *project.notice));
+  console.command(annotations(run, false, kMaxAnnotations - (run.failure ? 1 : 0)) +
+                  annotations(run, true, kMaxAnnotations));
+  set_github_outputs(env, {{"result", name_of(run.record.result)},
+                           {"fingerprint", run.record.fingerprint.hex()},
+                           {"receipt", project.results / kReceiptFile},
+                           {"junit", project.results / kJunitFile}});
 }
 
 std::string tell_github_of_error(const Environment& env, const std::string& title,

@@ -45,8 +45,8 @@ std::optional<StoredPass> open_pass(std::string_view bytes, const receipts::Key&
     const std::string& log = pass.reports.logs[check.name] = next();
     if (receipts::sha256(log) != check.log) return std::nullopt;
   }
-  return receipts::sha256(pass.reports.junit) == pass.record.junit ? std::optional(pass)
-                                                                   : std::nullopt;
+  if (receipts::sha256(pass.reports.junit) != pass.record.junit) return std::nullopt;
+  return pass;
 }
 
 }  // namespace
@@ -57,10 +57,10 @@ std::optional<StoredPass> find_pass(const std::optional<fs::path>& state,
     const auto bytes = state ? read_regular(AT_FDCWD, *state / kFolder / name_of(wanted), kMaxBytes)
                              : std::nullopt;
     auto pass = bytes ? open_pass(*bytes, key) : std::nullopt;
-    return pass && pass->record.result == receipts::Result::kPassed &&
-                   pass->record.conditions == wanted.conditions
-               ? pass
-               : std::nullopt;
+    if (!pass || pass->record.result != receipts::Result::kPassed ||
+        pass->record.conditions != wanted.conditions)
+      return std::nullopt;
+    return pass;
   } catch (const std::runtime_error&) {
     return std::nullopt;
   }

@@ -17,9 +17,8 @@ struct Reports {
   receipts::Logs logs;
   std::optional<std::string> patch;
   std::optional<std::string> dotenv;
+  /// By check: whole logs that are already on the disk as nameless files. `logs` may abridge them.
+  std::map<std::string, os::Fd> long_logs;
 };
-
-/// By check: the logs that are already on the disk, as nameless files. They outrank the texts.
-using WrittenLogs = std::map<std::string, os::Fd>;
 
 }  // namespace verigate::runner

@@ -92,15 +92,15 @@ os::Fd Results::reclaim() const {
   return folder;
 }
 
-void Results::write(const Reports& reports, const WrittenLogs& written) const {
-  const auto& [receipt, junit, logs, patch, dotenv] = reports;
+void Results::write(const Reports& reports) const {
+  const auto& [receipt, junit, logs, patch, dotenv, long_logs] = reports;
   try {
     const os::Fd folder = reclaim();
     clear(folder.get());
     const os::Fd log_folder = make_folders(folder.get(), kLogs, kOrdinaryFolder);
     for (const auto& [name, log] : logs) {
-      const auto file = written.find(name);
-      if (file == written.end()) {
+      const auto file = long_logs.find(name);
+      if (file == long_logs.end()) {
         write_atomically(log_folder.get(), name + ".log", log, kOrdinaryFile);
       } else if (!give_name(file->second, log_folder.get(), name + ".log")) {
         os::check(lseek(file->second.get(), 0, SEEK_SET), "read a log");

@@ -31,7 +31,7 @@ class Results {
   Results(fs::path path, const fs::path& workspace, std::vector<std::string> check_names);
 
   /// Writes every report, the receipt last: once it is there, so is all that it binds.
-  void write(const Reports& reports, const WrittenLogs& written) const;
+  void write(const Reports& reports) const;
 
  private:
   void clear(int folder) const;

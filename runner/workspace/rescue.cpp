@@ -123,7 +123,7 @@ void copy_files(const Workspace& workspace, const Baseline& baseline,
 }  // namespace
 
 Rescue save_uncommitted(const Workspace& workspace, const Baseline& baseline,
-                        const Uncommitted& uncommitted) {
+                        const Uncommitted& uncommitted, Console& console) {
   std::vector<const File*> files;
   for (const auto& [path, how] : uncommitted) {
     if (const File* file = baseline.snapshot.find(path)) files.push_back(file);
@@ -136,17 +136,17 @@ Rescue save_uncommitted(const Workspace& workspace, const Baseline& baseline,
   });
   Rescue rescue;
   if (beyond != files.end()) {
-    rescue.warning = "uncommitted files exceed 256 MiB, so there is no safety copy of " +
-                     receipts::count_of(static_cast<std::size_t>(files.end() - beyond), "file") +
-                     ", such as " + named(files.back()->path);
+    console.warn("uncommitted files exceed 256 MiB, so there is no safety copy of " +
+                 receipts::count_of(static_cast<std::size_t>(files.end() - beyond), "file") +
+                 ", such as " + named(files.back()->path));
     files.erase(beyond, files.end());
   }
   try {
     copy_files(workspace, baseline, files, rescue);
   } catch (const std::system_error& error) {
     if (!files.empty())
-      rescue.warning =
-          "there is no safety copy of the uncommitted files: " + receipts::one_line(error.what());
+      console.warn("there is no safety copy of the uncommitted files: " +
+                   receipts::one_line(error.what()));
   }
   return rescue;
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runner/fingerprint/uncommitted.hpp"
+#include "runner/output/console.hpp"
 
 namespace verigate::runner {
 
@@ -15,14 +16,14 @@ inline constexpr std::uint64_t kMaxRescueBytes = std::uint64_t{256} << 20U;
 
 struct Rescue {
   std::optional<fs::path> folder;
-  std::size_t files = 0;               ///< Uncommitted ones.
-  std::optional<std::string> warning;  ///< What could not be saved.
-  os::Fd in_use;                       ///< Keeps the copy from being settled.
+  std::size_t files = 0;  ///< Uncommitted ones.
+  os::Fd in_use;          ///< Keeps settle_rescues() away from the copy.
 };
 
-/// Also saves small files that the matrix alone ignores, which `git stash -u` takes too.
+/// Also saves small files that the matrix alone ignores, which `git stash -u` takes too. Warns of
+/// what it cannot save.
 Rescue save_uncommitted(const Workspace& workspace, const Baseline& baseline,
-                        const Uncommitted& uncommitted);
+                        const Uncommitted& uncommitted, Console& console);
 
 /// Drops from each copy that is no longer in use the files that the workspace still has. What is
 /// left stays for good. Returns for each such copy a message that says how to restore it.

@@ -1,0 +1,86 @@
+#include "runner/gate/admission.hpp"
+
+#include "receipts/text.hpp"
+#include "runner/check/command.hpp"
+#include "runner/gate/screening.hpp"
+#include "runner/redaction/secrets.hpp"
+
+namespace verigate::runner {
+namespace {
+
+void refuse_covered_own_files(const Project& project, const Snapshot& files, const LoadedKey& key) {
+  const Workspace& workspace = project.workspace;
+  const auto key_file =
+      key.file ? workspace.relative(os::real_path(*key.file).value_or("")) : std::nullopt;
+  if (key_file && files.find(*key_file) != nullptr) {
+    throw Failure(ExitCode::kRefused,
+                  "the key file " + named(*key_file) + " is one of the files being verified",
+                  "Move it out of the workspace, or untrack and ignore it.");
+  }
+  const auto results = workspace.relative(project.results);
+  if (results && files.covers(*results)) {
+    throw Failure(ExitCode::kRefused,
+                  "the output folder " + named(*results) + " holds tracked files",
+                  "Untrack them, or give --out a folder of its own.");
+  }
+}
+
+void refuse_uncommitted(const Uncommitted& uncommitted) {
+  if (uncommitted.empty()) return;
+  constexpr std::size_t kListed = 10;
+  std::string cause = "the worktree is dirty, with uncommitted changes to " +
+                      receipts::count_of(uncommitted.size(), "path");
+  std::size_t listed = 0;
+  for (const auto& [path, how] : uncommitted) {
+    if (listed++ == kListed) break;
+    cause += "\n    " + how + ": " + receipts::one_line(path);
+  }
+  if (uncommitted.size() > kListed) cause += "\n    ...";
+  throw Failure(
+      ExitCode::kRefused, cause,
+      "Commit, stash or ignore them, or pass --allow-dirty to check the files as they are.");
+}
+
+}  // namespace
+
+Secrets gather_secrets(LoadedKey key, std::span<const matrix::Check> checks,
+                       const matrix::Matrix& matrix, const Environment& env) {
+  const std::string& secret = key.key.secret();
+  for (const matrix::Check& check : checks) {
+    for (const auto& [name, value] : requested_environment(check, env)) {
+      if (secret.empty() || value.find(secret) == std::string::npos) continue;
+      throw Failure(ExitCode::kRefused,
+                    "check " + named(check.name) + " would get the signing key in " + named(name),
+                    "Stop passing that variable; a check that holds the key could forge receipts.");
+    }
+  }
+  std::vector<std::string> values = secret_values(env);
+  values.push_back(secret);
+  std::ranges::copy(secret_values(matrix.defaults.env), std::back_inserter(values));
+  for (const matrix::Check& check : matrix.checks)
+    std::ranges::copy(secret_values(check.env), std::back_inserter(values));
+  return {std::move(key), SecretFinder(values, matrix.redact)};
+}
+
+Secrets admit(const Project& project, const RunOptions& options, const Environment& env,
+              Console& console, receipts::RunRecord& record) {
+  const matrix::Matrix& matrix = project.matrix;
+  screen_matrix(matrix, options.sandbox);
+  Secrets secrets = gather_secrets(signing_key(options.key_file, env), matrix.checks, matrix, env);
+  if (project.notice) console.warn(*project.notice);
+  for (const matrix::Check* check : project.selected_checks()) {
+    std::ranges::find(record.checks, check->name, &receipts::CheckRecord::name)->approvals =
+        get_approvals(*check, project, options, secrets.finder, console);
+  }
+  return secrets;
+}
+
+Uncommitted refuse_unfit_workspace(const Project& project, const Baseline& baseline,
+                                   const LoadedKey& key, bool allow_dirty) {
+  refuse_covered_own_files(project, baseline.snapshot, key);
+  Uncommitted uncommitted = find_uncommitted(baseline);
+  if (!allow_dirty && !project.matrix.allow_dirty) refuse_uncommitted(uncommitted);
+  return uncommitted;
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,89 @@
+#include "runner/gate/run_record.hpp"
+
+#include <algorithm>
+
+#include "receipts/junit.hpp"
+#include "receipts/receipt.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/base/version.hpp"
+#include "runner/check/record.hpp"
+#include "runner/fingerprint/commit_tree.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::CheckRecord;
+using receipts::Reason;
+using receipts::RunRecord;
+
+Reason reason_for(ExitCode code) {
+  if (code == ExitCode::kWorkspaceChanged) return Reason::kWorkspaceChanged;
+  return code == ExitCode::kNoIsolation ? Reason::kIsolationUnavailable : Reason::kGateFailed;
+}
+
+}  // namespace
+
+RunRecord initial_record(const Project& project) {
+  RunRecord record = {
+      .gate_version = std::string(version()),
+      .started_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()),
+      .matrix = project.identity,
+      .sandbox = {.backend = std::string(sandbox::kNoSandbox)},
+      .shard = project.shard};
+  for (const matrix::Check& check : project.matrix.checks) {
+    const bool selected = std::ranges::count(project.selected, check.name) > 0;
+    record.checks.push_back(
+        skipped_record(check, selected ? Reason::kRunStopped : Reason::kNotSelected));
+  }
+  return record;
+}
+
+void record_baseline(RunRecord& record, const Baseline& baseline, const Uncommitted& uncommitted) {
+  const auto& repository = baseline.coverage.scopes.at("").repository;
+  record.fingerprint = baseline.fingerprint;
+  record.files = std::ssize(baseline.snapshot.files);
+  record.dirty = !uncommitted.empty();
+  record.tree = tree_when_committed(baseline, uncommitted);
+  if (repository && !record.dirty) record.commit = repository->head;
+}
+
+void record_checks(RunResult& run, std::vector<CheckResult> checks) {
+  for (CheckResult& check : checks) {
+    CheckRecord& record =
+        *std::ranges::find(run.record.checks, check.record.name, &CheckRecord::name);
+    check.record.approvals = std::move(record.approvals);
+    record = std::move(check.record);
+    if (record.log) run.reports.logs[record.name] = std::move(check.log.text);
+    if (check.log.written) run.reports.long_logs[record.name] = std::move(check.log.written);
+    run.tests[record.name] = std::move(check.tests);
+    run.diagnostics[record.name] = std::move(check.diagnostics);
+    if (check.failure) record_stop(run, *check.failure);
+  }
+}
+
+bool record_stop(RunResult& run, const std::exception& error) {
+  if (dynamic_cast<const Interrupted*>(&error) != nullptr) {
+    // A pass that was being restored must not be written as it stands.
+    if (std::exchange(run.reused, false)) run.reports = {};
+    run.record.reason = Reason::kInterrupted;
+    return true;
+  }
+  run.failure = as_failure(error);
+  run.record.reason = reason_for(run.failure->code());
+  return run.record.reason == Reason::kWorkspaceChanged ||
+         std::ranges::any_of(run.record.checks,
+                             [](const CheckRecord& check) { return check.started_at.has_value(); });
+}
+
+void seal(RunResult& run, std::chrono::nanoseconds elapsed, const receipts::Key& key) {
+  RunRecord& record = run.record;
+  record.duration = std::chrono::floor<std::chrono::milliseconds>(elapsed);
+  if (run.change.patch) record.patch = receipts::sha256(*run.change.patch);
+  conclude(record);
+  run.reports.patch = run.change.patch;
+  run.reports.junit = write_junit(record, run.reports.logs, run.tests);
+  record.junit = receipts::sha256(run.reports.junit);
+  run.reports.receipt = write_receipt(record, key);
+}
+
+}  // namespace verigate::runner

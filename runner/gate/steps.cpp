@@ -1,0 +1,102 @@
+#include "runner/gate/steps.hpp"
+
+#include "receipts/text.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/reuse/passes.hpp"
+#include "runner/workspace/outputs.hpp"
+#include "sandbox/variables.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using matrix::WorkspaceMode;
+
+/// GitLab's format has no quoting, so a path that would need it is left out.
+std::string dotenv_of(const receipts::RunRecord& record, const fs::path& results) {
+  std::string text = "VERIGATE_RESULT=" + name_of(record.result) +
+                     "\nVERIGATE_FINGERPRINT=" + record.fingerprint.hex() + "\n";
+  const std::string folder = for_display(results);
+  if (receipts::shell_word(folder) != folder) return text;
+  return text + "VERIGATE_RECEIPT=" + folder + "/" + kReceiptFile + "\nVERIGATE_JUNIT=" + folder +
+         "/" + kJunitFile + "\n";
+}
+
+}  // namespace
+
+os::Fd open_workspace(const Workspace& workspace, Sharing sharing, Console& console) {
+  os::Fd lock = sharing == Sharing::kAlone ? lock_folder(workspace.root, "workspace") : os::Fd();
+  for (const std::string& message : settle_rescues(workspace, false)) console.warn(message);
+  if (lock) remove_stale_view(workspace);
+  return lock;
+}
+
+bool restore_pass(const Project& project, const receipts::Key& key, Console& console,
+                  RunResult& run) {
+  // Only a run makes the outputs that the matrix promises.
+  if (project.matrix.workspace == WorkspaceMode::kIsolated && !project.matrix.outputs.empty())
+    return false;
+  auto pass = find_pass(project.workspace.state, run.record, key);
+  if (!pass) return false;
+  run = {.record = std::move(pass->record), .reports = std::move(pass->reports), .reused = true};
+  console.print("verigate: reusing the run of " + receipts::format_time(run.record.started_at) +
+                ", which passed on the same files under the same conditions\n");
+  return true;
+}
+
+void announce(const Project& project, const receipts::RunRecord& record, const Environment& env,
+              Console& console) {
+  const std::string mode =
+      project.matrix.workspace == WorkspaceMode::kInPlace ? "" : ", " + record.policy.workspace;
+  console.print("verigate: " + receipts::count_of(project.selected.size(), "check") + " on " +
+                receipts::abbreviated(record.fingerprint) + " (" +
+                receipts::count_of(static_cast<std::uint64_t>(record.files), "file") + mode +
+                "), sandbox " + record.sandbox.backend + ", network " + record.policy.network +
+                "\n");
+  std::vector<std::string> hidden;
+  for (const auto& [path, access] : record.policy.paths) {
+    if (access == "hidden" && path.starts_with("./") && hidden.size() < 5)
+      hidden.push_back(receipts::one_line(path.substr(2)));
+  }
+  if (!hidden.empty() && record.sandbox.guarantees.at("nested_rules"))
+    console.print("Checks see these as empty, unless they are 'readable': " +
+                  receipts::join(hidden, ", ") + "\n");
+  for (const std::string& name : sandbox::withheld_variables(env))
+    console.warn(
+        named(name) +
+        " seems to hold a credential, so only checks that list it under 'pass-env' get it");
+}
+
+Rescue save_work(const Project& project, const Baseline& baseline, const Uncommitted& uncommitted,
+                 Console& console) {
+  if (project.matrix.workspace != WorkspaceMode::kInPlace) return {};
+  Rescue saved = save_uncommitted(project.workspace, baseline, uncommitted, console);
+  if (saved.files == 0) return saved;
+  // Said now, because a gate that is killed can say nothing.
+  const std::string text = "Saved " + receipts::count_of(saved.files, "uncommitted file") +
+                           " until the run ends. If it is killed: " +
+                           restore_command(*saved.folder, project.workspace, false);
+  console.print(console.style().paint(receipts::Tone::kFaint, text) + "\n");
+  return saved;
+}
+
+void bring_outputs_back(const Project& project, const Isolation& isolation, const Guard& guard,
+                        Console& console) {
+  throw_if_interrupted();
+  if (!guard.has_view() || !guard.last().difference.changes.empty()) return;
+  std::set<std::string> left_out = isolation.policies().protected_paths();
+  for (const fs::path& place : guard.hook_places())
+    left_out.insert(project.workspace.relative(place).value_or(""));
+  for (const std::string& warning : copy_outputs_back(
+           project.workspace, guard.baseline(), guard.tree(), project.matrix.outputs, left_out))
+    console.warn(warning);
+}
+
+void write_results(const Project& project, bool dotenv, std::optional<Results>& results,
+                   RunResult& run) {
+  if (dotenv) run.reports.dotenv = dotenv_of(run.record, project.results);
+  if (!results) results.emplace(project.results, project.workspace.root, project.selected);
+  results->write(run.reports);
+  if (!run.reused) remember_run(project.workspace.state, run.record, run.reports);
+}
+
+}  // namespace verigate::runner
