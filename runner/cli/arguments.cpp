@@ -179,36 +179,39 @@ void add_run(CLI::App& app, Invocation& call) {
 
 void add_verify(CLI::App& app, Invocation& call) {
   app.footer(kVerifyExamples);
-  app.add_option("receipt", call.receipts, "Receipts (default: .verigate/receipt.json)")
+  app.add_option("receipt", call.query.files, "Receipts (default: .verigate/receipt.json)")
       ->type_name("FILE");
   add_matrix(app, call.selection);
-  add_repeatable(
-      app, "--key-file", "FILE", "A key to accept; repeatable",
-      [&](const CLI::results_t& files) { call.key_files.assign(files.begin(), files.end()); });
-  add_repeatable(
-      app, "--public-key", "FILE", "An Ed25519 public key to accept; repeatable",
-      [&](const CLI::results_t& files) { call.public_keys.assign(files.begin(), files.end()); });
+  add_repeatable(app, "--key-file", "FILE", "A key to accept; repeatable",
+                 [&](const CLI::results_t& files) {
+                   call.trust.key_files.assign(files.begin(), files.end());
+                 });
+  add_repeatable(app, "--public-key", "FILE", "An Ed25519 public key to accept; repeatable",
+                 [&](const CLI::results_t& files) {
+                   call.trust.public_keys.assign(files.begin(), files.end());
+                 });
   add_text(app, "--commit", "REV", "Verify this commit and its matrix, with no checkout",
-           call.commit);
-  app.add_flag("--notes", call.notes, "Take the receipts from the commit's notes");
+           call.query.commit);
+  app.add_flag("--notes", call.query.notes, "Take the receipts from the commit's notes");
   add_text(app, "--max-age", "DURATION", "Reject a run that ended longer ago, such as 7d",
-           call.max_age);
-  app.add_flag("--allow-local-ignores", call.allow_local_ignores,
+           call.trust.max_age);
+  app.add_flag("--allow-local-ignores", call.trust.allow_local_ignores,
                "Accept a run beside files that only its machine ignored");
-  app.add_flag("--allow-unsandboxed", call.allow_unsandboxed, "Accept a run that had no sandbox");
+  app.add_flag("--allow-unsandboxed", call.trust.allow_unsandboxed,
+               "Accept a run that had no sandbox");
   app.add_flag("--json", call.json, "Print the decision as JSON");
 }
 
 void add_attach(CLI::App& app, Invocation& call) {
-  app.add_option("receipt", call.receipts, "Receipts (default: .verigate/receipt.json)")
+  app.add_option("receipt", call.query.files, "Receipts (default: .verigate/receipt.json)")
       ->type_name("FILE");
   add_place(app, call.selection);
-  add_text(app, "--commit", "REV", "The commit (default: HEAD)", call.commit);
+  add_text(app, "--commit", "REV", "The commit (default: HEAD)", call.query.commit);
 }
 
 void add_fingerprint(CLI::App& app, Invocation& call) {
   add_place(app, call.selection);
-  add_text(app, "--commit", "REV", "That of this commit instead", call.commit);
+  add_text(app, "--commit", "REV", "That of this commit instead", call.query.commit);
 }
 
 void add_keygen(CLI::App& app, Invocation& call) {
@@ -227,7 +230,7 @@ void add_classify(CLI::App& app, Invocation& call) {
 
 void add_show(CLI::App& app, Invocation& call) {
   add_value(app, "receipt", "FILE", "The receipt (default: .verigate/receipt.json)",
-            [&](const std::string& file) { call.receipts = {file}; });
+            [&](const std::string& file) { call.query.files = {file}; });
   add_place(app, call.selection);
   app.add_flag("--json", call.json, "Print the run record");
 }
@@ -317,6 +320,12 @@ Invocation parse_arguments(std::vector<std::string> words) {
         "See 'verigate " + (chosen.empty() ? "" : chosen[0]->get_name() + " ") + "--help'.");
   }
   if (call.run.key_file) call.run.key_file = call.selection.resolve(*call.run.key_file);
+  for (auto* paths : {&call.query.files, &call.trust.key_files, &call.trust.public_keys}) {
+    for (fs::path& path : *paths) path = call.selection.resolve(path);
+  }
+  if (call.verb == Verb::kClassify && call.list_rules == call.command.has_value())
+    throw Failure(ExitCode::kRefused, "classify takes one command, or --list",
+                  "Write it like: verigate classify 'make test'");
   if (call.verb == Verb::kExec && call.exec.argv.empty())
     throw Failure(ExitCode::kRefused, "exec needs a command",
                   "Write it like: verigate exec -- make test");

@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "runner/commands/commands.hpp"
 #include "runner/gate/exec.hpp"
-#include "runner/gate/run.hpp"
-#include "runner/project/project.hpp"
 
 namespace verigate::runner {
 
@@ -26,23 +25,17 @@ enum class Verb : std::uint8_t {
   kClassify
 };
 
-/// A command line. Its paths are as typed, but for the key of `run`.
+/// A command line. The paths of keys and receipts are absolute; the selection's are as typed.
 struct Invocation {
   Verb verb = Verb::kPrint;
   std::string text;  ///< For kPrint: the help or the version.
   Selection selection;
   RunOptions run;
   ExecRequest exec;
-  std::vector<fs::path> receipts;
-  std::vector<fs::path> key_files;
-  std::vector<fs::path> public_keys;
-  std::optional<std::string> commit;
-  std::optional<std::string> max_age;
+  ReceiptQuery query;
+  Trust trust;
   std::optional<std::string> command;  ///< To classify.
   bool list_rules = false;
-  bool allow_local_ignores = false;
-  bool notes = false;
-  bool allow_unsandboxed = false;
   bool ed25519 = false;
   bool public_half = false;
   bool apparmor_profile = false;

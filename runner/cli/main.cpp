@@ -7,7 +7,7 @@
 #include <span>
 
 #include "receipts/text.hpp"
-#include "runner/cli/commands.hpp"
+#include "runner/cli/dispatch.hpp"
 #include "runner/report/github.hpp"
 
 namespace verigate::runner {

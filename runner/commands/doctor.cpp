@@ -1,7 +1,9 @@
-#include "runner/commands/doctor.hpp"
+#include <unistd.h>
 
 #include "matrix/values.hpp"
+#include "receipts/json.hpp"
 #include "receipts/text.hpp"
+#include "runner/commands/commands.hpp"
 #include "runner/fingerprint/uncommitted.hpp"
 #include "runner/isolation/backend_choice.hpp"
 #include "runner/isolation/remedies.hpp"
@@ -10,6 +12,14 @@
 namespace verigate::runner {
 namespace {
 
+struct Finding {
+  std::string topic;
+  std::string text;
+  std::string remedy;                 ///< Empty if all is well.
+  ExitCode code = ExitCode::kPassed;  ///< What a run would end with for this.
+};
+
+/// What `look` finds, or else what it throws.
 template <typename Look>
 Finding finding(const std::string& topic, const Look& look) {
   try {
@@ -73,8 +83,6 @@ Finding examine_key(const std::optional<fs::path>& file, const Environment& env)
                   (key.machine_only ? "; only this machine can verify its receipts" : "")};
 }
 
-}  // namespace
-
 std::vector<Finding> examine(const Selection& selection, const std::optional<fs::path>& key_file,
                              const Environment& env) {
   std::optional<Project> project;
@@ -90,13 +98,37 @@ std::vector<Finding> examine(const Selection& selection, const std::optional<fs:
       examine_host(project ? project->matrix.sandbox : matrix::Backend::kAuto, env);
   findings.push_back(finding("repository", [&]() -> Finding {
     const Workspace workspace = project ? project->workspace : find_site(selection, env).workspace;
-    // It could be a whole home, which is not worth hashing.
+    // Outside a project the folder could be a whole home, which is not worth hashing.
     if (!project && !workspace.repository) return {.text = "none here"};
     return examine_repository(workspace, env);
   }));
   findings.push_back(matrix);
   findings.push_back(finding("key", [&] { return examine_key(key_file, env); }));
   return findings;
+}
+
+}  // namespace
+
+Answer doctor(const Selection& selection, const std::optional<fs::path>& key_file, bool json,
+              const Environment& env) {
+  using receipts::Json;
+  using receipts::Tone;
+  const receipts::Style style = style_for(STDOUT_FILENO, env);
+  std::string text;
+  Json::Object members;
+  ExitCode worst = ExitCode::kPassed;
+  for (const Finding& finding : examine(selection, key_file, env)) {
+    worst = std::max(worst, finding.code);
+    const Tone trouble = finding.code == ExitCode::kPassed ? Tone::kWarning : Tone::kBad;
+    text += style.paint(finding.remedy.empty() ? Tone::kGood : trouble,
+                        receipts::padded(finding.topic, 12)) +
+            finding.text + "\n";
+    if (!finding.remedy.empty()) text += "  " + finding.remedy + "\n";
+    members.emplace_back(finding.topic, Json::Object{{"ok", finding.remedy.empty()},
+                                                     {"status", finding.text},
+                                                     {"remedy", finding.remedy}});
+  }
+  return {json ? Json(members).dump() : text, worst};
 }
 
 }  // namespace verigate::runner

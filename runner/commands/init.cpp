@@ -1,18 +1,14 @@
-#include "runner/commands/init.hpp"
-
 #include <fcntl.h>
 
 #include <algorithm>
 
 #include <re2/re2.h>
 
-#include "receipts/json.hpp"
 #include "receipts/text.hpp"
-#include "runner/base/failure.hpp"
 #include "runner/base/files.hpp"
+#include "runner/commands/commands.hpp"
 #include "runner/commands/detect.hpp"
 #include "runner/project/matrix_source.hpp"
-#include "runner/project/project.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -44,7 +40,7 @@ std::string text_of(const Proposal& proposal) {
 
 }  // namespace
 
-std::string write_first_matrix(const fs::path& folder, const Environment& env) {
+Answer init(const fs::path& folder, const Environment& env) {
   if (const auto existing = matrix_in(folder)) {
     throw Failure(ExitCode::kRefused, named(for_display(*existing)) + " already exists",
                   "Edit it, or remove it to start afresh.");
@@ -70,7 +66,7 @@ std::string write_first_matrix(const fs::path& folder, const Environment& env) {
             " more were left out.\n";
   text += "Next:\n";
   for (const std::string& command : proposal.prepare) text += "  " + command + "\n";
-  return text + "  verigate run --allow-dirty    # or commit the matrix, and drop the flag\n";
+  return {text + "  verigate run --allow-dirty    # or commit the matrix, and drop the flag\n"};
 }
 
 }  // namespace verigate::runner

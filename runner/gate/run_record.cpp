@@ -62,9 +62,9 @@ void record_checks(RunResult& run, std::vector<CheckResult> checks) {
 }
 
 bool record_stop(RunResult& run, const std::exception& error) {
+  // A pass that was being restored must not be written as it stands.
+  if (std::exchange(run.reused, false)) run.reports = {};
   if (dynamic_cast<const Interrupted*>(&error) != nullptr) {
-    // A pass that was being restored must not be written as it stands.
-    if (std::exchange(run.reused, false)) run.reports = {};
     run.record.reason = Reason::kInterrupted;
     return true;
   }

@@ -1,4 +1,4 @@
-#include "runner/cli/diagnosis.hpp"
+#include "sandbox/probe.hpp"
 
 #include <unistd.h>
 
@@ -6,10 +6,8 @@
 
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
-#include "runner/cli/answer.hpp"
-#include "runner/commands/doctor.hpp"
-#include "runner/isolation/remedies.hpp"
-#include "sandbox/probe.hpp"
+#include "runner/commands/commands.hpp"
+#include "runner/isolation/backend_choice.hpp"
 
 namespace verigate::runner {
 
@@ -17,12 +15,12 @@ using receipts::Json;
 using receipts::padded;
 using receipts::Tone;
 
-ExitCode probe(const Invocation& call, const Environment& env) {
-  if (call.run.sandbox == sandbox::kNoSandbox)
+Answer probe(std::string_view backend_name, bool json, const Environment& env) {
+  if (backend_name == sandbox::kNoSandbox)
     throw Failure(ExitCode::kRefused, "with --sandbox none there is nothing to probe",
                   "Drop --sandbox, or name another.");
   Console console(STDERR_FILENO, env);
-  const auto backend = BackendChoice(call.run.sandbox, {}, env, 0).settle({}, console);
+  const auto backend = BackendChoice(backend_name, {}, env, 0).settle({}, console);
   console.flush();
   const std::vector<sandbox::Claim> claims = sandbox::probe(*backend);
   const bool all_hold = std::ranges::all_of(claims, &sandbox::Claim::holds);
@@ -49,27 +47,8 @@ ExitCode probe(const Invocation& call, const Environment& env) {
   const std::string name(backend->name());
   table += all_hold ? "\nEvery claim of the " + name + " sandbox holds.\n"
                     : "\nDo not rely on the " + name + " sandbox on this host.\n";
-  const Json json = Json::Object{{"passed", all_hold}, {"backend", name}, {"claims", items}};
-  return answer(call.json ? json.dump() : table, all_hold ? ExitCode::kPassed : ExitCode::kFailed);
-}
-
-ExitCode doctor(const Invocation& call, const Environment& env) {
-  if (call.apparmor_profile) return answer(apparmor_profile());
-  const receipts::Style style = style_for(STDOUT_FILENO, env);
-  std::string text;
-  Json::Object members;
-  ExitCode worst = ExitCode::kPassed;
-  for (const Finding& finding : examine(call.selection, call.run.key_file, env)) {
-    worst = std::max(worst, finding.code);
-    const Tone trouble = finding.code == ExitCode::kPassed ? Tone::kWarning : Tone::kBad;
-    text += style.paint(finding.remedy.empty() ? Tone::kGood : trouble, padded(finding.topic, 12)) +
-            finding.text + "\n";
-    if (!finding.remedy.empty()) text += "  " + finding.remedy + "\n";
-    members.emplace_back(finding.topic, Json::Object{{"ok", finding.remedy.empty()},
-                                                     {"status", finding.text},
-                                                     {"remedy", finding.remedy}});
-  }
-  return answer(call.json ? Json(members).dump() : text, worst);
+  const Json members = Json::Object{{"passed", all_hold}, {"backend", name}, {"claims", items}};
+  return {json ? members.dump() : table, all_hold ? ExitCode::kPassed : ExitCode::kFailed};
 }
 
 }  // namespace verigate::runner

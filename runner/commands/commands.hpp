@@ -1,0 +1,57 @@
+// Every command but `run` and `exec`. Each throws Failure or matrix::MatrixError to refuse.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/project/project.hpp"
+
+namespace verigate::runner {
+
+/// What a command has for standard output, and how it ends.
+struct Answer {
+  std::string text;
+  ExitCode code = ExitCode::kPassed;
+};
+
+/// Which receipts a command is about, and for which commit.
+struct ReceiptQuery {
+  std::vector<fs::path> files;  ///< If empty, the output folder's.
+  std::optional<std::string> commit;
+  bool notes = false;  ///< Those in the commit's notes instead.
+};
+
+/// What `verify` accepts.
+struct Trust {
+  std::vector<fs::path> key_files;
+  std::vector<fs::path> public_keys;
+  std::optional<std::string> max_age;
+  bool allow_local_ignores = false;
+  bool allow_unsandboxed = false;
+};
+
+Answer verify(const Selection& selection, const ReceiptQuery& query, const Trust& trust, bool json,
+              const Environment& env);
+Answer show(const Selection& selection, const ReceiptQuery& query, bool json,
+            const Environment& env);
+Answer attach(const Selection& selection, const ReceiptQuery& query, const Environment& env);
+Answer fingerprint(const Selection& selection, const std::optional<std::string>& commit,
+                   const Environment& env);
+
+Answer init(const fs::path& folder, const Environment& env);
+Answer validate(const Selection& selection, const Environment& env);
+/// With no `command`, it lists the rules.
+Answer classify(const Selection& selection, const std::optional<std::string>& command, bool json,
+                const Environment& env);
+
+Answer keygen(bool ed25519);
+Answer public_key(const std::optional<fs::path>& key_file, const Environment& env);
+
+Answer probe(std::string_view backend_name, bool json, const Environment& env);
+/// Examines the host, the repository, the matrix and the key, and changes none of them.
+Answer doctor(const Selection& selection, const std::optional<fs::path>& key_file, bool json,
+              const Environment& env);
+
+}  // namespace verigate::runner

@@ -1,0 +1,168 @@
+// `verify`, and `fingerprint`, which prints what it compares.
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "matrix/values.hpp"
+#include "receipts/json.hpp"
+#include "receipts/text.hpp"
+#include "runner/commands/receipts.hpp"
+#include "runner/fingerprint/revision.hpp"
+#include "runner/git/notes.hpp"
+#include "runner/report/github.hpp"
+#include "runner/store/keys.hpp"
+#include "runner/store/results.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::Evidence;
+using receipts::Json;
+using receipts::one_line;
+using receipts::Tone;
+
+/// The result is never freed: the process is about to end, and freeing a large one takes
+/// milliseconds.
+const Baseline& baseline_of(const Workspace& workspace, const Environment& env) {
+  Console console(STDERR_FILENO, env);
+  static const Baseline* kept = nullptr;
+  kept = new Baseline(take_baseline(workspace, env, {.progress = console.progress()}));
+  return *kept;
+}
+
+std::string as_json(const receipts::Decision& decision, const std::optional<Digest>& fingerprint) {
+  Json::Array reasons;
+  for (const receipts::Rejection& rejection : decision.rejections) {
+    reasons.emplace_back(
+        Json::Object{{"reason", receipts::name_of(rejection.objection)},
+                     {"receipt", rejection.receipt.empty() ? Json() : Json(rejection.receipt)},
+                     {"message", rejection.problem},
+                     {"remedy", rejection.remedy}});
+  }
+  return Json(Json::Object{{"accepted", reasons.empty()},
+                           {"fingerprint", fingerprint ? Json(fingerprint->hex()) : Json()},
+                           {"rejections", reasons}})
+      .dump();
+}
+
+std::string as_text(const receipts::Decision& decision, const receipts::Expectation& expected,
+                    receipts::Style style) {
+  if (decision.rejections.empty()) {
+    return style.paint(Tone::kGood, "ACCEPTED") + "  " + receipts::join(expected.checks, ", ") +
+           " passed on exactly " + (expected.tree ? "this commit's files (" : "these files (") +
+           receipts::abbreviated(decision.fingerprint.value()) + ")\n";
+  }
+  std::string text;
+  for (const receipts::Rejection& rejection : decision.rejections) {
+    text +=
+        style.paint(Tone::kBad, "REJECTED") + "  " +
+        one_line((rejection.receipt.empty() ? "" : rejection.receipt + ": ") + rejection.problem);
+    text += "\n  " + one_line(rejection.remedy) + "\n";
+  }
+  return text;
+}
+
+receipts::Expectation expectation_of(const SelectedMatrix& chosen, const Trust& trust) {
+  const matrix::Backend demand = chosen.matrix.sandbox;
+  std::vector<std::string> guarantees = {"path_rules"};
+  if (chosen.matrix.profile != matrix::Profile::kDevelopment)
+    guarantees.emplace_back(
+        chosen.matrix.profile == matrix::Profile::kCi ? "no_network" : "no_unfiltered_network");
+  if (chosen.selected.empty())
+    throw Failure(ExitCode::kRefused, "no check falls to this shard, so there is nothing to verify",
+                  "Drop --shard.");
+  return {.matrix = chosen.identity.digest,
+          .checks = chosen.selected,
+          .backend = demand == matrix::Backend::kAuto ? std::nullopt
+                                                      : std::optional<std::string>(name_of(demand)),
+          .guarantees = guarantees,
+          .allow_unsandboxed = trust.allow_unsandboxed,
+          .max_age = trust.max_age
+                         ? std::optional(matrix::parse_duration(*trust.max_age, {"--max-age"}))
+                         : std::nullopt,
+          .now = std::chrono::system_clock::now()};
+}
+
+/// A commit, or the files here.
+struct Subject {
+  std::optional<std::string> tree;
+  std::function<Digest()> fingerprint;
+  std::map<std::string, Digest> ignore_files;
+};
+
+Answer decide(const SelectedMatrix& chosen, const std::vector<Evidence>& evidence,
+              const Subject& subject, const Trust& trust, bool from_notes, bool json,
+              const Environment& env) {
+  const auto& [tree, take_fingerprint, ignore_files] = subject;
+  Console console(STDERR_FILENO, env);
+  if (chosen.notice) console.warn(*chosen.notice);
+  std::optional<Digest> present = tree ? std::nullopt : std::optional(take_fingerprint());
+  receipts::Expectation expected = expectation_of(chosen, trust);
+  expected.tree = tree;
+  if (!trust.allow_local_ignores) expected.ignore_files = ignore_files;
+  expected.fingerprint = [&] {
+    return present ? *present : present.emplace(subject.fingerprint());
+  };
+  const bool any_readable = std::ranges::any_of(
+      evidence, [](const Evidence& receipt) { return receipt.bytes.has_value(); });
+  const auto keys = any_readable ? verifying_keys(trust.key_files, trust.public_keys, env)
+                                 : std::vector<receipts::Key>();
+  const receipts::Decision decision =
+      (from_notes ? receipts::verify_some : receipts::verify)(evidence, keys, expected);
+
+  const bool accepted = decision.rejections.empty();
+  if (decision.fingerprint) present = decision.fingerprint;
+  set_github_outputs(env, {{"result", accepted ? "accepted" : "rejected"},
+                           {"fingerprint", present ? present->hex() : ""}});
+  if (!accepted)
+    console.command(tell_github_of_error(env, "rejected", as_text(decision, expected, {})));
+  return {json ? as_json(decision, present)
+               : as_text(decision, expected, style_for(STDOUT_FILENO, env)),
+          accepted ? ExitCode::kPassed : ExitCode::kFailed};
+}
+
+}  // namespace
+
+Answer verify(const Selection& selection, const ReceiptQuery& query, const Trust& trust, bool json,
+              const Environment& env) {
+  if (query.notes && !query.files.empty())
+    throw Failure(ExitCode::kRefused, "--notes takes no receipt files",
+                  "Attach them first, or drop --notes.");
+  const std::vector<fs::path> files = receipt_files(selection, query, env);
+  std::vector<Evidence> evidence(files.size());
+  std::ranges::transform(files, evidence.begin(), read_evidence);
+  if (query.commit || query.notes) {
+    const git::Revision commit(start_folder(selection), query.commit.value_or("HEAD"), env);
+    return decide(load_matrix(commit, selection, env),
+                  query.notes ? git::attached_receipts(commit) : evidence,
+                  {commit.tree(), [&] { return fingerprint_of(commit, env); }}, trust, query.notes,
+                  json, env);
+  }
+  Project project = load_project(selection, env);
+  for (const fs::path& file : files) {
+    // Results that were downloaded into the workspace were not there when they were made.
+    const auto real = os::real_path(file);
+    if (!real || !fs::is_regular_file(*real)) continue;
+    project.workspace.own_paths.push_back(*real);
+    if (real->filename() == kReceiptFile && holds_only_results(real->parent_path()))
+      project.workspace.own_paths.push_back(real->parent_path());
+  }
+  const Baseline& baseline = baseline_of(project.workspace, env);
+  return decide(
+      project, evidence,
+      {std::nullopt, [&] { return baseline.fingerprint; }, baseline.coverage.outside_files}, trust,
+      false, json, env);
+}
+
+Answer fingerprint(const Selection& selection, const std::optional<std::string>& commit,
+                   const Environment& env) {
+  if (commit) return {fingerprint_of({start_folder(selection), *commit, env}, env).hex() + "\n"};
+  const Site site = find_site(selection, env);
+  return {
+      baseline_of(site.matrix_file ? load_project(selection, env).workspace : site.workspace, env)
+          .fingerprint.hex() +
+      "\n"};
+}
+
+}  // namespace verigate::runner
