@@ -1,6 +1,7 @@
 #!/bin/sh
-# Runs shellcheck on the scripts and clang-tidy on all C++. $1 is a configured build folder.
+# Checks the layers, the scripts (shellcheck) and all C++ (clang-tidy). $1 is a configured build folder.
 set -eu
+ci/layers.sh
 find ci examples tests .ci -name node_modules -prune -o \( -name '*.sh' -o -path .ci/run -o -name pre-push \) \
   -exec shellcheck -x {} +
 # The precompiled headers alone: asked for by name, they would have all else built first.
