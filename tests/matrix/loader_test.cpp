@@ -121,6 +121,27 @@ TEST(Loader, ReadsFilesAsEditorsSaveThem) {
   }
 }
 
+std::string as_utf16(std::u16string_view text, bool big_endian) {
+  std::string bytes;
+  for (const unsigned unit : text) {
+    const auto high = static_cast<char>(unit >> 8U);
+    const auto low = static_cast<char>(unit);
+    bytes += big_endian ? std::string{high, low} : std::string{low, high};
+  }
+  return bytes;
+}
+
+TEST(Loader, ReadsUtf16InEitherByteOrderMarkedOrNot) {
+  const std::string expected = meaning("checks:\n  a: echo é € 😀\n");
+  for (const bool big_endian : {false, true}) {
+    for (const std::u16string mark : {u"", u"\uFEFF"}) {
+      const std::string bytes = as_utf16(mark + u"checks:\r\n  a: echo é € 😀\r", big_endian);
+      EXPECT_EQ(meaning(bytes), expected) << big_endian << mark.size();
+      EXPECT_THAT(faults(bytes + "x"), HasSubstr("damaged UTF-16"));
+    }
+  }
+}
+
 TEST(Loader, ResolvesAnchorsAndMergeKeys) {
   EXPECT_EQ(meaning("checks:\n  a: &base {run: x, cwd: d}\n  b: {<<: *base, run: z}"),
             meaning("checks:\n  a: {run: x, cwd: d}\n  b: {run: z, cwd: d}"));
