@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <Poco/String.h>
 #include <Poco/TextConverter.h>
 #include <Poco/UTF16Encoding.h>
 #include <Poco/UTF8Encoding.h>
@@ -13,36 +14,6 @@ namespace {
 
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 constexpr const char* kSaveAsUtf8 = "Save the file as UTF-8 text.";
-
-std::string from_utf16(std::string_view bytes, bool big_endian, const std::string& source) {
-  const Poco::UTF16Encoding utf16(big_endian ? Poco::UTF16Encoding::BIG_ENDIAN_BYTE_ORDER
-                                             : Poco::UTF16Encoding::LITTLE_ENDIAN_BYTE_ORDER);
-  const Poco::UTF8Encoding utf8;
-  std::string text;
-  if (Poco::TextConverter(utf16, utf8).convert(std::string(bytes), text) != 0) {
-    throw MatrixError({.source = source}, "the file is damaged UTF-16", kSaveAsUtf8);
-  }
-  return text;
-}
-
-std::string to_utf8(std::string_view bytes, const std::string& source) {
-  if (bytes.size() < 2) return std::string(bytes);
-  if (bytes.starts_with("\xFE\xFF") || bytes[0] == '\0') return from_utf16(bytes, true, source);
-  if (bytes.starts_with("\xFF\xFE") || bytes[1] == '\0') return from_utf16(bytes, false, source);
-  return std::string(bytes);
-}
-
-std::string with_lf_endings(std::string_view text) {
-  std::string result;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '\r') {
-      result += text[i];
-    } else if (!text.substr(i + 1).starts_with('\n')) {
-      result += '\n';
-    }
-  }
-  return result;
-}
 
 void require_text(const std::string& text, const std::string& source) {
   const Poco::UTF8Encoding utf8;
@@ -65,7 +36,18 @@ void require_text(const std::string& text, const std::string& source) {
 }  // namespace
 
 std::string decode_text(std::string_view bytes, const std::string& source) {
-  std::string text = with_lf_endings(to_utf8(bytes, source));
+  // Poco cannot detect UTF-16. It shows in a byte order mark, or in the NUL of an ASCII character.
+  const std::string_view start = bytes.substr(0, 2);
+  const bool big_endian = start == "\xFE\xFF" || start.starts_with('\0');
+  const bool is_utf16 =
+      start.size() == 2 && (big_endian || start == "\xFF\xFE" || start[1] == '\0');
+  const Poco::UTF16Encoding utf16(big_endian ? Poco::UTF16Encoding::BIG_ENDIAN_BYTE_ORDER
+                                             : Poco::UTF16Encoding::LITTLE_ENDIAN_BYTE_ORDER);
+  std::string text(is_utf16 ? "" : bytes);
+  if (is_utf16 &&
+      Poco::TextConverter(utf16, Poco::UTF8Encoding()).convert(std::string(bytes), text) != 0)
+    throw MatrixError({.source = source}, "the file is damaged UTF-16", kSaveAsUtf8);
+  text = Poco::translate(Poco::replace(text, "\r\n", "\n"), "\r", "\n");
   if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
   require_text(text, source);
   return text;

@@ -1,6 +1,9 @@
 #include "receipts/digest.hpp"
 
+#include <sstream>
 #include <stdexcept>
+
+#include <Poco/HexBinaryEncoder.h>
 
 // OpenSSL's newer interface allocates for every digest, and takes milliseconds to start.
 #define OPENSSL_SUPPRESS_DEPRECATED
@@ -10,8 +13,6 @@
 
 namespace verigate::receipts {
 namespace {
-
-constexpr std::string_view kHexDigits = "0123456789abcdef";
 
 void require(bool succeeded) {
   if (!succeeded) throw std::runtime_error("OpenSSL could not compute a digest");
@@ -30,22 +31,18 @@ unsigned char* buffer_of(Digest& digest) {
 }  // namespace
 
 std::string Digest::hex() const {
-  std::string text;
-  for (const char byte : bytes) {
-    text += kHexDigits[static_cast<unsigned char>(byte) / 16];
-    text += kHexDigits[static_cast<unsigned char>(byte) % 16];
-  }
-  return text;
+  std::ostringstream text;
+  Poco::HexBinaryEncoder(text) << raw();
+  return text.str();
 }
 
 std::optional<Digest> parse_digest(std::string_view hex) {
   if (hex.size() != 2 * kSha256Bytes && hex.size() != 2 * kSha1Bytes) return std::nullopt;
-  if (hex.find_first_not_of(kHexDigits) != std::string_view::npos) return std::nullopt;
+  // OpenSSL would take capitals too, and two texts could then stand for one digest.
+  if (hex.find_first_not_of("0123456789abcdef") != std::string_view::npos) return std::nullopt;
   Digest digest;
-  for (std::size_t i = 0; i < hex.size(); i += 2) {
-    digest.bytes.at(i / 2) =
-        static_cast<char>(kHexDigits.find(hex[i]) * 16 + kHexDigits.find(hex[i + 1]));
-  }
+  require(OPENSSL_hexstr2buf_ex(buffer_of(digest), kSha256Bytes, nullptr, std::string(hex).c_str(),
+                                '\0') == 1);
   return digest;
 }
 

@@ -4,14 +4,15 @@
 #include <cctype>
 #include <map>
 
+#include <Poco/NumberFormatter.h>
+
 namespace verigate::runner {
 namespace {
 
 using ByteSet = std::bitset<256>;
 
 std::string regex_byte(std::size_t byte) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  return {'\\', 'x', kDigits[byte / 16], kDigits[byte % 16]};
+  return "\\x" + Poco::NumberFormatter::formatHex(byte, 2);
 }
 
 std::optional<std::string> regex_of(const ByteSet& set) {

@@ -129,9 +129,8 @@ std::set<std::string> spellings_of(const std::string& secret) {
     PlainText plain;
     const std::string text = plain.feed(form);
     for (const std::string& line : os::split(text + plain.finish(), '\n')) {
-      const std::size_t first = std::min(line.size(), line.find_first_not_of(" \t"));
-      std::string_view rest =
-          std::string_view(line).substr(first, line.find_last_not_of(" \t") + 1 - first);
+      const std::string trimmed = Poco::trim(line);
+      std::string_view rest = trimmed;
       // A long secret is matched piece by piece, which bounds what the redactor must hold back.
       while (rest.size() >= kShortestSecret) {
         const std::size_t size = rest.size() < 2 * kPieceBytes

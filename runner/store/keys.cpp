@@ -7,6 +7,8 @@
 
 #include <system_error>
 
+#include <Poco/String.h>
+
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
@@ -21,15 +23,8 @@ constexpr std::size_t kMaxKeyBytes = 16384;
 constexpr const char* kMachineKey = "key";
 constexpr const char* kMakeOne = "Make one with 'verigate keygen'.";
 
-std::string trimmed(const std::string& text) {
-  constexpr const char* kBlank = " \t\r\n\v\f";
-  const std::size_t first = text.find_first_not_of(kBlank);
-  return first == std::string::npos ? ""
-                                    : text.substr(first, text.find_last_not_of(kBlank) - first + 1);
-}
-
 receipts::Key parse_key(const std::string& text, const std::string& source) {
-  const std::string secret = trimmed(text);
+  const std::string secret = Poco::trim(text);
   const auto refuse = [&](const std::string& fault) {
     throw Failure(ExitCode::kRefused, "the key in " + source + " " + fault, kMakeOne);
   };
@@ -88,7 +83,7 @@ LoadedKey for_signing(LoadedKey loaded) {
 std::optional<receipts::Key> key_from_variable(const Environment& env) {
   // A fork's pull request gets its secrets as empty text.
   const std::string text = sandbox::value_of(env, "VERIGATE_KEY");
-  if (trimmed(text).empty()) return std::nullopt;
+  if (Poco::trim(text).empty()) return std::nullopt;
   return parse_key(text, "VERIGATE_KEY");
 }
 
@@ -147,7 +142,7 @@ std::vector<receipts::Key> verifying_keys(const std::vector<fs::path>& files,
   for (const fs::path& file : public_files) add_public_keys(read_key_file(file), named(file), keys);
   if (!keys.empty()) return keys;
   if (const auto key = key_from_variable(env)) keys.push_back(*key);
-  if (const std::string text = trimmed(sandbox::value_of(env, "VERIGATE_PUBLIC_KEY"));
+  if (const std::string text = Poco::trim(sandbox::value_of(env, "VERIGATE_PUBLIC_KEY"));
       !text.empty())
     add_public_keys(text, "VERIGATE_PUBLIC_KEY", keys);
   if (!keys.empty()) return keys;
