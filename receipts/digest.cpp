@@ -4,12 +4,8 @@
 #include <stdexcept>
 
 #include <Poco/HexBinaryEncoder.h>
-
-// OpenSSL's newer interface allocates for every digest, and takes milliseconds to start.
-#define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
-#include <openssl/sha.h>
 
 namespace verigate::receipts {
 namespace {
@@ -18,10 +14,13 @@ void require(bool succeeded) {
   if (!succeeded) throw std::runtime_error("OpenSSL could not compute a digest");
 }
 
-template <typename Context, std::size_t kSize>
-Context* as(std::array<char, kSize>& storage) {
-  static_assert(sizeof(Context) <= kSize);
-  return reinterpret_cast<Context*>(storage.data());
+/// Fetched once, which spares every digest a lock. Reading openssl.cnf would only slow the start.
+const EVP_MD* fetched(Algorithm algorithm) {
+  static const bool kReady = OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr) == 1;
+  static const std::array kMethods = {EVP_MD_fetch(nullptr, "SHA1", nullptr),
+                                      EVP_MD_fetch(nullptr, "SHA256", nullptr)};
+  require(kReady);
+  return kMethods.at(static_cast<std::size_t>(algorithm));
 }
 
 unsigned char* buffer_of(Digest& digest) {
@@ -46,23 +45,18 @@ std::optional<Digest> parse_digest(std::string_view hex) {
   return digest;
 }
 
-Hasher::Hasher(Algorithm algorithm) : algorithm_(algorithm) {
-  require((algorithm_ == Algorithm::kSha1 ? SHA1_Init(as<SHA_CTX>(context_))
-                                          : SHA256_Init(as<SHA256_CTX>(context_))) == 1);
+Hasher::Hasher(Algorithm algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  require(context_ && EVP_DigestInit_ex(context_.get(), fetched(algorithm), nullptr) == 1);
 }
 
 Hasher& Hasher::add(std::string_view bytes) {
-  require((algorithm_ == Algorithm::kSha1
-               ? SHA1_Update(as<SHA_CTX>(context_), bytes.data(), bytes.size())
-               : SHA256_Update(as<SHA256_CTX>(context_), bytes.data(), bytes.size())) == 1);
+  require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
   return *this;
 }
 
 Digest Hasher::finish() {
   Digest digest;
-  require((algorithm_ == Algorithm::kSha1
-               ? SHA1_Final(buffer_of(digest), as<SHA_CTX>(context_))
-               : SHA256_Final(buffer_of(digest), as<SHA256_CTX>(context_))) == 1);
+  require(EVP_DigestFinal_ex(context_.get(), buffer_of(digest), nullptr) == 1);
   return digest;
 }
 
@@ -70,7 +64,7 @@ Digest sha256(std::string_view bytes) { return Hasher().add(bytes).finish(); }
 
 Digest hmac_sha256(std::string_view key, std::string_view message) {
   Digest digest;
-  require(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+  require(HMAC(fetched(Algorithm::kSha256), key.data(), static_cast<int>(key.size()),
                reinterpret_cast<const unsigned char*>(message.data()), message.size(),
                buffer_of(digest), nullptr) != nullptr);
   return digest;

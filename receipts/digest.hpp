@@ -2,9 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+
+struct evp_md_ctx_st;
 
 namespace verigate::receipts {
 
@@ -32,8 +35,7 @@ class Hasher {
   Digest finish();
 
  private:
-  Algorithm algorithm_;
-  alignas(std::uint64_t) std::array<char, 128> context_{};  ///< OpenSSL's.
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
 };
 
 Digest sha256(std::string_view bytes);

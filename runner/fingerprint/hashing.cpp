@@ -160,15 +160,15 @@ class Hashing {
     file.settled = is_old_enough(content.stamp, now) && trust_.covers(fd.get(), content.stamp) &&
                    !may_have_writer(fd.get());
     Hasher sha256(Algorithm::kSha256);
-    Hasher sha1(Algorithm::kSha1);
+    auto sha1 = needs_sha1(file) ? std::optional(Hasher(Algorithm::kSha1)) : std::nullopt;
     const auto add = [&](std::string_view piece) {
       sha256.add(piece);
-      if (needs_sha1(file)) sha1.add(piece);
+      if (sha1) sha1->add(piece);
     };
     add(git::object_header("blob", content.stamp.size));
     stream_file(fd.get(), add, content.stamp.size);
     content.id = sha256.finish();
-    if (needs_sha1(file)) content.sha1_id = sha1.finish();
+    if (sha1) content.sha1_id = sha1->finish();
     return Stamp::of(status_of(fd)) == content.stamp;
   }
 
