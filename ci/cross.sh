@@ -1,9 +1,9 @@
 #!/bin/sh
-# Compiles the code that depends on the architecture for aarch64, into the folder $1.
+# Compiles the code that depends on the architecture for aarch64, into the folder $1. It links
+# nothing, since libseccomp is only here for this machine; its headers are the same everywhere.
 set -eu
-mkdir -p "$1"
-set -- aarch64-linux-gnu-g++ -std=c++20 -Wall -Werror -I. -o "$1/aarch64"
-"$@" -static sandbox/init/*.cpp sandbox/os/cgroups.cpp sandbox/os/fd.cpp sandbox/os/message.cpp \
-  sandbox/os/mount_table.cpp
-# libseccomp's headers are the same everywhere.
-"$@" -c -idirafter /usr/include sandbox/native/seccomp_filter.cpp
+source=$PWD
+mkdir -p "$1/cross"
+cd "$1/cross"
+aarch64-linux-gnu-g++ -std=c++20 -Wall -Werror -I"$source" -idirafter /usr/include -c \
+  "$source"/sandbox/init/*.cpp "$source"/sandbox/os/*.cpp "$source"/sandbox/native/seccomp_filter.cpp

@@ -3,13 +3,16 @@ file(GLOB init_sources CONFIGURE_DEPENDS init/*.cpp)
 add_executable(verigate_init ${init_sources} os/cgroups.cpp os/fd.cpp os/message.cpp os/mount_table.cpp)
 target_include_directories(verigate_init PRIVATE ${PROJECT_SOURCE_DIR})
 target_precompile_headers(verigate_init PRIVATE <algorithm> <chrono> <functional> <set>)
+# By name, so that a static link takes the archive.
+target_link_libraries(verigate_init PRIVATE ${seccomp_LDFLAGS})
+target_include_directories(verigate_init SYSTEM PRIVATE ${seccomp_INCLUDE_DIRS})
 verigate_never_sanitize(verigate_init)
 target_link_options(verigate_init PRIVATE -s -Wl,--gc-sections)
 set(helper_file ${CMAKE_CURRENT_BINARY_DIR}/verigate_init)
 
 # It starts once per check, and a static program starts faster.
 include(CheckLinkerFlag)
-check_linker_flag(CXX "-static;-fno-sanitize=all" VERIGATE_CAN_LINK_STATICALLY)
+check_linker_flag(CXX "-static;-fno-sanitize=all;${seccomp_LDFLAGS}" VERIGATE_CAN_LINK_STATICALLY)
 if(VERIGATE_CAN_LINK_STATICALLY)
   target_link_options(verigate_init PRIVATE -static)
 endif()

@@ -1,10 +1,7 @@
-// Two small seccomp filters for the Landlock backend. The main filter rejects other architectures.
+// Two small seccomp filters for the Landlock backend.
 
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,36 +9,41 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstddef>
 #include <cstdlib>
+#include <memory>
+#include <system_error>
 
 #include <climits>
+#include <seccomp.h>
 
 #include "sandbox/init/steps.hpp"
 
 namespace verigate::sandbox::init {
 namespace {
 
-using Program = std::vector<sock_filter>;
+/// A call, one of its arguments, and the value that is looked for there.
+struct Case {
+  int call;
+  unsigned argument;
+  int value;
+};
 
-/// Gives `action` to a call whose argument, as 32 bits on a little-endian machine, is `value`.
-void add_case(Program& program, int call, std::size_t argument, int value, std::uint32_t action) {
-  const auto offset =
-      static_cast<std::uint32_t>(offsetof(seccomp_data, args) + argument * sizeof(std::uint64_t));
-  program.insert(program.end(),
-                 {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<std::uint32_t>(call), 0, 3),
-                  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset),
-                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<std::uint32_t>(value), 0, 1),
-                  BPF_STMT(BPF_RET | BPF_K, action)});
-}
-
-int install(Program program, unsigned flags) {
-  program.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
-  const sock_fprog filter = {.len = static_cast<unsigned short>(program.size()),
-                             .filter = program.data()};
-  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  return static_cast<int>(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter));
+/// Gives `action` to these cases and allows all else. Returns the listener, if the action has
+/// one. Throws std::system_error.
+os::Fd install(const std::vector<Case>& cases, std::uint32_t action) {
+  const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW),
+                                                      seccomp_release);
+  int result = seccomp_attr_set(filter.get(), SCMP_FLTATR_API_SYSRAWRC, 1);
+  for (const auto& [call, argument, value] : cases) {
+    // The kernel ignores the upper half of an int argument, so a match must too.
+    const scmp_arg_cmp test = {argument, SCMP_CMP_MASKED_EQ, UINT32_MAX,
+                               static_cast<std::uint32_t>(value)};
+    if (result == 0) result = seccomp_rule_add_array(filter.get(), action, call, 1, &test);
+  }
+  if (result == 0) result = seccomp_load(filter.get());
+  errno = -result;
+  os::check(result, "install a seccomp filter");
+  return action == SCMP_ACT_NOTIFY ? os::Fd(seccomp_notify_fd(filter.get())) : os::Fd();
 }
 
 /// Empty if it cannot be told.
@@ -63,37 +65,32 @@ void shield_supervisors() {
   const pid_t init = getppid();
   const pid_t launcher = read_process(std::to_string(init)).value().parent;
   const pid_t caller = read_process(std::to_string(launcher)).value().parent;
-  Program program;
+  std::vector<Case> signals;
   for (const int call :
        {SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo}) {
     for (const pid_t target : {-1, init, -init, launcher, -launcher, caller, -getpgid(caller)})
-      add_case(program, call, 0, target, SECCOMP_RET_ERRNO | EPERM);
+      signals.push_back({call, 0, target});
   }
-  os::check(install(program, 0), "install a seccomp filter");
+  install(signals, SCMP_ACT_ERRNO(EPERM));
 }
 
 os::Fd intercept_calls(const LaunchPlan& plan) {
-  const auto sockets = [&](std::uint32_t action) {
-    Program program;
-    for (const int family : {AF_INET, AF_INET6}) {
-      if (!plan.foundation.host_network) add_case(program, SYS_socket, 0, family, action);
-    }
-    return program;
-  };
-  Program program = sockets(SECCOMP_RET_USER_NOTIF);
+  std::vector<Case> sockets;
+  if (!plan.foundation.host_network)
+    sockets = {{SYS_socket, 0, AF_INET}, {SYS_socket, 0, AF_INET6}};
+  std::vector<Case> asked = sockets;
   // Landlock lets access() say yes to a file that open() then refuses, and git dies of an include
   // that it cannot open. Our answer only spares git; what hides the file is Landlock.
-  if (!plan.walls.seemingly_absent.empty()) {
-#ifdef SYS_access
-    add_case(program, SYS_access, 1, R_OK, SECCOMP_RET_USER_NOTIF);
-#endif
-    for (const int call : {SYS_faccessat, SYS_faccessat2})
-      add_case(program, call, 2, R_OK, SECCOMP_RET_USER_NOTIF);
+  if (!plan.walls.seemingly_absent.empty())
+    asked.insert(
+        asked.end(),
+        {{SCMP_SYS(access), 1, R_OK}, {SYS_faccessat, 2, R_OK}, {SYS_faccessat2, 2, R_OK}});
+  try {
+    return asked.empty() ? os::Fd() : install(asked, SCMP_ACT_NOTIFY);
+  } catch (const std::system_error&) {
+    // A container's runtime may hold the one listener that a process can have.
+    return install(sockets, SCMP_ACT_ERRNO(EPERM));
   }
-  os::Fd calls(install(program, SECCOMP_FILTER_FLAG_NEW_LISTENER));
-  // A container's runtime may hold the one listener that a process can have.
-  if (!calls) os::check(install(sockets(SECCOMP_RET_ERRNO | EPERM), 0), "install a seccomp filter");
-  return calls;
 }
 
 bool answer_call(const os::Fd& calls, const LaunchPlan& plan) {

@@ -83,6 +83,22 @@ TEST_P(Landlock, CredentialsKeysAndOtherProcessesAreUnreadable) {
   });
 }
 
+TEST_P(Landlock, TheSupervisorsFilterReadsAProcessIdAsTheKernelDoes) {
+  // Signal 0 only asks whether a signal could be sent.
+  const std::string asks =
+      "for target in $PPID $((PPID + (1 << 32))) -1 $(((1 << 32) - 1)) $$; do attempt call kill "
+      "$target 0; done | xargs";
+  EXPECT_EQ(ok("bash -c " + quote(asks) + "; true"), "ok ok ok ok ok");
+  launch.env["VERIGATE_LANDLOCK_ABI"] = "5";
+  EXPECT_EQ(inside(asks, kLandlock), "EPERM EPERM EPERM EPERM ok");
+}
+
+TEST_P(Landlock, IpSocketsAreRefusedWhereTheHostHoldsTheListener) {
+  const std::string sockets = "bash -c 'attempt call socket 2 1; attempt call socket 2 2'";
+  EXPECT_EQ(ok("without listener " + sockets), "ok\nok");
+  EXPECT_EQ(ok("without listener verigate exec --sandbox landlock -- " + sockets), "EPERM\nEPERM");
+}
+
 TEST_P(Landlock, NoDescendantSurvivesAndTheSupervisorsCannotBeKilled) {
   // The controls: outside, a parent can be signalled, and a daemon outlives its shell.
   EXPECT_EQ(ok("bash -c 'attempt call kill $PPID 0; true'; true"), "ok");

@@ -1,8 +1,9 @@
 // Runs a command on a simulated host that lacks some system calls:
 //   without CALL[,CALL...] COMMAND...
 // "userns" stands for creating a user namespace. It and "mount" fail with EPERM, others with
-// ENOSYS.
+// ENOSYS. "listener" takes the one seccomp listener that a process can have.
 
+#include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -18,6 +19,10 @@ int main(int argc, char** argv) {
   std::istringstream names(argv[1]);
   int failures = 0;
   for (std::string name; std::getline(names, name, ',');) {
+    if (name == "listener") {
+      failures += seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(acct), 0);
+      continue;
+    }
     if (name != "userns") {
       const unsigned error = name == "mount" ? EPERM : ENOSYS;
       failures += seccomp_rule_add(filter, SCMP_ACT_ERRNO(error),
@@ -29,6 +34,7 @@ int main(int argc, char** argv) {
       failures += seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(EPERM), call, 1, &flag);
   }
   if (failures != 0 || seccomp_load(filter) != 0) return 2;
+  fcntl(seccomp_notify_fd(filter), F_SETFD, 0);
   execvp(argv[2], argv + 2);
   return 127;
 }
