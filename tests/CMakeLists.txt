@@ -18,8 +18,8 @@ target_link_libraries(without PRIVATE PkgConfig::seccomp)
 verigate_never_sanitize(without)
 
 add_library(test_support STATIC
-  support/examples.cpp support/process.cpp support/scratch.cpp support/workbench.cpp)
-target_link_libraries(test_support PUBLIC verigate::runner GTest::gmock GTest::gtest_main)
+  support/examples.cpp support/main.cpp support/process.cpp support/scratch.cpp support/workbench.cpp)
+target_link_libraries(test_support PUBLIC verigate::runner GTest::gmock)
 # The programs can reuse its precompiled headers only if it is compiled as they are.
 set_target_properties(test_support PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_compile_options(test_support PRIVATE -fPIE)

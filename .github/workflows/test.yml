@@ -24,7 +24,10 @@ jobs:
       image: debian:12
       options: --privileged
     steps:
-      - run: apt-get update && apt-get install -y ca-certificates git make
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates git make
       - uses: actions/checkout@v5
         with: {persist-credentials: false}
+      # For the integration tests' clients, without which those tests fail.
+      - uses: mamba-org/setup-micromamba@v2
+        with: {init-shell: none, micromamba-binary-path: /usr/local/bin/micromamba}
       - run: git config --global --add safe.directory "$PWD" && .ci/run

@@ -50,11 +50,15 @@ void Workbench::SetUp() {
     ok("chmod 755 bin bin/*; chown -R " + id + ":" + id + " .");
     launch.user = kOtherUser;
   }
-  if (sh("unshare -Urnmpf --mount-proc true").status != 0) {
-    GTEST_SKIP() << "this host forbids user namespaces";
-  }
   ok(kSetUp);
   launch.cwd = repo;
+  const Ran trial = sh("unshare -Urnmpf --mount-proc true");
+  if (trial.status == 0) return;
+  if (sandbox::value_of(sandbox::current_environment(), "VERIGATE_TEST_ALLOW_SKIP") == "1")
+    GTEST_SKIP() << "this host forbids user namespaces";
+  FAIL() << "this host forbids user namespaces; VERIGATE_TEST_ALLOW_SKIP=1 skips the tests that "
+            "need them. "
+         << trial;
 }
 
 std::string Workbench::ok(const std::string& script) const {
