@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runner/commands/commands.hpp"
-#include "runner/gate/exec.hpp"
+#include "runner/gate/gate.hpp"
 
 namespace verigate::runner {
 

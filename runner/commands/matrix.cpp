@@ -6,7 +6,7 @@
 #include "receipts/text.hpp"
 #include "runner/check/command.hpp"
 #include "runner/commands/commands.hpp"
-#include "runner/gate/screening.hpp"
+#include "runner/gate/gate.hpp"
 #include "runner/redaction/redactor.hpp"
 #include "runner/redaction/secrets.hpp"
 

@@ -1,8 +1,7 @@
-#include "runner/fingerprint/commit_tree.hpp"
-
 #include <algorithm>
 
 #include "runner/fingerprint/conversion.hpp"
+#include "runner/fingerprint/uncommitted.hpp"
 
 namespace verigate::runner {
 namespace {

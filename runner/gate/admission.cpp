@@ -1,8 +1,7 @@
-#include "runner/gate/admission.hpp"
 
 #include "receipts/text.hpp"
 #include "runner/check/command.hpp"
-#include "runner/gate/screening.hpp"
+#include "runner/gate/steps.hpp"
 #include "runner/redaction/secrets.hpp"
 
 namespace verigate::runner {

@@ -1,5 +1,3 @@
-#include "runner/gate/exec.hpp"
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,8 +8,7 @@
 #include "runner/check/command.hpp"
 #include "runner/check/failure_hints.hpp"
 #include "runner/check/run_check.hpp"
-#include "runner/gate/admission.hpp"
-#include "runner/gate/screening.hpp"
+#include "runner/gate/gate.hpp"
 #include "runner/gate/steps.hpp"
 #include "runner/output/relay.hpp"
 

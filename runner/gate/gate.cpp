@@ -1,9 +1,6 @@
 #include "runner/gate/gate.hpp"
 
 #include "runner/base/signals.hpp"
-#include "runner/gate/admission.hpp"
-#include "runner/gate/run_checks.hpp"
-#include "runner/gate/run_record.hpp"
 #include "runner/gate/steps.hpp"
 #include "runner/reuse/reuse_key.hpp"
 

@@ -1,9 +1,8 @@
-#include "runner/gate/run_checks.hpp"
-
 #include <algorithm>
 
 #include "runner/base/signals.hpp"
 #include "runner/check/record.hpp"
+#include "runner/gate/steps.hpp"
 
 namespace verigate::runner {
 

@@ -1,5 +1,3 @@
-#include "runner/gate/run_record.hpp"
-
 #include <algorithm>
 
 #include "receipts/junit.hpp"
@@ -7,7 +5,8 @@
 #include "runner/base/signals.hpp"
 #include "runner/base/version.hpp"
 #include "runner/check/record.hpp"
-#include "runner/fingerprint/commit_tree.hpp"
+#include "runner/fingerprint/uncommitted.hpp"
+#include "runner/gate/steps.hpp"
 
 namespace verigate::runner {
 namespace {

@@ -1,5 +1,3 @@
-#include "runner/gate/screening.hpp"
-
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -11,6 +9,7 @@
 #include "receipts/text.hpp"
 #include "runner/base/files.hpp"
 #include "runner/check/command.hpp"
+#include "runner/gate/steps.hpp"
 #include "runner/redaction/redactor.hpp"
 #include "runner/store/state.hpp"
 

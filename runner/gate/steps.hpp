@@ -1,14 +1,47 @@
-// The short steps of a run, in their order.
+// The steps of a run, by the file that has them. Those that refuse do so by throwing Failure.
 
 #pragma once
 
-#include "receipts/key.hpp"
-#include "runner/gate/run.hpp"
-#include "runner/isolation/isolation.hpp"
+#include "runner/check/run_check.hpp"
+#include "runner/gate/gate.hpp"
+#include "runner/store/keys.hpp"
 #include "runner/store/results.hpp"
 #include "runner/workspace/rescue.hpp"
 
 namespace verigate::runner {
+
+// screening.cpp
+
+/// As screen_matrix, for one command and without `shell` and `runners`.
+void screen_command(const matrix::Check& check, const matrix::Matrix& matrix,
+                    std::string_view backend);
+
+/// Who approved each rule that the check needs approval by. It asks if there is a terminal.
+std::map<std::string, std::string> get_approvals(const matrix::Check& check, const Project& project,
+                                                 const RunOptions& options,
+                                                 const SecretFinder& secrets, Console& console);
+
+// admission.cpp
+
+struct Secrets {
+  LoadedKey key;
+  SecretFinder finder;  ///< Of the key, and of secret-looking variables, passed or not.
+};
+
+/// Refuses if one of `checks` would get the key in a variable.
+Secrets gather_secrets(LoadedKey key, std::span<const matrix::Check> checks,
+                       const matrix::Matrix& matrix, const Environment& env);
+
+/// Screens the commands, loads the key, and adds to `record` the approvals that it gets.
+Secrets admit(const Project& project, const RunOptions& options, const Environment& env,
+              Console& console, receipts::RunRecord& record);
+
+/// Refuses if the key or the results are among the covered files, or if there is uncommitted work
+/// that neither `allow_dirty` nor the matrix allows. Otherwise it returns that work.
+Uncommitted refuse_unfit_workspace(const Project& project, const Baseline& baseline,
+                                   const LoadedKey& key, bool allow_dirty);
+
+// steps.cpp
 
 enum class Sharing : std::uint8_t { kAlone, kWithOtherRuns };
 
@@ -33,5 +66,29 @@ void bring_outputs_back(const Project& project, const Isolation& isolation, cons
 /// Writes a sealed run's reports, and keeps a pass for reuse. `results` is opened if need be.
 void write_results(const Project& project, bool dotenv, std::optional<Results>& results,
                    RunResult& run);
+
+// run_checks.cpp
+
+/// Runs the selected checks in order, until one ends the run, and then has the guard finish. Gives
+/// a result for each check whose turn came.
+std::vector<CheckResult> run_checks(const Project& project, const Isolation& isolation,
+                                    Guard& guard, const Environment& env, const CheckIo& io,
+                                    bool fail_fast);
+
+// run_record.cpp
+
+receipts::RunRecord initial_record(const Project& project);
+
+void record_baseline(receipts::RunRecord& record, const Baseline& baseline,
+                     const Uncommitted& uncommitted);
+
+void record_checks(RunResult& run, std::vector<CheckResult> checks);
+
+/// Notes what ended the run early. False for a refusal, which gets no receipt: no check has
+/// started, and the workspace has not changed.
+bool record_stop(RunResult& run, const std::exception& error);
+
+/// Concludes the record, and makes the JUnit report and the signed receipt.
+void seal(RunResult& run, std::chrono::nanoseconds elapsed, const receipts::Key& key);
 
 }  // namespace verigate::runner

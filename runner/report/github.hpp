@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "runner/gate/run.hpp"
+#include "runner/gate/gate.hpp"
 #include "runner/project/project.hpp"
 
 namespace verigate::runner {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/gate/run.hpp"
+#include "runner/gate/gate.hpp"
 #include "runner/project/project.hpp"
 
 namespace verigate::runner {

@@ -7,7 +7,7 @@
 
 #include "receipts/key.hpp"
 #include "runner/base/names.hpp"
-#include "runner/store/reports.hpp"
+#include "runner/store/results.hpp"
 
 namespace verigate::runner {
 

@@ -1,14 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "receipts/envelope.hpp"
 #include "receipts/record.hpp"
 #include "runner/base/names.hpp"
-#include "runner/store/reports.hpp"
 
 namespace verigate::runner {
 
@@ -17,6 +16,17 @@ inline constexpr const char* kReceiptFile = "receipt.json";
 inline constexpr const char* kJunitFile = "junit.xml";
 inline constexpr const char* kDotenvFile = "verigate.env";
 inline constexpr const char* kPatchFile = "changes.patch";
+
+/// The files that a run leaves.
+struct Reports {
+  std::string receipt;
+  std::string junit;
+  receipts::Logs logs;
+  std::optional<std::string> patch;
+  std::optional<std::string> dotenv;
+  /// By check: whole logs that are already on the disk as nameless files. `logs` may abridge them.
+  std::map<std::string, os::Fd> long_logs;
+};
 
 bool holds_only_results(const fs::path& path);
 
