@@ -3,6 +3,7 @@
 #include "runner/base/signals.hpp"
 #include "runner/gate/steps.hpp"
 #include "runner/reuse/reuse_key.hpp"
+#include "runner/workspace/outputs.hpp"
 
 namespace verigate::runner {
 
@@ -36,7 +37,9 @@ RunResult run_gate(const Project& project, const RunOptions& options, const Envi
       record_checks(run, run_checks(project, isolation, guard, env, io, options.fail_fast));
       run.change = report_changes(guard, rescue.folder, secrets, console.style());
       run.record.conditions = reuse_key.digest(key.key);
-      if (!run.failure) bring_outputs_back(project, isolation, guard, console);
+      if (!run.failure)
+        copy_outputs_back(project.workspace, guard, project.matrix.outputs,
+                          isolation.policies().protected_paths(), console);
     }
     throw_if_interrupted();
   } catch (const std::exception& error) {

@@ -1,9 +1,7 @@
 #include "runner/gate/steps.hpp"
 
 #include "receipts/text.hpp"
-#include "runner/base/signals.hpp"
 #include "runner/reuse/passes.hpp"
-#include "runner/workspace/outputs.hpp"
 #include "sandbox/variables.hpp"
 
 namespace verigate::runner {
@@ -77,18 +75,6 @@ Rescue save_work(const Project& project, const Baseline& baseline, const Uncommi
                            restore_command(*saved.folder, project.workspace, false);
   console.print(console.style().paint(receipts::Tone::kFaint, text) + "\n");
   return saved;
-}
-
-void bring_outputs_back(const Project& project, const Isolation& isolation, const Guard& guard,
-                        Console& console) {
-  throw_if_interrupted();
-  if (!guard.has_view() || !guard.last().difference.changes.empty()) return;
-  std::set<std::string> left_out = isolation.policies().protected_paths();
-  for (const fs::path& place : guard.hook_places())
-    left_out.insert(project.workspace.relative(place).value_or(""));
-  for (const std::string& warning : copy_outputs_back(
-           project.workspace, guard.baseline(), guard.tree(), project.matrix.outputs, left_out))
-    console.warn(warning);
 }
 
 void write_results(const Project& project, bool dotenv, std::optional<Results>& results,

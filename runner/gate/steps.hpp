@@ -59,10 +59,6 @@ void announce(const Project& project, const receipts::RunRecord& record, const E
 Rescue save_work(const Project& project, const Baseline& baseline, const Uncommitted& uncommitted,
                  Console& console);
 
-/// Copies `outputs` from an isolated view into the real tree, unless the run is invalid.
-void bring_outputs_back(const Project& project, const Isolation& isolation, const Guard& guard,
-                        Console& console);
-
 /// Writes a sealed run's reports, and keeps a pass for reuse. `results` is opened if need be.
 void write_results(const Project& project, bool dotenv, std::optional<Results>& results,
                    RunResult& run);

@@ -26,13 +26,6 @@ constexpr std::size_t kMaxLinesPerFile = 40;
 constexpr std::size_t kMaxDiffLines = 120;
 constexpr std::size_t kMaxLineBytes = 200;
 
-/// Where a changed file's two versions can be had.
-struct ChangeSources {
-  const Baseline& baseline;
-  const Guard& guard;
-  std::optional<fs::path> rescued;
-};
-
 /// Bytes count as a version of a file only if they have its id, wherever they came from.
 std::optional<git::Version> version_from(std::optional<std::string> bytes, const File& file) {
   if (!bytes || git::blob_id(*bytes, Algorithm::kSha256) != file.content.id) return std::nullopt;
@@ -50,31 +43,33 @@ std::optional<git::Version> version_in(int folder, const File& file) {
   }
 }
 
-std::optional<git::Version> earlier_version(const ChangeSources& sources, const File& file) {
-  if (auto real = version_in(sources.baseline.root.get(), file)) return real;
-  if (sources.rescued) {
-    if (auto saved = version_in(open_folder(AT_FDCWD, *sources.rescued).get(), file)) return saved;
+std::optional<git::Version> earlier_version(const Baseline& baseline,
+                                            const std::optional<fs::path>& rescued,
+                                            const File& file) {
+  if (auto real = version_in(baseline.root.get(), file)) return real;
+  if (rescued) {
+    if (auto saved = version_in(open_folder(AT_FDCWD, *rescued).get(), file)) return saved;
   }
-  const auto& repository = sources.baseline.coverage.scope_of(file.path).repository;
+  const auto& repository = baseline.coverage.scope_of(file.path).repository;
   if (!repository || !repository->reader->is_safe_after_checks()) return std::nullopt;
   return version_from(repository->reader->blob(file.content.id_in(repository->settings.algorithm)),
                       file);
 }
 
-std::uint64_t size_of(const ChangeSources& sources, const std::string& path) {
+std::uint64_t size_of(const Guard& guard, const std::string& path) {
   const auto size = [](const File* file) { return file == nullptr ? 0 : file->content.stamp.size; };
-  return size(sources.baseline.snapshot.find(path)) + size(sources.guard.latest().find(path));
+  return size(guard.baseline().snapshot.find(path)) + size(guard.latest().find(path));
 }
 
-std::optional<git::FileChange> both_versions(const ChangeSources& sources,
+std::optional<git::FileChange> both_versions(const Guard& guard,
+                                             const std::optional<fs::path>& rescued,
                                              const receipts::Change& change) {
-  const File* before = sources.baseline.snapshot.find(change.path);
-  const File* after = sources.guard.latest().find(change.path);
+  const File* before = guard.baseline().snapshot.find(change.path);
+  const File* after = guard.latest().find(change.path);
   if (change.unreadable || (before == nullptr && after == nullptr)) return std::nullopt;
   git::FileChange both = {.path = change.path};
-  if (before != nullptr) both.before = earlier_version(sources, *before);
-  if (after != nullptr)
-    both.after = version_in(sources.guard.tree().layer(after->in_upper_layer), *after);
+  if (before != nullptr) both.before = earlier_version(guard.baseline(), rescued, *before);
+  if (after != nullptr) both.after = version_in(guard.tree().layer(after->in_upper_layer), *after);
   if ((before != nullptr && !both.before) || (after != nullptr && !both.after)) return std::nullopt;
   return both;
 }
@@ -98,15 +93,16 @@ std::string painted(const std::string& line, receipts::Style style) {
          "\n";
 }
 
-std::string diff_of(const std::vector<receipts::Change>& changes, const ChangeSources& sources,
+std::string diff_of(const Guard& guard, const std::optional<fs::path>& rescued,
                     const SecretFinder& secrets, receipts::Style style) {
+  const std::vector<receipts::Change>& changes = guard.last().difference.changes;
   std::string text;
   std::size_t room = kMaxDiffLines;
   for (const receipts::Change& change :
        std::span(changes).first(std::min(changes.size(), kMaxDiffFiles))) {
     if (room == 0) return text + "(more files not shown)\n";
-    const auto both = size_of(sources, change.path) <= kMaxDiffedBytes
-                          ? both_versions(sources, change)
+    const auto both = size_of(guard, change.path) <= kMaxDiffedBytes
+                          ? both_versions(guard, rescued, change)
                           : std::nullopt;
     const std::vector<std::string> lines =
         both ? diff_lines(*both, secrets) : std::vector<std::string>();
@@ -137,9 +133,9 @@ bool adds_a_secret(const git::FileChange& change, const SecretFinder& secrets) {
          });
 }
 
-ChangeReport patch_of(std::vector<receipts::Change> changes, const ChangeSources& sources,
-                      const SecretFinder& secrets) {
-  const auto& repository = sources.baseline.coverage.scopes.at("").repository;
+ChangeReport patch_of(const Guard& guard, const SecretFinder& secrets) {
+  std::vector<receipts::Change> changes = guard.last().difference.changes;
+  const auto& repository = guard.baseline().coverage.scopes.at("").repository;
   const Algorithm algorithm = repository ? repository->settings.algorithm : Algorithm::kSha1;
   // A deletion may clear the way for a file or folder of the same name.
   std::ranges::stable_partition(changes, [](const receipts::Change& change) {
@@ -149,9 +145,9 @@ ChangeReport patch_of(std::vector<receipts::Change> changes, const ChangeSources
   std::uint64_t total = 0;
   for (const receipts::Change& change : changes) {
     if (stop_signal() != 0) return {.why_no_patch = "the run was interrupted"};
-    total += size_of(sources, change.path);
+    total += size_of(guard, change.path);
     if (total > kMaxPatchedBytes) return {.why_no_patch = "the changed files exceed 128 MiB"};
-    const auto both = both_versions(sources, change);
+    const auto both = both_versions(guard, std::nullopt, change);
     const auto name = [&] { return named(redacted(secrets, change.path)); };
     if (!both) return {.why_no_patch = "the change to " + name() + " cannot be put in a patch"};
     if (adds_a_secret(*both, secrets))
@@ -165,11 +161,9 @@ ChangeReport patch_of(std::vector<receipts::Change> changes, const ChangeSources
 
 ChangeReport report_changes(const Guard& guard, const std::optional<fs::path>& rescued,
                             const SecretFinder& secrets, receipts::Style style) {
-  const std::vector<receipts::Change>& changes = guard.last().difference.changes;
-  if (changes.empty() || guard.last().changed_outside) return {};
-  const ChangeSources sources = {guard.baseline(), guard, rescued};
-  ChangeReport report = guard.has_view() ? patch_of(changes, sources, secrets) : ChangeReport{};
-  report.diff = diff_of(changes, sources, secrets, style);
+  if (guard.last().difference.changes.empty() || guard.last().changed_outside) return {};
+  ChangeReport report = guard.has_view() ? patch_of(guard, secrets) : ChangeReport{};
+  report.diff = diff_of(guard, rescued, secrets, style);
   return report;
 }
 

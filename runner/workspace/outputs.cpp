@@ -10,6 +10,7 @@
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
 #include "runner/base/files.hpp"
+#include "runner/base/signals.hpp"
 #include "runner/workspace/tree_glob.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -31,19 +32,17 @@ bool stays_inside(const std::string& path, const std::string& target) {
 
 class CopyBack {
  public:
-  CopyBack(const Baseline& baseline, const Tree& view, const std::set<std::string>& left_out)
-      : baseline_(baseline), view_(view), left_out_(left_out) {}
+  CopyBack(const Guard& guard, const std::set<std::string>& left_out, Console& console)
+      : baseline_(guard.baseline()), view_(guard.tree()), left_out_(left_out), console_(console) {}
 
   void copy_output(const std::string& folder, const std::string& output) {
     std::vector<TreeMatch> matches = find_in_tree(view_, folder, output);
     std::erase_if(matches,
                   [&](const TreeMatch& match) { return is_in_barred_place(match.path()); });
     if (matches.empty())
-      warnings_.push_back("the output " + named(folder + output) + " was not produced");
+      console_.warn("the output " + named(folder + output) + " was not produced");
     for (const TreeMatch& match : matches) copy(match.folder, match.entry);
   }
-
-  std::vector<std::string> take_warnings() { return std::move(warnings_); }
 
  private:
   [[nodiscard]] bool is_barred(const std::string& folder, const std::string& name) const {
@@ -69,26 +68,29 @@ class CopyBack {
       make_folders(baseline_.root.get(), path, kOrdinaryFolder);
       for (const TreeEntry& child : view_.list(path + "/", entry.layers)) copy(path + "/", child);
     } else if (entry.type == DT_LNK && !stays_inside(path, read_link(layer, path))) {
-      warnings_.push_back(named(path) +
-                          " is a symlink that may leave the workspace, and was not copied back");
+      console_.warn(named(path) +
+                    " is a symlink that may leave the workspace, and was not copied back");
     } else if (entry.type == DT_REG || entry.type == DT_LNK) {
       copy_entry(layer, baseline_.root.get(), path);
     }
   }
 
   const Baseline& baseline_;
-  const Tree& view_;
+  Tree view_;
   const std::set<std::string>& left_out_;
-  std::vector<std::string> warnings_;
+  Console& console_;
 };
 
 }  // namespace
 
-std::vector<std::string> copy_outputs_back(const Workspace& workspace, const Baseline& baseline,
-                                           const Tree& view,
-                                           const std::vector<std::string>& outputs,
-                                           const std::set<std::string>& left_out) {
-  CopyBack copy_back(baseline, view, left_out);
+void copy_outputs_back(const Workspace& workspace, const Guard& guard,
+                       const std::vector<std::string>& outputs, std::set<std::string> left_out,
+                       Console& console) {
+  throw_if_interrupted();
+  if (!guard.has_view() || !guard.last().difference.changes.empty()) return;
+  for (const fs::path& place : guard.hook_places())
+    left_out.insert(workspace.relative(place).value_or(""));
+  CopyBack copy_back(guard, left_out, console);
   for (const std::string& output : outputs) {
     try {
       copy_back.copy_output(workspace.matrix_folder, output);
@@ -99,7 +101,6 @@ std::vector<std::string> copy_outputs_back(const Workspace& workspace, const Bas
           "Remove what is in its way in the workspace, and run again.");
     }
   }
-  return copy_back.take_warnings();
 }
 
 }  // namespace verigate::runner
