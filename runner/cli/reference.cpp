@@ -7,14 +7,21 @@
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
 #include "runner/base/version.hpp"
+#include "sandbox/backends.hpp"
 
 namespace verigate::runner {
 namespace {
 
 using receipts::shell_word;
 
+std::string backend_names() {
+  std::string names = "auto";
+  for (const sandbox::BackendKind& kind : sandbox::backends()) names.append(" ").append(kind.name);
+  return names;
+}
+
 const std::map<std::string, std::string> kChoices = {
-    {"--sandbox", "auto namespaces landlock none"},
+    {"--sandbox", backend_names()},
     {"--profile", "ci filtered development"},
     {"--workspace", "in-place isolated read-only"}};
 
