@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "tests/support/workbench.hpp"
 
 namespace verigate::testing {
@@ -116,6 +118,19 @@ TEST_P(Modes, AnOutsideEditInvalidatesARunInAnyMode) {
     ok("echo x >> a.txt; touch ../flags/go");
     EXPECT_THAT(process.wait(),
                 exits(3, mode == "in-place" ? "another program edited" : "from outside"));
+  }
+}
+
+TEST_P(Modes, AnOutsideEditIsFoundAfterASignalToo) {
+  for (const std::string mode : {"isolated", "read-only"}) {
+    Process process("exec verigate run --workspace " + mode +
+                        " --check a true --check b 'echo started; sleep 100'",
+                    launch);
+    ASSERT_TRUE(eventually([&] { return process.output_so_far().ends_with("\nstarted\n"); }));
+    ok("touch a.txt");
+    process.signal(SIGTERM);
+    EXPECT_THAT(process.wait(), exits(128 + SIGTERM, "from outside"));
+    EXPECT_EQ(record().result, receipts::Result::kInvalid);
   }
 }
 

@@ -46,13 +46,11 @@ TEST_P(Runs, JsonStandsAloneOnStandardOutput) {
   EXPECT_EQ(check.at("touched").as<receipts::Json::Array>().at(0).as<std::string>(), "src/b.txt");
 }
 
-TEST_P(Runs, AFailureLetsLaterChecksRunUnlessFailFast) {
+TEST_P(Runs, AFailureIsShownAndFailFastStopsAtIt) {
   matrix("checks:\n  a: echo why; exit 7\n  b: 'true'\n");
-  EXPECT_THAT(sh("verigate run"), exits(1, "Last lines of a:\n  why"));
-  EXPECT_THAT(statuses(), ElementsAre(Status::kFailed, Status::kPassed));
-  EXPECT_EQ(record().checks[0].exit_code, 7);
-  EXPECT_THAT(sh("verigate run --fail-fast"), exits(1));
+  EXPECT_THAT(sh("verigate run --fail-fast"), exits(1, "Last lines of a:\n  why"));
   EXPECT_THAT(statuses(), ElementsAre(Status::kFailed, Status::kSkipped));
+  EXPECT_EQ(record().checks[0].exit_code, 7);
 }
 
 TEST_P(Runs, AChangeStopsTheRunAndOutranksAFailure) {

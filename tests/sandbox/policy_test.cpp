@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "matrix/values.hpp"
+#include "sandbox/backends.hpp"
 #include "sandbox/default_policy.hpp"
 #include "sandbox/native/mount_plan.hpp"
 #include "sandbox/os/paths.hpp"
@@ -61,6 +63,14 @@ TEST(Paths, ContainmentGoesByWholeNames) {
   EXPECT_TRUE(os::is_within("/a/b", "/a") && os::is_within("/a", "/a") && os::is_within("/a", "/"));
   EXPECT_FALSE(os::is_within("/ab", "/a") || os::is_within("/a", "/a/b") ||
                os::is_within("/a", ""));
+}
+
+TEST(Backends, EachRowMakesItsBackendAndAMatrixCanNameIt) {
+  for (const BackendKind& kind : backends()) {
+    EXPECT_EQ(kind.make(0)->name(), kind.name);
+    EXPECT_EQ(name_of(matrix::parse_backend(std::string(kind.name), {})), kind.name);
+    EXPECT_FALSE(kind.automatic && kind.make(0)->guarantees({}).empty()) << kind.name;
+  }
 }
 
 }  // namespace
