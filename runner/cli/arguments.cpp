@@ -1,5 +1,3 @@
-#include "runner/cli/arguments.hpp"
-
 #include <algorithm>
 
 #include <CLI/CLI.hpp>
@@ -8,7 +6,9 @@
 #include "matrix/suggest.hpp"
 #include "receipts/text.hpp"
 #include "runner/base/version.hpp"
+#include "runner/cli/cli.hpp"
 #include "runner/cli/reference.hpp"
+#include "runner/isolation/remedies.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::runner {
@@ -39,6 +39,25 @@ Examples:
 constexpr const char* kExecExamples = R"(Examples:
   verigate exec -- make test
   verigate exec --as unit -- bash      a shell with the settings of the check 'unit')";
+
+/// What the flags of any command set.
+struct Invocation {
+  Selection selection;
+  RunOptions run;
+  ExecRequest exec;
+  ReceiptQuery query;
+  Trust trust;
+  std::optional<std::string> command;  ///< To classify.
+  std::string reference;               ///< Which completion script, or the manual page.
+  bool list_rules = false;
+  bool ed25519 = false;
+  bool public_half = false;
+  bool apparmor_profile = false;
+  bool json = false;
+};
+
+/// Carries out a command once its flags are parsed, and gives the exit status.
+using Action = std::function<int(const Environment&)>;
 
 template <typename Take>
 CLI::Option* add_value(CLI::App& app, const std::string& names, const std::string& type,
@@ -128,17 +147,22 @@ void add_key(CLI::App& app, Invocation& call) {
            "The signing key (default: $VERIGATE_KEY, else this machine's)", call.run.key_file);
 }
 
-void add_probe(CLI::App& app, Invocation& call) {
+Action define_probe(CLI::App& app, Invocation& call) {
   add_backend(app, call);
   app.add_flag("--json", call.json, "Print the claims as JSON");
+  return [&](const Environment& env) { return print(probe(call.run.sandbox, call.json, env)); };
 }
 
-void add_doctor(CLI::App& app, Invocation& call) {
+Action define_doctor(CLI::App& app, Invocation& call) {
   add_place(app, call.selection);
   add_key(app, call);
   app.add_flag("--json", call.json, "Print the findings as JSON");
   app.add_flag("--apparmor-profile", call.apparmor_profile,
                "Print the profile that allows this program namespaces");
+  return [&](const Environment& env) {
+    if (call.apparmor_profile) return print({apparmor_profile()});
+    return print(doctor(call.selection, call.run.key_file, call.json, env));
+  };
 }
 
 void add_confinement(CLI::App& app, Invocation& call) {
@@ -147,12 +171,18 @@ void add_confinement(CLI::App& app, Invocation& call) {
   app.add_flag("-v,--verbose", call.run.verbose, "List the variables that are not passed");
 }
 
-void add_exec(CLI::App& app, Invocation& call) {
+Action define_exec(CLI::App& app, Invocation& call) {
   app.footer(kExecExamples);
   add_place(app, call.selection);
   add_text(app, "--as", "CHECK", "Use this check's settings", call.exec.as);
   add_settings(app, call.selection.overrides);
   add_confinement(app, call);
+  return [&](const Environment& env) {
+    if (call.exec.argv.empty())
+      throw Failure(ExitCode::kRefused, "exec needs a command",
+                    "Write it like: verigate exec -- make test");
+    return exec_command(call.exec, call.selection, call.run, env);
+  };
 }
 
 /// Takes the command of `exec` off the line, so that none of its words is read as a flag.
@@ -164,7 +194,7 @@ std::vector<std::string> take_command(std::vector<std::string>& words) {
   return command;
 }
 
-void add_run(CLI::App& app, Invocation& call) {
+Action define_run(CLI::App& app, Invocation& call) {
   app.footer(kRunExamples);
   add_matrix(app, call.selection);
   app.add_flag("-y,--yes", call.run.yes, "Approve the commands that need it");
@@ -175,9 +205,10 @@ void add_run(CLI::App& app, Invocation& call) {
   app.add_flag("--allow-dirty", call.run.allow_dirty, "Run even with uncommitted changes");
   add_confinement(app, call);
   app.add_flag("--json", call.json, "Print the run record; progress goes to standard error");
+  return [&](const Environment& env) { return run(call.selection, call.run, call.json, env); };
 }
 
-void add_verify(CLI::App& app, Invocation& call) {
+Action define_verify(CLI::App& app, Invocation& call) {
   app.footer(kVerifyExamples);
   app.add_option("receipt", call.query.files, "Receipts (default: .verigate/receipt.json)")
       ->type_name("FILE");
@@ -200,39 +231,68 @@ void add_verify(CLI::App& app, Invocation& call) {
   app.add_flag("--allow-unsandboxed", call.trust.allow_unsandboxed,
                "Accept a run that had no sandbox");
   app.add_flag("--json", call.json, "Print the decision as JSON");
+  return [&](const Environment& env) {
+    return print(verify(call.selection, call.query, call.trust, call.json, env));
+  };
 }
 
-void add_attach(CLI::App& app, Invocation& call) {
+Action define_attach(CLI::App& app, Invocation& call) {
   app.add_option("receipt", call.query.files, "Receipts (default: .verigate/receipt.json)")
       ->type_name("FILE");
   add_place(app, call.selection);
   add_text(app, "--commit", "REV", "The commit (default: HEAD)", call.query.commit);
+  return [&](const Environment& env) { return print(attach(call.selection, call.query, env)); };
 }
 
-void add_fingerprint(CLI::App& app, Invocation& call) {
+Action define_fingerprint(CLI::App& app, Invocation& call) {
   add_place(app, call.selection);
   add_text(app, "--commit", "REV", "That of this commit instead", call.query.commit);
+  return [&](const Environment& env) {
+    return print(fingerprint(call.selection, call.query.commit, env));
+  };
 }
 
-void add_keygen(CLI::App& app, Invocation& call) {
+Action define_keygen(CLI::App& app, Invocation& call) {
   app.add_flag("--ed25519", call.ed25519,
                "A private key, whose public half can verify but not sign");
   app.add_flag("--public", call.public_half, "Print the public half of the signing key instead");
   add_key(app, call);
+  return [&](const Environment& env) {
+    return print(call.public_half ? public_key(call.run.key_file, env) : keygen(call.ed25519));
+  };
 }
 
-void add_classify(CLI::App& app, Invocation& call) {
+Action define_classify(CLI::App& app, Invocation& call) {
   add_place(app, call.selection);
   add_text(app, "command", "COMMAND", "A shell line, in quotes", call.command);
   app.add_flag("--list", call.list_rules, "Print every rule instead");
   app.add_flag("--json", call.json, "Print JSON");
+  return [&](const Environment& env) {
+    if (call.list_rules == call.command.has_value())
+      throw Failure(ExitCode::kRefused, "classify takes one command, or --list",
+                    "Write it like: verigate classify 'make test'");
+    return print(classify(call.selection, call.command, call.json, env));
+  };
 }
 
-void add_show(CLI::App& app, Invocation& call) {
+Action define_show(CLI::App& app, Invocation& call) {
   add_value(app, "receipt", "FILE", "The receipt (default: .verigate/receipt.json)",
             [&](const std::string& file) { call.query.files = {file}; });
   add_place(app, call.selection);
   app.add_flag("--json", call.json, "Print the run record");
+  return [&](const Environment& env) {
+    return print(show(call.selection, call.query, call.json, env));
+  };
+}
+
+Action define_validate(CLI::App& app, Invocation& call) {
+  add_matrix(app, call.selection);
+  return [&](const Environment& env) { return print(validate(call.selection, env)); };
+}
+
+Action define_init(CLI::App& app, Invocation& call) {
+  add_text(app, "-C", "DIR", "Act as if started in DIR", call.selection.directory);
+  return [&](const Environment& env) { return print(init(start_folder(call.selection), env)); };
 }
 
 std::vector<CommandHelp> describe_commands(const CLI::App& app) {
@@ -250,10 +310,34 @@ std::vector<CommandHelp> describe_commands(const CLI::App& app) {
   return commands;
 }
 
-void refuse_unknown_command(const CLI::App& app, const std::vector<std::string>& words) {
+Action define_completion(CLI::App& app, Invocation& call) {
+  app.add_option("kind", call.reference, "What to print")->type_name("bash|zsh|man")->required();
+  return [&](const Environment&) {
+    return print({render_reference(describe_commands(*app.get_parent()), call.reference)});
+  };
+}
+
+/// Each command's name, its summary, and the function that gives it flags and an action.
+const std::vector<std::tuple<std::string, std::string, Action (*)(CLI::App&, Invocation&)>>
+    kCommands = {
+        {"run", "Run the matrix, and write a signed receipt and a JUnit report", define_run},
+        {"verify", "Accept or reject receipts for this workspace and matrix", define_verify},
+        {"show", "Print a receipt, without verifying it", define_show},
+        {"validate", "Check the matrix without running it", define_validate},
+        {"fingerprint", "Print the workspace's fingerprint", define_fingerprint},
+        {"attach", "Store receipts in a commit's git notes", define_attach},
+        {"exec", "Run one command in the sandbox: exec [OPTIONS] -- COMMAND...", define_exec},
+        {"init", "Write a first matrix for the project here", define_init},
+        {"classify", "Print the decision and the rule for a command, without running it",
+         define_classify},
+        {"probe", "Prove each isolation claim by trying it", define_probe},
+        {"doctor", "Explain what this host lacks, and how to fix it", define_doctor},
+        {"keygen", "Print a new signing key", define_keygen},
+        {"completion", "Print a shell's completion script, or the manual page", define_completion}};
+
+void refuse_unknown_command(const std::vector<std::string>& words) {
   std::vector<std::string_view> commands;
-  for (const CLI::App* command : app.get_subcommands({}))
-    commands.emplace_back(command->get_name());
+  for (const auto& [name, summary, define] : kCommands) commands.emplace_back(name);
   if (words.empty())
     throw Failure(ExitCode::kRefused, "no command was given",
                   "Try 'verigate run', or see 'verigate --help'.");
@@ -264,55 +348,26 @@ void refuse_unknown_command(const CLI::App& app, const std::vector<std::string>&
 
 }  // namespace
 
-Invocation parse_arguments(std::vector<std::string> words) {
+int carry_out(std::vector<std::string> words, const Environment& env) {
   Invocation call;
+  std::map<std::string, Action> actions;
   CLI::App app("Runs a repository's checks in a sandbox with no network, and signs what passed.",
                "verigate");
   app.set_version_flag("--version", "verigate " + std::string(version()));
   app.require_subcommand(1);
-  const auto command = [&](Verb verb, const char* name, const char* help) -> CLI::App& {
-    return *app.add_subcommand(name, help)->callback([&call, verb] { call.verb = verb; });
-  };
-  add_run(
-      command(Verb::kRun, "run", "Run the matrix, and write a signed receipt and a JUnit report"),
-      call);
-  add_verify(
-      command(Verb::kVerify, "verify", "Accept or reject receipts for this workspace and matrix"),
-      call);
-  add_show(command(Verb::kShow, "show", "Print a receipt, without verifying it"), call);
-  add_matrix(command(Verb::kValidate, "validate", "Check the matrix without running it"),
-             call.selection);
-  add_fingerprint(command(Verb::kFingerprint, "fingerprint", "Print the workspace's fingerprint"),
-                  call);
-  add_attach(command(Verb::kAttach, "attach", "Store receipts in a commit's git notes"), call);
-  add_exec(
-      command(Verb::kExec, "exec", "Run one command in the sandbox: exec [OPTIONS] -- COMMAND..."),
-      call);
-  add_text(command(Verb::kInit, "init", "Write a first matrix for the project here"), "-C", "DIR",
-           "Act as if started in DIR", call.selection.directory);
-  add_classify(command(Verb::kClassify, "classify",
-                       "Print the decision and the rule for a command, without running it"),
-               call);
-  add_probe(command(Verb::kProbe, "probe", "Prove each isolation claim by trying it"), call);
-  add_doctor(command(Verb::kDoctor, "doctor", "Explain what this host lacks, and how to fix it"),
-             call);
-  add_keygen(command(Verb::kKeygen, "keygen", "Print a new signing key"), call);
-  add_value(
-      command(Verb::kPrint, "completion", "Print a shell's completion script, or the manual page"),
-      "kind", "bash|zsh|man", "What to print",
-      [&](const std::string& kind) { call.text = render_reference(describe_commands(app), kind); })
-      ->required();
+  for (const auto& [name, summary, define] : kCommands)
+    actions[name] = define(*app.add_subcommand(name, summary), call);
   app.footer(kOverview);  // Set last, or the commands would inherit it.
 
-  refuse_unknown_command(app, words);
+  refuse_unknown_command(words);
   call.exec.argv = take_command(words);
   std::ranges::reverse(words);  // CLI11 takes them from the back.
   try {
     app.parse(words);
   } catch (const CLI::CallForHelp&) {
-    return {.text = app.help()};
+    return print({app.help()});
   } catch (const CLI::CallForVersion& request) {
-    return {.text = std::string(request.what()) + "\n"};
+    return print({std::string(request.what()) + "\n"});
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
     throw Failure(
@@ -323,13 +378,7 @@ Invocation parse_arguments(std::vector<std::string> words) {
   for (auto* paths : {&call.query.files, &call.trust.key_files, &call.trust.public_keys}) {
     for (fs::path& path : *paths) path = call.selection.resolve(path);
   }
-  if (call.verb == Verb::kClassify && call.list_rules == call.command.has_value())
-    throw Failure(ExitCode::kRefused, "classify takes one command, or --list",
-                  "Write it like: verigate classify 'make test'");
-  if (call.verb == Verb::kExec && call.exec.argv.empty())
-    throw Failure(ExitCode::kRefused, "exec needs a command",
-                  "Write it like: verigate exec -- make test");
-  return call;
+  return actions.at(app.get_subcommands().at(0)->get_name())(env);
 }
 
 }  // namespace verigate::runner

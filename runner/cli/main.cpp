@@ -7,7 +7,7 @@
 #include <span>
 
 #include "receipts/text.hpp"
-#include "runner/cli/dispatch.hpp"
+#include "runner/cli/cli.hpp"
 #include "runner/report/github.hpp"
 
 namespace verigate::runner {
@@ -51,9 +51,8 @@ int main(int argc, char** argv) {
   namespace runner = verigate::runner;
   try {
     runner::prepare_process();
-    const runner::Invocation call =
-        runner::parse_arguments({argv + std::min(argc, 1), argv + argc});
-    return runner::carry_out(call, verigate::sandbox::current_environment());
+    return runner::carry_out({argv + std::min(argc, 1), argv + argc},
+                             verigate::sandbox::current_environment());
   } catch (const verigate::matrix::MatrixError& error) {
     return runner::report(error);
   } catch (const std::exception& error) {

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runner/commands/commands.hpp"
+#include "runner/gate/gate.hpp"
+
+// Each function returns the exit status, or throws Failure or matrix::MatrixError.
+namespace verigate::runner {
+
+/// Parses a command line, less the program's name, and carries it out.
+int carry_out(std::vector<std::string> words, const Environment& env);
+
+/// `verigate run`, with its report.
+int run(const Selection& selection, const RunOptions& options, bool json, const Environment& env);
+
+/// An answer is the whole point of its command, so losing it is a failure.
+int print(const Answer& answer);
+
+}  // namespace verigate::runner

@@ -1,0 +1,49 @@
+#include <unistd.h>
+
+#include <system_error>
+
+#include "receipts/record_json.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/cli/cli.hpp"
+#include "runner/report/report.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::Reason;
+
+ExitCode exit_code_of(const receipts::RunRecord& record) {
+  if (record.reason == Reason::kInterrupted) return ExitCode::kSignalled;
+  if (record.reason == Reason::kWorkspaceChanged) return ExitCode::kWorkspaceChanged;
+  if (record.reason == Reason::kIsolationUnavailable) return ExitCode::kNoIsolation;
+  if (record.reason == Reason::kGateFailed) return ExitCode::kGateFailed;
+  return record.result == receipts::Result::kPassed ? ExitCode::kPassed : ExitCode::kFailed;
+}
+
+}  // namespace
+
+int run(const Selection& selection, const RunOptions& options, bool json, const Environment& env) {
+  const Project project = load_project(selection, env);
+  Console console(json ? STDERR_FILENO : STDOUT_FILENO, env);
+  const RunResult result = run_gate(project, options, env, console);
+  report_run(result, project, env, console);
+  console.flush();
+  // On a console of its own, so that it is not lost with progress that nobody reads.
+  if (json) Console(STDOUT_FILENO, env).print(to_json(result.record).dump());
+  const ExitCode code = exit_code_of(result.record);
+  return static_cast<int>(code) + (code == ExitCode::kSignalled ? stop_signal() : 0);
+}
+
+int print(const Answer& answer) {
+  try {
+    os::write_all(STDOUT_FILENO,
+                  Defuser(platform_of(sandbox::current_environment())).feed(answer.text));
+  } catch (const std::system_error& error) {
+    throw Failure(ExitCode::kGateFailed,
+                  "cannot write to standard output: " + error.code().message(),
+                  "Check where it leads.");
+  }
+  return static_cast<int>(answer.code);
+}
+
+}  // namespace verigate::runner
