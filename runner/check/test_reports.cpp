@@ -2,8 +2,6 @@
 
 #include <dirent.h>
 
-#include <algorithm>
-
 #include "receipts/json.hpp"
 #include "receipts/junit_reader.hpp"
 #include "receipts/text.hpp"

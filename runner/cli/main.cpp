@@ -8,7 +8,7 @@
 
 #include "receipts/text.hpp"
 #include "runner/cli/cli.hpp"
-#include "runner/report/github.hpp"
+#include "runner/report/report.hpp"
 
 namespace verigate::runner {
 namespace {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "receipts/verification.hpp"
 #include "runner/project/project.hpp"
 
 namespace verigate::runner {
@@ -22,6 +23,13 @@ struct ReceiptQuery {
   std::optional<std::string> commit;
   bool notes = false;  ///< Those in the commit's notes instead.
 };
+
+/// The files that the query names. None if it asks for the notes.
+std::vector<fs::path> receipt_files(const Selection& selection, const ReceiptQuery& query,
+                                    const Environment& env);
+
+/// With no bytes if the file cannot be read.
+receipts::Evidence read_evidence(const fs::path& file);
 
 /// What `verify` accepts.
 struct Trust {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include <Poco/String.h>
 #include <re2/re2.h>
 
 #include "receipts/json.hpp"
@@ -158,9 +159,7 @@ Proposal make(const Folder& folder) {
 
 std::string name_part(std::string text) {
   RE2::GlobalReplace(&text, RE2("^[^A-Za-z0-9]+|[^A-Za-z0-9_-]", RE2::Latin1), "");
-  std::ranges::transform(text, text.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  return text.empty() ? "" : text.substr(0, 24) + "-";
+  return text.empty() ? "" : Poco::toLower(text.substr(0, 24)) + "-";
 }
 
 void add_surroundings(const Proposal& part, const std::string& below, Proposal& all) {

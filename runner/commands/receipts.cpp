@@ -1,12 +1,10 @@
-#include "runner/commands/receipts.hpp"
-
 #include <unistd.h>
 
 #include "receipts/receipt.hpp"
 #include "receipts/record_json.hpp"
 #include "receipts/text.hpp"
 #include "runner/base/files.hpp"
-#include "runner/fingerprint/revision.hpp"
+#include "runner/commands/commands.hpp"
 #include "runner/git/notes.hpp"
 #include "runner/output/console.hpp"
 #include "runner/store/results.hpp"

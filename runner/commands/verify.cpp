@@ -7,10 +7,9 @@
 #include "matrix/values.hpp"
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
-#include "runner/commands/receipts.hpp"
-#include "runner/fingerprint/revision.hpp"
+#include "runner/commands/commands.hpp"
 #include "runner/git/notes.hpp"
-#include "runner/report/github.hpp"
+#include "runner/report/report.hpp"
 #include "runner/store/keys.hpp"
 #include "runner/store/results.hpp"
 

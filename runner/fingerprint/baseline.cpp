@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "runner/base/failure.hpp"
 #include "runner/base/files.hpp"
 #include "runner/base/parallel.hpp"

@@ -6,6 +6,7 @@
 
 #include "runner/fingerprint/coverage.hpp"
 #include "runner/fingerprint/hashing.hpp"
+#include "runner/git/revision.hpp"
 
 namespace verigate::runner {
 
@@ -42,5 +43,9 @@ struct Baseline {
 /// Throws Failure if any covered file cannot be read.
 Baseline take_baseline(const Workspace& workspace, const Environment& env,
                        const HashOptions& options);
+
+/// The fingerprint that a checkout of the commit would have with no conversions, and with those
+/// submodules whose objects are here. Throws Failure.
+Digest fingerprint_of(const git::Revision& revision, const Environment& env);
 
 }  // namespace verigate::runner

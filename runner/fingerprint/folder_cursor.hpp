@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "runner/base/names.hpp"
-#include "sandbox/os/fd.hpp"
 
 namespace verigate::runner {
 

@@ -1,9 +1,7 @@
 #include "runner/fingerprint/hash_cache.hpp"
 
 #include <fcntl.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <system_error>
 
 #include "runner/base/files.hpp"

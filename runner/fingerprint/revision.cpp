@@ -1,9 +1,7 @@
-#include "runner/fingerprint/revision.hpp"
-
 #include <algorithm>
 
 #include "runner/base/failure.hpp"
-#include "runner/fingerprint/snapshot.hpp"
+#include "runner/fingerprint/baseline.hpp"
 
 namespace verigate::runner {
 namespace {

@@ -1,4 +1,6 @@
 
+#include <algorithm>
+
 #include "receipts/text.hpp"
 #include "runner/check/command.hpp"
 #include "runner/gate/steps.hpp"

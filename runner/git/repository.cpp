@@ -8,7 +8,6 @@
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
 #include "runner/git/tree_id.hpp"
-#include "sandbox/os/paths.hpp"
 
 namespace verigate::runner::git {
 namespace {

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <future>
 #include <string>
 
 #include "runner/base/names.hpp"
-#include "sandbox/os/fd.hpp"
 
 namespace verigate::runner {
 

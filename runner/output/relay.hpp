@@ -2,7 +2,6 @@
 
 #include <termios.h>
 
-#include <optional>
 #include <string_view>
 
 #include "runner/redaction/redactor.hpp"

@@ -1,14 +1,10 @@
 #include "runner/project/project.hpp"
 
 #include <algorithm>
-#include <array>
 #include <system_error>
 
 #include "matrix/canonical.hpp"
 #include "matrix/selection.hpp"
-#include "receipts/text.hpp"
-#include "runner/base/failure.hpp"
-#include "runner/base/files.hpp"
 #include "runner/project/matrix_source.hpp"
 #include "runner/store/results.hpp"
 #include "runner/store/state.hpp"

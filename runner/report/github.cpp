@@ -1,5 +1,3 @@
-#include "runner/report/github.hpp"
-
 #include <fcntl.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include "receipts/text.hpp"
 #include "runner/base/files.hpp"
 #include "runner/redaction/plain_text.hpp"
+#include "runner/report/report.hpp"
 #include "runner/store/keys.hpp"
 #include "runner/store/results.hpp"
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "receipts/text.hpp"
-#include "runner/report/github.hpp"
 #include "runner/store/results.hpp"
 
 namespace verigate::runner {

@@ -1,13 +1,24 @@
 #pragma once
 
 #include "runner/gate/gate.hpp"
-#include "runner/project/project.hpp"
 
 namespace verigate::runner {
 
-/// Shows a finished run: its failures, its change, the table and the verdict. On GitHub it also
-/// gives annotations, the job summary and the step's outputs.
+/// Shows a finished run: its failures, its change, the table and the verdict. It tells GitHub too.
 void report_run(const RunResult& run, const Project& project, const Environment& env,
                 Console& console);
+
+// What the gate tells GitHub Actions. Each does nothing elsewhere, and none can fail a run.
+
+void set_github_outputs(const Environment& env,
+                        const std::vector<std::pair<std::string, std::string>>& outputs);
+
+/// Annotations, the job summary and the step's outputs.
+void tell_github(const RunResult& run, const Project& project, const Environment& env,
+                 Console& console);
+
+/// For an end with no run to report. Adds to the summary, and returns an annotation to print.
+std::string tell_github_of_error(const Environment& env, const std::string& title,
+                                 const std::string& text);
 
 }  // namespace verigate::runner

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "receipts/json.hpp"
 #include "receipts/receipt.hpp"
 #include "runner/base/files.hpp"
 #include "runner/store/state.hpp"

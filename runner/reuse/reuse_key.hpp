@@ -1,7 +1,6 @@
 #pragma once
 
 #include <set>
-#include <vector>
 
 #include "receipts/key.hpp"
 #include "runner/isolation/isolation.hpp"

@@ -1,6 +1,5 @@
 #include "runner/store/keys.hpp"
 
-#include <fcntl.h>
 #include <sys/file.h>
 #include <sys/random.h>
 #include <unistd.h>

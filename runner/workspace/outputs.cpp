@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <span>
 #include <system_error>
 
 #include "receipts/text.hpp"
