@@ -8,7 +8,7 @@
 #include "runner/base/files.hpp"
 #include "runner/base/parallel.hpp"
 #include "runner/fingerprint/glob.hpp"
-#include "runner/fingerprint/hash_cache.hpp"
+#include "runner/fingerprint/known_files.hpp"
 #include "runner/fingerprint/walk.hpp"
 #include "sandbox/os/paths.hpp"
 

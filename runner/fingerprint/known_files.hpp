@@ -1,8 +1,8 @@
 #pragma once
 
-#include <string_view>
+#include <optional>
+#include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "runner/fingerprint/snapshot.hpp"
 
@@ -27,5 +27,21 @@ struct KnownFiles {
 
 /// The files and folders of which any later change must change the stamp.
 KnownFiles known_files_of(const Snapshot& snapshot);
+
+/// The KnownFiles of a workspace's last run, kept in the state folder. It only saves time,
+/// so a cache that is missing, damaged or cannot be written is no error.
+class HashCache {
+ public:
+  HashCache(std::optional<fs::path> state, const fs::path& workspace);
+
+  /// The result lasts until save().
+  KnownFiles load();
+  void save(const Snapshot& snapshot, const Digest& fingerprint);
+
+ private:
+  std::optional<fs::path> state_;
+  std::string name_;
+  std::string bytes_;
+};
 
 }  // namespace verigate::runner

@@ -15,6 +15,7 @@
 namespace verigate::runner {
 namespace {
 
+using matrix::WorkspaceMode;
 using Kind = sandbox::Outcome::Kind;
 
 // The statuses that the `timeout` and `env` programs use.
@@ -53,16 +54,13 @@ sandbox::Outcome relay(const SecretFinder& secrets, const CheckSandbox& box,
           .append(bytes);
     };
   };
-  sandbox::Outcome outcome =
-      box.backend.run(box.policy, command,
-                      {.on_output = into(output),
-                       .on_errors = into(errors),
-                       .on_idle =
-                           [&] {
-                             output.pause();
-                             errors.pause();
-                           },
-                       .cancelled = [&] { return stop_signal() != 0 || output.broken(); }});
+  const auto pause = [&] {
+    output.pause();
+    errors.pause();
+  };
+  const auto cancelled = [&] { return stop_signal() != 0 || output.broken(); };
+  auto outcome =
+      box.backend.run(box.policy, command, {into(output), into(errors), pause, cancelled});
   output.finish();
   errors.finish();
   return outcome;
@@ -117,25 +115,22 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
   }
   const Project project = load_project(selection, env);
   const Workspace& workspace = project.workspace;
-  const matrix::WorkspaceMode mode = project.matrix.workspace;
+  const WorkspaceMode mode = project.matrix.workspace;
   const matrix::Check check = check_for(request, selection, project.matrix);
   Console console(STDERR_FILENO, env);
   screen_command(check, project.matrix, options.sandbox);
   BackendChoice choice(options.sandbox, project.matrix, env, 1);
   const auto [key, secrets] =
       gather_secrets(existing_key(options.key_file, env), {&check, 1}, project.matrix, env);
-  // A workspace has only one isolated view.
-  const os::Fd lock = open_workspace(
-      workspace,
-      mode == matrix::WorkspaceMode::kIsolated ? Sharing::kAlone : Sharing::kWithOtherRuns,
-      console);
+  // A workspace has only one isolated view, and exec otherwise needs no lock.
+  const os::Fd lock = open_workspace(workspace, mode == WorkspaceMode::kIsolated, console);
   const Baseline baseline =
       take_baseline(workspace, env, {.with_sha1 = true, .progress = console.progress()});
   int status = 0;
   {
     const Isolation isolation(project, baseline, {&check}, key.file, env, choice, console);
     const Rescue rescue =
-        mode == matrix::WorkspaceMode::kInPlace
+        mode == WorkspaceMode::kInPlace
             ? save_uncommitted(workspace, baseline, find_uncommitted(baseline), console)
             : Rescue{};
     catch_stop_signals();

@@ -13,7 +13,7 @@ RunResult run_gate(const Project& project, const RunOptions& options, const Envi
   RunResult run = {.record = initial_record(project)};
   const auto [key, secrets] = admit(project, options, env, console, run.record);
   catch_stop_signals();
-  const os::Fd lock = open_workspace(project.workspace, Sharing::kAlone, console);
+  const os::Fd lock = open_workspace(project.workspace, /*alone=*/true, console);
   std::optional<Results> results;
   try {
     BackendChoice choice(options.sandbox, project.matrix, env, project.selected.size());

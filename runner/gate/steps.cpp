@@ -21,8 +21,8 @@ std::string dotenv_of(const receipts::RunRecord& record, const fs::path& results
 
 }  // namespace
 
-os::Fd open_workspace(const Workspace& workspace, Sharing sharing, Console& console) {
-  os::Fd lock = sharing == Sharing::kAlone ? lock_folder(workspace.root, "workspace") : os::Fd();
+os::Fd open_workspace(const Workspace& workspace, bool alone, Console& console) {
+  os::Fd lock = alone ? lock_folder(workspace.root, "workspace") : os::Fd();
   for (const std::string& message : settle_rescues(workspace, false)) console.warn(message);
   if (lock) remove_stale_view(workspace);
   return lock;

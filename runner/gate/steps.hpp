@@ -43,10 +43,8 @@ Uncommitted refuse_unfit_workspace(const Project& project, const Baseline& basel
 
 // steps.cpp
 
-enum class Sharing : std::uint8_t { kAlone, kWithOtherRuns };
-
-/// Clears up after runs that were killed. With kAlone, the result is the workspace's lock.
-os::Fd open_workspace(const Workspace& workspace, Sharing sharing, Console& console);
+/// Clears up after runs that were killed. If `alone`, the result is the workspace's lock.
+os::Fd open_workspace(const Workspace& workspace, bool alone, Console& console);
 
 /// Replaces `run` with a stored pass that has the same `conditions`, if there is one.
 bool restore_pass(const Project& project, const receipts::Key& key, Console& console,

@@ -7,7 +7,6 @@
 #include "runner/git/state.hpp"
 #include "runner/isolation/workspace_rules.hpp"
 #include "runner/store/state.hpp"
-#include "runner/workspace/read_only.hpp"
 #include "sandbox/default_policy.hpp"
 #include "sandbox/path_rules.hpp"
 #include "sandbox/toolchains.hpp"

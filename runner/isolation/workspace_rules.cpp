@@ -7,7 +7,6 @@
 
 #include "runner/base/files.hpp"
 #include "runner/git/state.hpp"
-#include "runner/workspace/secret_files.hpp"
 #include "sandbox/clean_config.hpp"
 #include "sandbox/credentials.hpp"
 #include "sandbox/os/paths.hpp"

@@ -22,4 +22,13 @@ std::vector<sandbox::PathRule> git_rules(const Workspace& workspace, const Basel
 void hide_workspace_secrets(sandbox::Policy& policy, const Workspace& workspace,
                             const Baseline& baseline, const Environment& env);
 
+/// Rules that make every covered file unwritable. Ignored folders stay writable, and so do `cwd`
+/// and the folders above it, where tools create their caches and build folders.
+std::vector<sandbox::PathRule> read_only_rules(const Snapshot& snapshot, const fs::path& root,
+                                               const fs::path& cwd);
+
+/// The untracked, ignored files whose names suggest a secret, such as `.env`. Ignored folders are
+/// searched within a fixed budget, outermost first; those of dependencies and builds are not.
+std::set<fs::path> find_secret_files(const Baseline& baseline, const fs::path& root);
+
 }  // namespace verigate::runner

@@ -92,12 +92,14 @@ void Console::show_status(const std::string& status) {
   status_shown_ = true;
 }
 
-void Console::show_progress(const std::string& status) {
-  constexpr std::chrono::seconds kInterval{10};
-  if (live_) return show_status(status);
-  if (last_status_ != Clock::time_point() && Clock::now() - last_status_ < kInterval) return;
-  last_status_ = Clock::now();
-  print(status + "\n");
+std::function<void(const std::string&)> Console::progress() {
+  return [this](const std::string& status) {
+    constexpr std::chrono::seconds kInterval{10};
+    if (live_) return show_status(status);
+    if (last_status_ != Clock::time_point() && Clock::now() - last_status_ < kInterval) return;
+    last_status_ = Clock::now();
+    print(status + "\n");
+  };
 }
 
 void Console::erase_status() {

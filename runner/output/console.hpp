@@ -41,16 +41,12 @@ class Console {
 
   /// Call as often as convenient.
   void show_status(const std::string& status);
-  /// A callback for long work. It acts as show_status, but a pipe hears of it too, every ten
-  /// seconds.
-  [[nodiscard]] std::function<void(const std::string&)> progress() {
-    return [this](const std::string& status) { show_progress(status); };
-  }
+  /// A callback for long work. As show_status, but a pipe hears of it every ten seconds.
+  [[nodiscard]] std::function<void(const std::string&)> progress();
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  void show_progress(const std::string& status);
   void erase_status();
 
   Writer writer_;

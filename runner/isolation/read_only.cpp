@@ -1,4 +1,4 @@
-#include "runner/workspace/read_only.hpp"
+#include "runner/isolation/workspace_rules.hpp"
 
 namespace verigate::runner {
 namespace {

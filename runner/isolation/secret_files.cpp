@@ -1,5 +1,3 @@
-#include "runner/workspace/secret_files.hpp"
-
 #include <dirent.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <deque>
 
 #include "runner/base/files.hpp"
+#include "runner/isolation/workspace_rules.hpp"
 #include "sandbox/os/paths.hpp"
 
 namespace verigate::runner {
