@@ -77,7 +77,7 @@ sandbox::Command command_for(const matrix::Check& check, const Project& project,
   // As root, tar restores owners, which takes a capability.
   if (confined && geteuid() == 0) env.emplace("TAR_OPTIONS", "--no-same-owner");
   if (!env.contains("GIT_CONFIG_COUNT")) trust_repositories(isolation.baseline(), env);
-  // Unprotected, a refreshed index in a format that we cannot read would count as a change.
+  // `git status` would rewrite the real index, which counts as a change if we cannot parse it.
   if (!isolation.protects_workspace()) env.emplace("GIT_OPTIONAL_LOCKS", "0");
   return command;
 }

@@ -125,7 +125,7 @@ Digest converted_id(int root, const File& file, const git::Attributes& attribute
 
 bool converts_to_entry(int root, const File& file, const git::Entry& entry,
                        const git::Attributes& attributes, const git::Settings& settings) {
-  // We will not run the program. Git did, and noted the file that it found clean.
+  // The gate runs no filter, but git has, and its index has the stamp of the file it found clean.
   if (needs_a_program(attributes) && is_as_git_last_saw_it(file.content.stamp, entry.stamp))
     return true;
   return converted_id(root, file, attributes, settings) == entry.id;

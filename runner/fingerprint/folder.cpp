@@ -53,7 +53,7 @@ std::vector<TreeEntry> tracked_entries(const Tree& tree, const Folder& folder) {
   }
   std::vector<TreeEntry> entries;
   for (const std::string_view name : names) {
-    // An index can be made to hold anything.
+    // The index is not trusted, and these names would lead out of the folder.
     if (name.empty() || name == "." || name == "..") continue;
     if (auto entry = tree.find(folder.path, folder.layers, std::string(name)))
       entries.push_back(std::move(*entry));

@@ -14,8 +14,8 @@ enum class Standing : std::uint8_t {
   kTracked,
   kSubmodule,
   kUntracked,
-  kIgnored,         ///< And so are those below.
-  kStray,           ///< By the gate's rules, and not by git's.
+  kIgnored,         ///< So are the next two.
+  kStray,           ///< Ignored by the gate's rules, and not by git's.
   kLocallyIgnored,  ///< By rules outside the tree alone.
 };
 

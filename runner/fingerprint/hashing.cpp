@@ -47,7 +47,7 @@ class Hashing {
         attempt(i, [&](File& file) {
           while (earlier != known.files.end() && earlier->path < file.path) ++earlier;
           const bool is_new = earlier == known.files.end() || earlier->path != file.path;
-          // Opening it will tell the same. Sizes matter only to whether threads are worth starting.
+          // A new file is opened anyway, and in a large tree its size is not needed before that.
           if (is_new && many && file.mode == git::Mode::kFile) return Fate::kUnread;
           return look_up(file, is_new ? nullptr : (earlier++)->content, cursor);
         });
@@ -137,7 +137,7 @@ class Hashing {
     const auto [folder, name] = cursor.find(tree_.layer(file.in_upper_layer), file.path);
     os::check(folder, "open");
     if (file.mode == git::Mode::kSymlink) {
-      // A symlink can only be replaced, and nothing maps one.
+      // A symlink cannot be written in place or mapped, so its stamp can always be trusted.
       file.settled = is_old_enough(file.content.stamp, before_any_stat_);
       const std::string target = read_link(folder, name);
       file.content.id = git::blob_id(target, Algorithm::kSha256);

@@ -63,7 +63,7 @@ std::string_view bytes_of(const Value& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-/// With room for the checksum.
+/// The file's bytes, with zeros where the checksum goes.
 std::string encode(const KnownFiles& known) {
   const auto for_each_record = [&](const auto& take) {
     const auto header = [](std::string_view path, std::string_view entries) {

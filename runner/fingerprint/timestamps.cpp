@@ -74,7 +74,7 @@ bool StampTrust::covers(int file, const Stamp& stamp) {
 bool StampTrust::is_on_trusted_filesystem(int file) {
   const auto type = filesystem_of(file);
   if (type != OVERLAYFS_SUPER_MAGIC) return stamps_every_write(type);
-  // It behaves as its upper layer does, and does not say what that is.
+  // An overlay stamps as its upper layer does, and does not say what filesystem that is.
   std::call_once(tried_, [&] { overlay_stamps_ = stamps_mapped_writes(workspace_); });
   return overlay_stamps_;
 }

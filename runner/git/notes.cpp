@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kMaxReceipts = 256;
 
-/// Gives the newest, each once.
+/// The lines of both notes without repeats, or the newest of them if there are too many.
 std::vector<std::string> merged(const std::string& older, const std::string& newer) {
   std::vector<std::string> all = os::split(older + "\n" + newer, '\n');
   std::vector<std::string> kept;

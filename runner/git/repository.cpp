@@ -49,7 +49,7 @@ Repository load(const Location& location, const Environment& env, std::unique_pt
                    .hooks_path = path("core.hookspath").value_or(location.common_dir / "hooks")},
       .head = reader->head(),
       .index = reader->index()};
-  // An index can be made to hold anything.
+  // The index is not trusted, and later code relies on short paths in order.
   if (std::ranges::any_of(repository.index,
                           [](const Entry& entry) { return entry.path.size() > PATH_MAX; }))
     throw std::runtime_error("its index has a path of more than 4,096 bytes");

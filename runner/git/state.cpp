@@ -45,7 +45,7 @@ void add_tree(const fs::path& path, State& state) {
   }
 }
 
-/// As if each were a file, so that packing them is no change.
+/// Records each packed ref as if it were a file, so that packing refs is no change.
 void add_packed_refs(const fs::path& folder, State& state) {
   std::error_code absent;
   if (!fs::is_regular_file(folder / "packed-refs", absent))
@@ -58,7 +58,8 @@ void add_packed_refs(const fs::path& folder, State& state) {
   }
 }
 
-/// By its entries, because `git status` rewrites the file merely to refresh timestamps.
+/// Records the index by its entries, since `git status` rewrites the file merely to refresh
+/// timestamps.
 void add_index(const fs::path& file, State& state) {
   std::error_code absent;
   const auto entries = fs::is_regular_file(file, absent) ? read_index_file(file) : std::nullopt;
@@ -107,7 +108,7 @@ State read_state(const std::vector<const Repository*>& repositories) {
       if (location.common_dir != location.git_dir) add_tree(location.common_dir / name, state);
     }
     add_packed_refs(location.common_dir, state);
-    state.erase(location.common_dir / "info/refs");  // Derived from them.
+    state.erase(location.common_dir / "info/refs");  // Git derives it from the refs.
     add_index(location.git_dir / "index", state);
     add_index(location.index_file, state);
     if (location.git_dir != location.root / ".git") add_tree(location.root / ".git", state);

@@ -114,7 +114,7 @@ Policy PolicyBuilder::policy_for(const matrix::Check& check, const Snapshot& fil
   if (!check.env.empty())
     sandbox::show_named_toolchains(policy, project_.workspace.root,
                                    sandbox::allowlisted(check.env, {}));
-  // Each step outranks those before it.
+  // The rules of each step below outrank those of the steps before it.
   grant(placement.paths, policy);
   if (is_read_only(check, project_.matrix))
     close_covered_files(files, project_.workspace, placement.cwd, policy);
@@ -211,7 +211,7 @@ std::map<std::string, std::string> PolicyBuilder::differences(const Policy& poli
   const sandbox::Rules own = rules_of(policy);
   for (const sandbox::Rules* source : {&usual, &own}) {
     for (const auto& [path, rule] : *source) {
-      // The record's `read_only` stands for the many rules of that mode.
+      // Read-only mode has up to a thousand rules, which the record sums up as `read_only`.
       const Access access = access_of(own, path);
       const bool of_mode = access == Access::kReadOnly && project_.workspace.relative(path);
       if (!of_mode && access != access_of(usual, path)) changed.paths.push_back({path, access});

@@ -18,10 +18,9 @@ class PolicyBuilder {
 
   void set_view(const sandbox::View& view) { base_.view = view; }
 
-  /// What holds whatever a check's settings are.
+  /// The policy before any check's own settings.
   [[nodiscard]] sandbox::Policy policy() const;
-  /// A check's limits and network, which decide its guarantees. Not for running it: it hides no
-  /// key.
+  /// A check's limits and network, to tell its guarantees. Never run it: no key is hidden.
   [[nodiscard]] sandbox::Policy without_paths(const matrix::Check& check) const;
   /// `files` is the workspace as the check will find it.
   [[nodiscard]] sandbox::Policy policy_for(const matrix::Check& check, const Snapshot& files) const;
@@ -55,7 +54,7 @@ class PolicyBuilder {
 
 bool is_read_only(const matrix::Check& check, const matrix::Matrix& matrix);
 
-/// The proxy beyond ours, if there is one. Throws Failure if it is unusable.
+/// The proxy that the gate's own forwards to, if any. Throws Failure if it is unusable.
 std::optional<std::string> upstream_of(const matrix::Network& network, const Environment& env);
 
 }  // namespace verigate::runner

@@ -3,7 +3,7 @@
 namespace verigate::runner {
 namespace {
 
-// Each rule is a mount.
+// Each rule costs a mount in every sandbox.
 constexpr std::size_t kMaxRules = 1000;
 
 /// The outermost part of a path that is not one of the folders from the root down to `open`.
@@ -38,7 +38,7 @@ std::vector<sandbox::PathRule> read_only_rules(const Snapshot& snapshot, const f
 
   for (const std::string& folder : snapshot.ignored_folders) {
     const bool is_closed = close_all || closed.contains(outermost_closed(folder, open));
-    // Python does without its cache, of which there is one in every package.
+    // Every Python package has a __pycache__. Python works without, so none gets a rule.
     if (!is_closed || folder.ends_with("__pycache__/") || !snapshot.below(folder).empty()) continue;
     if (rules.size() == 2 * kMaxRules) break;
     rules.push_back({.path = (root / folder).parent_path(),

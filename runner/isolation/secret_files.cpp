@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, 14> kToolFolders = {
     ".venv",        ".tox",          ".nox",          "__pycache__",     ".git",
     ".gradle",      ".yarn",         ".terraform",    "bower_components"};
 
-// A build regenerates and reads its own test keys.
+// Files that mark a build folder. It is not searched, since a build reads its own test keys.
 constexpr std::array kBuildMarks = {"CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg",
                                     "conda-meta",     "maven-status", "build.ninja"};
 
@@ -41,7 +41,7 @@ std::vector<os::FolderEntry> entries_to_search(int root, const std::string& fold
       return os::list_folder(opened.get());
     return {{".env", DT_REG}, {"id_rsa", DT_REG}, {"credentials.json", DT_REG}};
   } catch (const std::system_error&) {
-    return {};  // Nor can a check open it.
+    return {};  // A check cannot open the folder either.
   }
 }
 

@@ -10,11 +10,11 @@
 
 namespace verigate::runner {
 
-/// Root with no capabilities could not write to another user's checkout, as it can outside.
+/// The owners of another user's checkout, which root could not write to without capabilities.
 std::optional<sandbox::Owners> owners_to_act_for(const Workspace& workspace,
                                                  const Baseline& baseline);
 
-/// Rules under which git works, and nothing that it writes lasts.
+/// Rules that let git write to its own folders in a check, and discard what it writes.
 std::vector<sandbox::PathRule> git_rules(const Workspace& workspace, const Baseline& baseline);
 
 /// Hides the secrets in the workspace and in its repositories' configuration. A covered file is

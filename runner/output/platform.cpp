@@ -11,7 +11,7 @@ namespace {
 
 std::string escaped(std::string_view text, std::string_view special) {
   std::string result;
-  // The runner tries this form first, but no text should rest on that.
+  // GitHub looks for `::` commands first, but a `##[` inside one is broken up all the same.
   for (const char letter : Defuser(Platform::kGithub).feed(receipts::printable(text))) {
     result += special.find(letter) == std::string_view::npos
                   ? std::string(1, letter)

@@ -80,7 +80,7 @@ MatrixSource read_matrix(const git::Revision& revision, const fs::path& start,
   if (file && revision.is_bare() && std::ranges::count(kMatrixNames, file->filename()) > 0)
     folder = folder_of(path->native());
   auto bytes = path ? revision.file(*path) : std::nullopt;
-  // Every matrix has a colon, so this is a symlink.
+  // Every matrix has a colon, so text without one is a symlink's target.
   if (bytes && bytes->find_first_of(":\n") == std::string::npos)
     bytes = revision.file((path->parent_path() / *bytes).lexically_normal());
   if (!bytes) return {.folder = folder, .revision = revision.commit()};

@@ -17,16 +17,16 @@ struct MatrixSource {
   std::optional<std::string> revision;
 };
 
-/// Throws Failure if the folder has two.
+/// The folder's matrix file. Throws Failure if it has two.
 std::optional<fs::path> matrix_in(const fs::path& folder);
 
-/// The nearest one from `start` up to `root`.
+/// The nearest matrix file from `start` up to `root`.
 std::optional<fs::path> nearest_matrix(const fs::path& start, const fs::path& root);
 
 MatrixSource read_matrix(const std::optional<fs::path>& file, const fs::path& root,
                          const std::string& folder);
 
-/// `file` if it is given, else the nearest one from `start` upwards.
+/// `file` if it is given, else the nearest matrix file from `start` upwards.
 MatrixSource read_matrix(const git::Revision& revision, const fs::path& start,
                          const std::optional<fs::path>& file);
 

@@ -27,7 +27,7 @@ PathPattern pattern_of(const PathSetting& setting, const Workspace& workspace,
 
 os::Resolved grant(const fs::path& path, const PathSetting& setting, const Workspace& workspace) {
   const auto resolved = os::follow(path);
-  // Such a symlink could come from a pull request.
+  // A pull request could add a symlink in the workspace, to open any path to checks.
   const auto is_in_workspace = [&](const auto& link) {
     return os::is_within(link.first, workspace.root);
   };
@@ -46,7 +46,7 @@ os::Resolved grant(const fs::path& path, const PathSetting& setting, const Works
   return *resolved;
 }
 
-/// Otherwise a check could choose what the next run opens to its checks.
+/// By changing a symlink in a writable folder, a check could choose what the next run is granted.
 void refuse_movable_links(const os::Resolved& granted, const PathSetting& setting,
                           const std::vector<os::Resolved>& writable) {
   for (const auto& link : granted.links) {
@@ -67,7 +67,7 @@ void refuse_movable_links(const os::Resolved& granted, const PathSetting& settin
 std::set<fs::path> expand(const PathPattern& pattern) {
   std::set<fs::path> paths;
   std::error_code absent;
-  // A name may hold brackets of its own.
+  // A real name may hold wildcard characters, so the literal path counts too.
   if (fs::exists(fs::symlink_status(pattern.base / pattern.rest, absent)))
     paths.insert(pattern.base / pattern.rest);
   if (pattern.rest.find_first_of("*?[") == std::string::npos) return paths;

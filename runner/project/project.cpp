@@ -30,7 +30,7 @@ fs::path results_folder(const fs::path& wanted, const fs::path& root) {
   return resolved->path;
 }
 
-/// Containment comes first, so that the message reveals nothing of what exists outside.
+/// A `cwd` outside the workspace is refused first, so that no message tells what exists there.
 fs::path working_folder(const matrix::Check& check, const Workspace& workspace) {
   const auto resolved = os::follow(workspace.root / workspace.matrix_folder / check.cwd);
   if (!resolved || !os::is_within(resolved->path, workspace.root)) {
@@ -90,7 +90,7 @@ std::optional<fs::path> named_file(const Selection& selection) {
   return selection.file ? std::optional(start_folder(selection) / *selection.file) : std::nullopt;
 }
 
-/// Whatever is wrong with the matrix that was passed over, the trusted one stands.
+/// Says if the project's own matrix differs from the trusted one. A fault in its own is no error.
 template <typename ReadOwn>
 std::optional<std::string> difference_notice(const MatrixSource& trusted,
                                              const Selection& selection, const ReadOwn& read_own) {
@@ -105,7 +105,7 @@ std::optional<std::string> difference_notice(const MatrixSource& trusted,
   }
 }
 
-/// Without the matrix and the results.
+/// Leaves out what depends on the matrix and the output folder; site_at() adds that.
 Workspace find_workspace(const fs::path& start, const Environment& env) {
   Workspace workspace = {.repository = git::discover(start, env), .state = state_folder(env)};
   workspace.root = workspace.repository ? workspace.repository->root : start;

@@ -46,7 +46,7 @@ struct SelectedMatrix {
   receipts::MatrixRecord identity;
   std::vector<std::string> selected;  ///< The names of the checks.
   std::optional<std::string> shard;
-  std::optional<std::string> notice;  ///< For the user.
+  std::optional<std::string> notice;  ///< That --matrix-from passed over a different matrix.
 
   /// In the matrix's order.
   [[nodiscard]] std::vector<const matrix::Check*> selected_checks() const;
@@ -54,7 +54,7 @@ struct SelectedMatrix {
 
 /// A validated matrix in its workspace.
 struct Project : Site, SelectedMatrix {
-  std::map<std::string, Placement> placements;  ///< By check; the defaults' has no name.
+  std::map<std::string, Placement> placements;  ///< By check, and under "" for `defaults`.
 };
 
 /// The real path of -C.

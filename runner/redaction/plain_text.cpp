@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kLongestHeld = 512;
 
-/// How many bytes at the end may be the first part of something.
+/// How many bytes at the end may begin a character or an escape sequence.
 std::size_t unfinished_tail(std::string_view bytes) {
   const std::string_view tail = bytes.substr(bytes.size() - std::min(bytes.size(), kLongestHeld));
   if (receipts::is_plain(tail)) return 0;

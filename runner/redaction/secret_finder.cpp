@@ -69,7 +69,7 @@ SecretFinder::SecretFinder(const std::vector<std::string>& secrets,
     std::ranges::copy(spellings_of(secret), std::back_inserter(literals));
   for (const std::string& literal : literals) add_start(literal);
   if (!literals.empty()) with_known_starts_.push_back({any_of(literals)});
-  // One that may prove too large is refused now, before any check has run.
+  // A pattern that may be too large is compiled now, so that it is refused before any check runs.
   constexpr std::size_t kSurelyFits = 65536;
   if (with_known_starts_.back().text.size() > kSurelyFits)
     std::ignore = with_known_starts_.back().regex();

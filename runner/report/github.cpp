@@ -15,7 +15,7 @@ namespace {
 
 using receipts::CheckRecord;
 
-// GitHub shows no more for one step, and drops a larger summary whole.
+// GitHub shows no more annotations for one step, and drops a larger summary whole.
 constexpr std::size_t kMaxAnnotations = 10;
 constexpr std::size_t kMaxSummaryBytes = std::size_t{1} << 20U;
 
@@ -52,7 +52,7 @@ std::vector<Diagnostic> findings_of(const CheckRecord& check, const RunResult& r
   }
   if (run.diagnostics.contains(check.name))
     std::ranges::copy(run.diagnostics.at(check.name), std::back_inserter(found));
-  // What a check that passed calls an error is likely to be a test's own material.
+  // An error in the output of a check that passed is likely to be one that a test provoked.
   std::erase_if(found, [&](const Diagnostic& diagnostic) {
     return diagnostic.is_warning != warnings || (!warnings && !went_wrong(check));
   });

@@ -22,7 +22,7 @@ void print_change(const RunResult& run, const Site& site, Console& console) {
   const fs::path& root = site.workspace.root;
   const bool at_root = for_display(root) == ".";
   const fs::path patch = site.results / kPatchFile;
-  // Below the root, git would skip the patch's other paths without a word.
+  // Run in a subfolder, `git apply` silently skips the paths outside it.
   const std::string command = at_root ? "git apply " + receipts::shell_word(for_display(patch))
                                       : "git -C " + receipts::shell_word(root.native()) +
                                             " apply " + receipts::shell_word(patch.native());

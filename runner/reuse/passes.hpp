@@ -16,7 +16,7 @@ struct StoredPass {
   Reports reports;
 };
 
-/// Only if the key signed it, and it binds the conditions of `wanted` and every one of its reports.
+/// A pass that the key signed, with the conditions of `wanted` and with its reports unaltered.
 std::optional<StoredPass> find_pass(const std::optional<fs::path>& state,
                                     const receipts::RunRecord& wanted, const receipts::Key& key);
 

@@ -33,7 +33,7 @@ std::string identity_of(const fs::path& program) {
          std::to_string(stamp.ctime.count()) + '\0';
 }
 
-/// Where each word of the command would lead if it were run.
+/// Adds the program that each word of the command names, if it names one.
 void add_programs(const sandbox::Command& command, std::set<std::string>& seen,
                   std::set<fs::path>& programs) {
   static const RE2 kWord(R"(([\w./+@-]+))");
@@ -65,7 +65,7 @@ ReuseKey::ReuseKey(const Project& project, const Isolation& isolation, const Env
   record.dirty = false;
   record.started_at = {};
   record.matrix = {.digest = record.matrix.digest};
-  // A CI runner's command files have new names in every step.
+  // Hidden files outside the workspace, such as GITHUB_ENV's, have new names in every CI step.
   std::erase_if(record.policy.paths, [](const auto& rule) {
     return rule.second == "hidden" && !rule.first.starts_with('.');
   });

@@ -15,8 +15,8 @@ class ReuseKey {
   ReuseKey(const Project& project, const Isolation& isolation, const Environment& env,
            receipts::RunRecord record);
 
-  /// Keyed, so that nobody can guess at a variable's value by it. Ignored programs in the workspace
-  /// count as they are now, since the checks may build them.
+  /// The record's `conditions`. It is an HMAC, so it gives no variable's value away. Ignored
+  /// programs in the workspace count as they are now, since the checks may build them.
   [[nodiscard]] Digest digest(const receipts::Key& key) const;
 
  private:

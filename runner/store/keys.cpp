@@ -37,7 +37,7 @@ receipts::Key parse_key(const std::string& text, const std::string& source) {
   }
 }
 
-/// The text may hold several.
+/// The text may hold several PEM keys.
 void add_public_keys(const std::string& text, const std::string& source,
                      std::vector<receipts::Key>& keys) {
   for (std::size_t at = 0; at != std::string::npos;) {

@@ -77,7 +77,8 @@ void Results::clear(int folder) const {
   for (const std::string& name : check_names_) remove_tree(logs.get(), name + ".log");
 }
 
-/// A check may have removed the folder, as `git clean` does, or planted something in or for it.
+/// A check may have removed the folder, as `git clean` does, or put something in it or in its
+/// place.
 os::Fd Results::reclaim() const {
   if (!entries_) return make_folders(AT_FDCWD, path_.native(), kOrdinaryFolder);
   const os::Fd parent = make_folders(AT_FDCWD, path_.parent_path().native(), kOrdinaryFolder);

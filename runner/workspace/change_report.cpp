@@ -26,7 +26,7 @@ constexpr std::size_t kMaxLinesPerFile = 40;
 constexpr std::size_t kMaxDiffLines = 120;
 constexpr std::size_t kMaxLineBytes = 200;
 
-/// Bytes count as a version of a file only if they have its id, wherever they came from.
+/// Empty unless the bytes have the file's hash: a check may have altered the place they came from.
 std::optional<git::Version> version_from(std::optional<std::string> bytes, const File& file) {
   if (!bytes || git::blob_id(*bytes, Algorithm::kSha256) != file.content.id) return std::nullopt;
   return git::Version{.mode = file.mode, .bytes = std::move(*bytes)};

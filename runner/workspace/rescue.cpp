@@ -18,7 +18,8 @@ namespace verigate::runner {
 namespace {
 
 // A copy is made as DATE.partial and renamed to DATE. Until it has been compared with the
-// workspace there is a file unsettled-DATE, which lists its strays and is locked while in use.
+// workspace there is a file unsettled-DATE, which is locked while the copy is in use. It lists the
+// strays: files that the matrix ignores and git does not.
 constexpr const char* kPartial = ".partial";
 constexpr std::string_view kUnsettled = "unsettled-";
 constexpr off_t kMaxStrayBytes = off_t{1} << 20U;
