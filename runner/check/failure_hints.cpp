@@ -69,8 +69,7 @@ std::string shown(const fs::path& path, const FailedCommand& failed) {
 bool is_on_host(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
 
 Guess out_of_files(const FailedCommand& failed) {
-  if (!failed.box.policy.limits.open_files ||
-      !says(failed, "(?i)too many open files|EMFILE|Error 24"))
+  if (!failed.policy.limits.open_files || !says(failed, "(?i)too many open files|EMFILE|Error 24"))
     return std::nullopt;
   return Hint{Denial::kProcess,
               "the check ran out of open files. Raise 'open-files' under 'limits'.", true};
@@ -94,14 +93,14 @@ Guess missing_program(const FailedCommand& failed) {
 }
 
 Guess refused_write(const FailedCommand& failed) {
-  const bool mounts = failed.box.enforces(Guarantee::kNestedRules);
+  const bool mounts = failed.enforces(Guarantee::kNestedRules);
   const std::string lines = lines_with(
       failed, mounts ? "(?i)read-only file system|EROFS" : "(?i)permission denied|EACCES");
   if (lines.empty()) return std::nullopt;
   std::vector<fs::path> paths = paths_in(lines, failed);
   // The program that complains is often named first.
   std::erase_if(paths, [&](const fs::path& path) {
-    const Access given = access_of(failed.box.policy, path);
+    const Access given = access_of(failed.policy, path);
     const bool is_program = access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path) &&
                             !os::is_within(path, failed.workspace);
     return given == Access::kWritable ||
@@ -112,20 +111,19 @@ Guess refused_write(const FailedCommand& failed) {
     return Hint{Denial::kFileWrite,
                 "the check wrote to a read-only place. List it under 'writable'."};
   if (paths.empty()) return std::nullopt;
-  if (access_of(failed.box.policy, paths.front()) == Access::kPrivate &&
-      !is_on_host(paths.front())) {
+  if (access_of(failed.policy, paths.front()) == Access::kPrivate && !is_on_host(paths.front())) {
     return Hint{Denial::kFileWrite, "the landlock sandbox has no private " +
                                         shown(paths.front().parent_path(), failed) +
                                         ". Use $TMPDIR and $HOME, or list it under 'writable'."};
   }
   const std::string what = shown(paths.front(), failed);
-  if (!sandbox::shows_host(access_of(failed.box.policy, paths.front()))) return std::nullopt;
+  if (!sandbox::shows_host(access_of(failed.policy, paths.front()))) return std::nullopt;
   if (!os::is_within(paths.front(), failed.workspace))
     return Hint{Denial::kFileWrite,
                 what + " is read-only for checks. List it, or its folder, under 'writable'."};
   return Hint{Denial::kFileWrite,
               what + " is read-only because of " +
-                  (failed.box.read_only ? "'workspace: read-only'." : "'deny-write'.")};
+                  (failed.read_only ? "'workspace: read-only'." : "'deny-write'.")};
 }
 
 Hint without_loopback() {
@@ -136,8 +134,8 @@ Hint without_loopback() {
 }
 
 Guess no_sockets(const FailedCommand& failed) {
-  const bool lacks = failed.box.enforces(Guarantee::kNoNetwork) &&
-                     !failed.box.enforces(Guarantee::kPrivateLoopback);
+  const bool lacks =
+      failed.enforces(Guarantee::kNoNetwork) && !failed.enforces(Guarantee::kPrivateLoopback);
   if (!lacks ||
       !says(
           failed,
@@ -171,7 +169,7 @@ Guess refused_host(const FailedCommand& failed) {
 }
 
 Guess no_network(const FailedCommand& failed) {
-  if (!failed.box.enforces(Guarantee::kNoUnfilteredNetwork) ||
+  if (!failed.enforces(Guarantee::kNoUnfilteredNetwork) ||
       !says(failed,
             "(?i)network is unreachable|failure in name resolution|(?:could not|couldn't|unable "
             "to) resolve (?:host|proxy)|"
@@ -180,8 +178,8 @@ Guess no_network(const FailedCommand& failed) {
             "connection refused|ECONNREFUSED|(?:couldn't|could not|failed to) connect to")) {
     return std::nullopt;
   }
-  if (!failed.box.enforces(Guarantee::kPrivateLoopback)) return without_loopback();
-  if (failed.box.policy.network == sandbox::Network::kFiltered)
+  if (!failed.enforces(Guarantee::kPrivateLoopback)) return without_loopback();
+  if (failed.policy.network == sandbox::Network::kFiltered)
     return Hint{Denial::kNetwork,
                 "the only way out is the proxy in HTTPS_PROXY. Make the program use it."};
   return Hint{
@@ -194,10 +192,9 @@ Guess no_privilege(const FailedCommand& failed) {
   if (says(failed, "no new privileges|sudo: .*(?:uid 0|setuid|PERM_|setres[ug]id)")) {
     return Hint{Denial::kProcess, "sudo cannot work in a check. Do that step before the run."};
   }
-  if (failed.box.policy.user_namespaces ||
-      !says(failed,
-            "(?i)(?:unshare|namespace).*not permitted|no "
-            "permissions to creat.*namespace|no usable sandbox"))
+  if (failed.policy.user_namespaces || !says(failed,
+                                             "(?i)(?:unshare|namespace).*not permitted|no "
+                                             "permissions to creat.*namespace|no usable sandbox"))
     return std::nullopt;
   return Hint{Denial::kProcess,
               "checks cannot create namespaces. Set 'allow-user-namespaces: true'."};
@@ -209,14 +206,14 @@ Guess hidden_file(const FailedCommand& failed) {
                  "(?i)no such|not found|ENOENT|EACCES|denied|cannot|can't|could "
                  "not|unable|missing|empty|busy|read-only|not exist|error");
   for (const fs::path& path : paths_in(command_line(failed) + "\n" + complaints, failed)) {
-    const Access given = access_of(failed.box.policy, path);
+    const Access given = access_of(failed.policy, path);
     const auto leads_somewhere = [&](const sandbox::PathRule& rule) {
       return os::is_within(rule.path, path);
     };
     if (sandbox::shows_host(given) || given == Access::kReplaced || !is_on_host(path)) continue;
-    if (os::is_within(path, failed.workspace) && !failed.box.enforces(Guarantee::kNestedRules))
+    if (os::is_within(path, failed.workspace) && !failed.enforces(Guarantee::kNestedRules))
       continue;
-    if (given == Access::kPrivate && std::ranges::any_of(failed.box.policy.paths, leads_somewhere))
+    if (given == Access::kPrivate && std::ranges::any_of(failed.policy.paths, leads_somewhere))
       continue;
     return Hint{Denial::kFileRead,
                 shown(path, failed) + (given == Access::kDenied
@@ -249,12 +246,12 @@ Guess dropped_variable(const FailedCommand& failed) {
 
 Guess renamed_folder(const FailedCommand& failed) {
   if (!says(failed, "(?i)cross-device link|EXDEV")) return std::nullopt;
-  if (!failed.box.enforces(Guarantee::kNestedRules)) {
+  if (!failed.enforces(Guarantee::kNestedRules)) {
     return Hint{Denial::kFileWrite,
                 "before Linux 5.19, the landlock sandbox cannot move files between folders. "
                 "See 'verigate doctor' for the namespaces sandbox."};
   }
-  if (!failed.box.policy.view) return std::nullopt;
+  if (!failed.policy.view) return std::nullopt;
   return Hint{Denial::kFileWrite,
               "an isolated workspace cannot rename a folder that was there before the run. "
               "Use 'workspace: in-place'."};
@@ -263,8 +260,8 @@ Guess renamed_folder(const FailedCommand& failed) {
 /// A program that finds its `.env` empty rarely says so.
 Guess empty_env_file(const FailedCommand& failed) {
   const fs::path file = failed.command.cwd / ".env";
-  if (access_of(failed.box.policy, file) != Access::kHidden ||
-      !failed.box.enforces(Guarantee::kNestedRules))
+  if (access_of(failed.policy, file) != Access::kHidden ||
+      !failed.enforces(Guarantee::kNestedRules))
     return std::nullopt;
   return Hint{Denial::kFileRead, "if the check needs " + shown(file, failed) +
                                      ", which it sees as empty, list that under 'readable'."};
@@ -278,7 +275,7 @@ std::optional<Hint> hint_for(const FailedCommand& failed) {
                                 refused_write, no_network,       no_privilege,   renamed_folder,
                                 hidden_file,   dropped_variable, tried_a_socket, empty_env_file};
   const std::vector unconfined = {out_of_files, missing_program, dropped_variable};
-  for (const auto guess : failed.box.enforces(Guarantee::kPathRules) ? confined : unconfined) {
+  for (const auto guess : failed.enforces(Guarantee::kPathRules) ? confined : unconfined) {
     if (Guess hint = guess(failed)) return hint;
   }
   return std::nullopt;

@@ -10,11 +10,11 @@
 
 namespace verigate::runner {
 
-struct FailedCommand {
+/// A command that failed, with the sandbox that it ran in.
+struct FailedCommand : CheckSandbox {
   std::string output;
   const sandbox::Outcome& outcome;
   const sandbox::Command& command;
-  const CheckSandbox& box;
   const Environment& host;
   fs::path workspace;
 };

@@ -128,7 +128,7 @@ void execute(const matrix::Check& check, const Project& project, const Isolation
              result);
   note_created_paths(write_protected, isolation.policies().matches(deny_write), log, result);
   if (!outcome.succeeded() && outcome.kind != Kind::kOverLimit)
-    note_hint({printed, outcome, command, box, env, root}, log, result);
+    note_hint({box, printed, outcome, command, env, root}, log, result);
   if (io.console.platform() == Platform::kGithub)
     result.diagnostics =
         find_diagnostics(printed, locator(guard.baseline().snapshot, root, command.cwd));

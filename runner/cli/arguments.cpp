@@ -5,7 +5,6 @@
 
 #include "matrix/suggest.hpp"
 #include "receipts/text.hpp"
-#include "runner/base/version.hpp"
 #include "runner/cli/cli.hpp"
 #include "runner/cli/reference.hpp"
 #include "runner/isolation/remedies.hpp"
@@ -353,7 +352,7 @@ int carry_out(std::vector<std::string> words, const Environment& env) {
   std::map<std::string, Action> actions;
   CLI::App app("Runs a repository's checks in a sandbox with no network, and signs what passed.",
                "verigate");
-  app.set_version_flag("--version", "verigate " + std::string(version()));
+  app.set_version_flag("--version", "verigate " VERIGATE_VERSION);
   app.require_subcommand(1);
   for (const auto& [name, summary, define] : kCommands)
     actions[name] = define(*app.add_subcommand(name, summary), call);

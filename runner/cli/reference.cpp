@@ -6,7 +6,6 @@
 
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
-#include "runner/base/version.hpp"
 #include "sandbox/backends.hpp"
 
 namespace verigate::runner {
@@ -69,7 +68,7 @@ std::string zsh_completion(const std::vector<CommandHelp>& commands) {
 }
 
 std::string manual_page(const std::vector<CommandHelp>& commands) {
-  std::string text = R"(.TH VERIGATE 1 "" "verigate )" + std::string(version()) + R"("
+  std::string text = R"(.TH VERIGATE 1 "" "verigate )" VERIGATE_VERSION R"("
 .SH NAME
 verigate - run a repository's checks in a sandbox, and sign what passed
 .SH SYNOPSIS

@@ -50,17 +50,15 @@ std::vector<Finding> examine_host(matrix::Backend demand, const Environment& env
   const sandbox::HostSupport host = sandbox::inspect_host(usable_landlock_abi(env));
   std::vector<Finding> findings = {{"kernel", "Linux " + host.kernel}};
   for (const auto& [kind, fault] : host.trials) {
-    findings.push_back(
-        {std::string(kind->name), receipts::one_line(kind->describe(fault, host.landlock_abi))});
-    if (fault)
-      findings.back().remedy =
-          kind->remedy.empty() ? remedy_for(sandbox::find_restriction()) : kind->remedy;
+    const std::string status = receipts::one_line(kind->describe(fault, host.landlock_abi));
+    const auto remedy =
+        kind->remedy.empty() ? remedy_for(sandbox::find_restriction()) : kind->remedy;
+    findings.push_back({std::string(kind->name), status, fault ? remedy : ""});
   }
-  findings.insert(
-      findings.end(),
-      {{"overlays", host.overlays ? "work" : "not available: caches start cold"},
-       {"cgroups", host.cgroups ? "delegated" : "not delegated: a watchdog enforces limits"},
-       examine_backend(host, std::string(name_of(demand)))});
+  findings.push_back({"overlays", host.overlays ? "work" : "not available: caches start cold"});
+  findings.push_back(
+      {"cgroups", host.cgroups ? "delegated" : "not delegated: a watchdog enforces limits"});
+  findings.push_back(examine_backend(host, std::string(name_of(demand))));
   return findings;
 }
 

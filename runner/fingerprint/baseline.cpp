@@ -62,20 +62,18 @@ Baseline take_baseline(const Workspace& workspace, const Environment& env,
   auto cached = in_background([&] { return cache.load(); });
   baseline.coverage.add_scope("", workspace.repository, env, workspace.root);
   const KnownFiles known = cached.get();
-  baseline.snapshot =
-      walk_and_learn(baseline.tree(), baseline.coverage, known, workspace.root, env);
-  const std::size_t unknown_files = hash_files(baseline.tree(), baseline.snapshot, known, options);
-  const bool same_files =
-      unknown_files == 0 && baseline.snapshot.files.size() == known.files.size();
-  baseline.fingerprint = same_files && known.fingerprint != Digest{}
-                             ? known.fingerprint
-                             : tree_id(baseline.snapshot.files);
-  const auto is_news = [](const Listed& folder) {
+  Snapshot& snapshot = baseline.snapshot;
+  snapshot = walk_and_learn(baseline.tree(), baseline.coverage, known, workspace.root, env);
+  const std::size_t unknown_files = hash_files(baseline.tree(), snapshot, known, options);
+  const bool same_files = unknown_files == 0 && snapshot.files.size() == known.files.size();
+  baseline.fingerprint =
+      same_files && known.fingerprint != Digest{} ? known.fingerprint : tree_id(snapshot.files);
+  const auto was_read = [](const Listed& folder) {
     return !folder.recalled && !folder.entries.empty();
   };
-  if (!same_files || std::ranges::any_of(baseline.snapshot.listed, is_news))
-    cache.save(baseline.snapshot, baseline.fingerprint);
-  require_readable(baseline.snapshot);
+  if (!same_files || std::ranges::any_of(snapshot.listed, was_read))
+    cache.save(snapshot, baseline.fingerprint);
+  require_readable(snapshot);
   return baseline;
 }
 

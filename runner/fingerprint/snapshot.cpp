@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runner/base/files.hpp"
-#include "runner/git/tree_id.hpp"
 
 namespace verigate::runner {
 namespace {

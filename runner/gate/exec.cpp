@@ -99,7 +99,7 @@ int run_command(const matrix::Check& check, const Project& project, const Isolat
   const int status = status_of(outcome, say);
   if (status == 0 || outcome.kind == Kind::kCancelled) return status;
   const std::string printed = receipts::printable(output + "\n" + outcome.detail);
-  if (const auto hint = hint_for({printed, outcome, command, box, env, project.workspace.root}))
+  if (const auto hint = hint_for({box, printed, outcome, command, env, project.workspace.root}))
     say(hint->text);
   return status;
 }

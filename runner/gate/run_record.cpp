@@ -3,7 +3,6 @@
 #include "receipts/junit.hpp"
 #include "receipts/receipt.hpp"
 #include "runner/base/signals.hpp"
-#include "runner/base/version.hpp"
 #include "runner/check/record.hpp"
 #include "runner/fingerprint/uncommitted.hpp"
 #include "runner/gate/steps.hpp"
@@ -24,7 +23,7 @@ Reason reason_for(ExitCode code) {
 
 RunRecord initial_record(const Project& project) {
   RunRecord record = {
-      .gate_version = std::string(version()),
+      .gate_version = VERIGATE_VERSION,
       .started_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()),
       .matrix = project.identity,
       .sandbox = {.backend = std::string(sandbox::kNoSandbox)},

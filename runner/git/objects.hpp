@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -26,5 +29,40 @@ Digest blob_id(std::string_view bytes, receipts::Algorithm algorithm);
 
 /// An id as git prints it.
 std::string id_text(const Digest& id, receipts::Algorithm algorithm);
+
+// For lists of items with a `path` and a `mode`. Sorting whole paths bytewise gives git's order, in
+// which a folder sorts as "name/".
+
+template <typename Item>
+std::span<const Item> starting_with(std::span<const Item> items, std::string_view prefix) {
+  const auto start_of = [&](const Item& item) {
+    return std::string_view(item.path).substr(0, prefix.size());
+  };
+  const auto range = std::ranges::equal_range(items, prefix, {}, start_of);
+  return {range.begin(), range.end()};
+}
+
+/// The id of the tree that holds the items, less the first `skipped` bytes of their paths.
+template <typename Item, typename IdOf>
+Digest tree_id(std::span<const Item> items, const IdOf& id_of, receipts::Algorithm algorithm,
+               std::size_t skipped = 0) {
+  const std::size_t id_size =
+      algorithm == receipts::Algorithm::kSha1 ? receipts::kSha1Bytes : receipts::kSha256Bytes;
+  std::string body;
+  while (!items.empty()) {
+    const std::string_view path = items.front().path;
+    const std::size_t slash = path.find('/', skipped);
+    const bool is_folder = slash != std::string_view::npos;
+    const auto members =
+        is_folder ? starting_with(items, path.substr(0, slash + 1)) : items.first(1);
+    const Digest id = is_folder ? tree_id(members, id_of, algorithm, slash + 1)
+                                : std::invoke(id_of, members.front());
+    body.append(is_folder ? "40000" : octal(members.front().mode)) += ' ';
+    body.append(path.substr(0, slash).substr(skipped)) += '\0';
+    body += id.raw().substr(0, id_size);
+    items = items.subspan(members.size());
+  }
+  return receipts::Hasher(algorithm).add(object_header("tree", body.size())).add(body).finish();
+}
 
 }  // namespace verigate::runner::git

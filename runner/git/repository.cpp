@@ -7,7 +7,6 @@
 
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
-#include "runner/git/tree_id.hpp"
 
 namespace verigate::runner::git {
 namespace {

@@ -90,18 +90,24 @@ std::optional<fs::path> named_file(const Selection& selection) {
   return selection.file ? std::optional(start_folder(selection) / *selection.file) : std::nullopt;
 }
 
-/// Says if the project's own matrix differs from the trusted one. A fault in its own is no error.
-template <typename ReadOwn>
-std::optional<std::string> difference_notice(const MatrixSource& trusted,
-                                             const Selection& selection, const ReadOwn& read_own) {
-  std::string notice = "the matrix here differs from the one in " + named(*selection.matrix_from) +
-                       ", which is the one that counts";
+MatrixSource trusted_matrix(const Selection& selection, const Environment& env) {
+  const fs::path start = start_folder(selection);
+  return read_matrix(git::Revision{start, *selection.matrix_from, env}, start,
+                     named_file(selection));
+}
+
+/// With a notice if the project's own matrix differs. A fault in its own is no error.
+SelectedMatrix select_trusted(const MatrixSource& trusted, const Selection& selection,
+                              const std::function<MatrixSource()>& read_own) {
+  SelectedMatrix chosen = select_matrix(trusted, selection);
+  chosen.notice = "the matrix here differs from the one in " + named(*selection.matrix_from) +
+                  ", which is the one that counts";
   try {
     const MatrixSource own = read_own();
-    return own.bytes == trusted.bytes && own.folder == trusted.folder ? std::nullopt
-                                                                      : std::optional(notice);
+    if (own.bytes == trusted.bytes && own.folder == trusted.folder) chosen.notice.reset();
+    return chosen;
   } catch (const Failure&) {
-    return notice;
+    return chosen;
   }
 }
 
@@ -129,20 +135,15 @@ MatrixSource own_matrix(const Site& site) {
   return read_matrix(site.matrix_file, site.workspace.root, site.workspace.matrix_folder);
 }
 
-Project trusted_project(const Selection& selection, const Environment& env) {
-  const fs::path start = start_folder(selection);
-  const MatrixSource source =
-      read_matrix(git::Revision(start, *selection.matrix_from, env), start, named_file(selection));
-  Project project = {site_at(find_workspace(start, env), source.folder, selection),
-                     select_matrix(source, selection)};
-  project.notice =
-      difference_notice(source, selection, [&] { return own_matrix(find_site(selection, env)); });
-  return project;
-}
-
-Project own_project(const Selection& selection, const Environment& env) {
-  const Site site = find_site(selection, env);
-  return {site, select_matrix(own_matrix(site), selection)};
+Project find_project(const Selection& selection, const Environment& env) {
+  if (!selection.matrix_from) {
+    const Site site = find_site(selection, env);
+    return {site, select_matrix(own_matrix(site), selection)};
+  }
+  const MatrixSource trusted = trusted_matrix(selection, env);
+  return {
+      site_at(find_workspace(start_folder(selection), env), trusted.folder, selection),
+      select_trusted(trusted, selection, [&] { return own_matrix(find_site(selection, env)); })};
 }
 
 }  // namespace
@@ -178,8 +179,7 @@ Site find_site(const Selection& selection, const Environment& env) {
 }
 
 Project load_project(const Selection& selection, const Environment& env) {
-  Project project =
-      selection.matrix_from ? trusted_project(selection, env) : own_project(selection, env);
+  Project project = find_project(selection, env);
   Workspace& workspace = project.workspace;
   matrix::Faults faults;
   for (const matrix::Check& check : project.matrix.checks) {
@@ -202,19 +202,12 @@ SelectedMatrix load_matrix(const git::Revision& commit, const Selection& selecti
                            const Environment& env) {
   const fs::path start = start_folder(selection);
   const auto own = [&] { return read_matrix(commit, start, named_file(selection)); };
-  if (!selection.matrix_from) {
-    // A file that the commit has is taken from it, and any other from the disk.
-    const MatrixSource source = own();
-    return select_matrix(source.file || !selection.file
-                             ? source
-                             : read_matrix(named_file(selection), commit.root(), source.folder),
-                         selection);
-  }
-  const MatrixSource trusted =
-      read_matrix(git::Revision(start, *selection.matrix_from, env), start, named_file(selection));
-  SelectedMatrix chosen = select_matrix(trusted, selection);
-  chosen.notice = difference_notice(trusted, selection, own);
-  return chosen;
+  if (selection.matrix_from) return select_trusted(trusted_matrix(selection, env), selection, own);
+  MatrixSource source = own();
+  // A file that -f names is taken from the disk, unless the commit has it.
+  if (!source.file && selection.file)
+    source = read_matrix(named_file(selection), commit.root(), source.folder);
+  return select_matrix(source, selection);
 }
 
 }  // namespace verigate::runner

@@ -65,12 +65,16 @@ TEST(Paths, ContainmentGoesByWholeNames) {
                os::is_within("/a", ""));
 }
 
-TEST(Backends, EachRowMakesItsBackendAndAMatrixCanNameIt) {
+TEST(Backends, EachRowMakesItsBackend) {
   for (const BackendKind& kind : backends()) {
     EXPECT_EQ(kind.make(0)->name(), kind.name);
-    EXPECT_EQ(name_of(matrix::parse_backend(std::string(kind.name), {})), kind.name);
     EXPECT_FALSE(kind.automatic && kind.make(0)->guarantees({}).empty()) << kind.name;
   }
+}
+
+TEST(Backends, EachThatAMatrixCanDemandHasARow) {
+  for (const auto demand : {matrix::Backend::kNamespaces, matrix::Backend::kLandlock})
+    EXPECT_EQ(std::ranges::count(backends(), name_of(demand), &BackendKind::name), 1);
 }
 
 }  // namespace
