@@ -95,6 +95,7 @@ std::string detail_of(const CheckRecord& check) {
       return "over its " + format_duration(check.timeout) +
              " limit; raise 'timeout' if it needs longer";
     case Reason::kWorkspaceChanged:
+      if (check.change_count == 0) return "it may have seen a change from outside";
       return count_of(static_cast<std::uint64_t>(check.change_count), "path") + " changed";
     case Reason::kCommandNotStarted: return "the command could not be started";
     case Reason::kIsolationUnavailable: return "the sandbox could not be set up";
@@ -134,7 +135,8 @@ std::string explain_change(const CheckRecord& check) {
   }
   if (check.changed_outside)
     return text +
-           "You or another program edited files; saving one unchanged counts too.\nLeave the files "
+           "You or another program edited files; saving one unchanged, or chmod, counts "
+           "too.\nLeave the files "
            "alone during a run, and run again.\n";
   const auto is_gits = [](const Change& change) {
     return ("/" + change.path).find("/.git/") != std::string::npos;

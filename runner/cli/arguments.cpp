@@ -316,27 +316,31 @@ Action define_completion(CLI::App& app, Invocation& call) {
   };
 }
 
-/// Each command's name, its summary, and the function that gives it flags and an action.
-const std::vector<std::tuple<std::string, std::string, Action (*)(CLI::App&, Invocation&)>>
-    kCommands = {
-        {"run", "Run the matrix, and write a signed receipt and a JUnit report", define_run},
-        {"verify", "Accept or reject receipts for this workspace and matrix", define_verify},
-        {"show", "Print a receipt, without verifying it", define_show},
-        {"validate", "Check the matrix without running it", define_validate},
-        {"fingerprint", "Print the workspace's fingerprint", define_fingerprint},
-        {"attach", "Store receipts in a commit's git notes", define_attach},
-        {"exec", "Run one command in the sandbox: exec [OPTIONS] -- COMMAND...", define_exec},
-        {"init", "Write a first matrix for the project here", define_init},
-        {"classify", "Print the decision and the rule for a command, without running it",
-         define_classify},
-        {"probe", "Prove each isolation claim by trying it", define_probe},
-        {"doctor", "Explain what this host lacks, and how to fix it", define_doctor},
-        {"keygen", "Print a new signing key", define_keygen},
-        {"completion", "Print a shell's completion script, or the manual page", define_completion}};
+struct Command {
+  const char* name;
+  const char* summary;
+  Action (*define)(CLI::App&, Invocation&);  ///< Adds its flags.
+};
+
+const std::vector<Command> kCommands = {
+    {"run", "Run the matrix, and write a signed receipt and a JUnit report", define_run},
+    {"verify", "Accept or reject receipts for this workspace and matrix", define_verify},
+    {"show", "Print a receipt, without verifying it", define_show},
+    {"validate", "Check the matrix without running it", define_validate},
+    {"fingerprint", "Print the workspace's fingerprint", define_fingerprint},
+    {"attach", "Store receipts in a commit's git notes", define_attach},
+    {"exec", "Run one command in the sandbox: exec [OPTIONS] -- COMMAND...", define_exec},
+    {"init", "Write a first matrix for the project here", define_init},
+    {"classify", "Print the decision and the rule for a command, without running it",
+     define_classify},
+    {"probe", "Prove each isolation claim by trying it", define_probe},
+    {"doctor", "Explain what this host lacks, and how to fix it", define_doctor},
+    {"keygen", "Print a new signing key", define_keygen},
+    {"completion", "Print a shell's completion script, or the manual page", define_completion}};
 
 void refuse_unknown_command(const std::vector<std::string>& words) {
-  std::vector<std::string_view> commands;
-  for (const auto& [name, summary, define] : kCommands) commands.emplace_back(name);
+  std::vector<std::string_view> commands(kCommands.size());
+  std::ranges::transform(kCommands, commands.begin(), &Command::name);
   if (words.empty())
     throw Failure(ExitCode::kRefused, "no command was given",
                   "Try 'verigate run', or see 'verigate --help'.");

@@ -18,7 +18,7 @@ using receipts::Tone;
 Answer probe(std::string_view backend_name, bool json, const Environment& env) {
   if (backend_name == sandbox::kNoSandbox)
     throw Failure(ExitCode::kRefused, "with --sandbox none there is nothing to probe",
-                  "Drop --sandbox, or name another.");
+                  "Drop --sandbox to probe the one that a run would use.");
   Console console(STDERR_FILENO, env);
   const auto backend = BackendChoice(backend_name, {}, env, 0).settle({}, console);
   console.flush();

@@ -112,7 +112,7 @@ class Hashing {
     if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
       throw std::system_error(EBUSY, std::generic_category());
     file.mode = git::mode_from(status.st_mode);
-    file.has_other_names = status.st_nlink > 1;
+    file.links = static_cast<std::uint16_t>(std::min<nlink_t>(status.st_nlink, UINT16_MAX));
     file.owner = status.st_uid;
     file.group = status.st_gid;
     file.content.stamp = Stamp::of(status);

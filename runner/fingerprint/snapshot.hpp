@@ -48,7 +48,7 @@ struct File {
   bool in_upper_layer = false;
   /// Whether any later write must change the stamp, so that an equal stamp proves equal bytes.
   bool settled = false;
-  bool has_other_names = false;  ///< Hard links.
+  std::uint16_t links = 1;
   git::Mode mode = git::Mode::kFile;
   uid_t owner = 0;
   gid_t group = 0;

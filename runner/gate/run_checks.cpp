@@ -28,8 +28,13 @@ std::vector<CheckResult> run_checks(const Project& project, const Isolation& iso
     if (result.facts.workspace != WorkspaceState::kUnchanged || (result.record.reason && fail_fast))
       break;
   }
-  if (last_inspected)
-    judge(*checks[*last_inspected], guard.finish(), io.secrets, results[*last_inspected]);
+  if (!last_inspected) return results;
+  judge(*checks[*last_inspected], guard.add_writes(), io.secrets, results[*last_inspected]);
+  // Nothing tells when an outside write came, so any earlier pass may rest on it.
+  for (std::size_t i = 0; guard.last().changed_outside && i < *last_inspected; ++i) {
+    if (!results[i].record.reason)
+      judge(*checks[i], {.changed_outside = true}, io.secrets, results[i]);
+  }
   return results;
 }
 

@@ -63,8 +63,8 @@ void write_results(const Project& project, bool dotenv, std::optional<Results>& 
 
 // run_checks.cpp
 
-/// Runs the selected checks in order, until one ends the run, and then has the guard finish. Gives
-/// a result for each check whose turn came.
+/// Runs the selected checks in order, until one ends the run, and looks for outside writes. Gives a
+/// result for each check whose turn came.
 std::vector<CheckResult> run_checks(const Project& project, const Isolation& isolation,
                                     Guard& guard, const Environment& env, const CheckIo& io,
                                     bool fail_fast);

@@ -13,7 +13,7 @@ using receipts::CheckRecord;
 void print_change(const RunResult& run, const Site& site, Console& console) {
   if (!run.change.diff.empty()) console.print("\n" + run.change.diff);
   for (const CheckRecord& check : run.record.checks) {
-    if (check.status == receipts::Status::kInvalid)
+    if (check.change_count > 0)
       console.print_to(STDERR_FILENO, "\n" + receipts::explain_change(check));
   }
   if (run.change.why_no_patch)

@@ -40,26 +40,31 @@ const Inspection& Guard::inspect() {
   add_git_changes(real.difference.changes);
   // From a view no check can reach the real tree, so a change to that is somebody else's.
   real.changed_outside = view_ && !real.difference.changes.empty();
-  return last_ =
-             view_ && !real.changed_outside ? look_at(*view_, in_view_, false) : std::move(real);
+  const bool touched = !real.difference.touched.empty();
+  last_ = view_ && !real.changed_outside ? look_at(*view_, in_view_, false) : std::move(real);
+  return touched ? add_writes() : last_;
 }
 
-const Inspection& Guard::finish() {
-  if (!protection_.real_files || last_.changed_outside) return last_;
-  std::vector<Change> writes = find_writes(baseline_.root.get(), baseline_.snapshot);
-  const bool outside = std::ranges::any_of(writes, [&](const Change& write) {
-    return view_ || !baseline_.snapshot.find(write.path)->has_other_names;
-  });
-  // A write through a hard link may be the check's own, of which inspect() knows more.
-  if (outside || (!writes.empty() && last_.difference.changes.empty()))
-    last_ = {.difference = {.changes = std::move(writes)}, .changed_outside = outside};
+const Inspection& Guard::add_writes() {
+  if (!protection_.real_files) return last_;
+  auto writes = find_writes(baseline_.root.get(), baseline_.snapshot);
+  for (const auto& [path, kind] : writes) {
+    const File* file = baseline_.snapshot.find(path);
+    if (view_ || file == nullptr || file->links == 1) last_.changed_outside = true;
+  }
+  std::erase_if(last_.difference.touched, [&](const auto& path) { return writes.contains(path); });
+  for (const Change& known : last_.difference.changes) writes.erase(known.path);
+  if (!writes.empty()) last_.fingerprint.reset();
+  for (const auto& [path, kind] : writes) last_.difference.changes.push_back({path, kind});
+  std::ranges::sort(last_.difference.changes, {}, &Change::path);
   return last_;
 }
 
-Inspection Guard::look_at(const Tree& tree, std::optional<Snapshot>& later, bool read_only) const {
+Inspection Guard::look_at(const Tree& tree, std::optional<Snapshot>& later,
+                          bool skip_unwritable) const {
   const Snapshot& previous = or_baseline(later);
   // `previous` has the baseline's fingerprint, since any difference would have ended the run.
-  if (is_untouched(tree, previous, read_only)) return {.fingerprint = baseline_.fingerprint};
+  if (is_untouched(tree, previous, skip_unwritable)) return {.fingerprint = baseline_.fingerprint};
   Snapshot next = baseline_.look_again(tree, previous, progress_);
   Inspection found = {.difference = compare(previous, next)};
   if (next.unreadable.empty())
@@ -77,22 +82,19 @@ git::State Guard::read_git_state() const {
 }
 
 void Guard::add_git_changes(std::vector<Change>& changes) const {
-  const git::State& before = git_state_;
   const git::State after = read_git_state();
   const auto add = [&](const std::string& path, ChangeKind kind) {
     const std::string shown = workspace_.relative(path).value_or(path);
     if (baseline_.snapshot.find(shown) == nullptr && latest().find(shown) == nullptr)
       changes.push_back({shown, kind});
   };
-  for (const auto& [path, digest] : before) {
+  for (const auto& [path, digest] : git_state_) {
     if (!after.contains(path)) add(path, ChangeKind::kDeleted);
   }
   for (const auto& [path, digest] : after) {
-    if (!before.contains(path)) {
-      add(path, ChangeKind::kAdded);
-    } else if (before.at(path) != digest) {
+    if (!git_state_.contains(path)) add(path, ChangeKind::kAdded);
+    if (git_state_.contains(path) && git_state_.at(path) != digest)
       add(path, ChangeKind::kModified);
-    }
   }
 }
 

@@ -14,13 +14,13 @@ struct Inspection {
   std::optional<Digest> fingerprint;  ///< Empty if a changed file was not read.
   Difference difference;
   std::vector<std::string> new_caches;
-  bool changed_outside = false;  ///< No check can have made the changes.
+  bool changed_outside = false;  ///< Some of the changes are known to be somebody else's.
 };
 
 /// What the sandbox keeps every check from changing.
 struct Protection {
   bool real_files = false;  ///< As in read-only and isolated runs.
-  bool git_state = false;   ///< But for hooks in the work tree, which are always compared.
+  bool git_state = false;   ///< Hooks in the work tree are compared even so.
 };
 
 /// Compares the workspace with its baseline after each check, and when the run ends.
@@ -32,9 +32,10 @@ class Guard {
 
   /// Looks at all that a check can have changed. Call it only when all its processes are dead.
   const Inspection& inspect();
-  /// Looks at the protected files, which inspect() passes over, and corrects its last result. No
-  /// check's pass stands until this is done. It is quick, and works after a stop signal too.
-  const Inspection& finish();
+  /// Adds to the last inspection every write to the real files of a read-only or isolated run,
+  /// which inspect() passes over. No pass stands until this is done. It works after a stop signal
+  /// too.
+  const Inspection& add_writes();
   [[nodiscard]] const Inspection& last() const { return last_; }
 
   [[nodiscard]] const Baseline& baseline() const { return baseline_; }
@@ -48,7 +49,7 @@ class Guard {
   [[nodiscard]] const Snapshot& or_baseline(const std::optional<Snapshot>& later) const {
     return later ? *later : baseline_.snapshot;
   }
-  Inspection look_at(const Tree& tree, std::optional<Snapshot>& later, bool read_only) const;
+  Inspection look_at(const Tree& tree, std::optional<Snapshot>& later, bool skip_unwritable) const;
   [[nodiscard]] git::State read_git_state() const;
   void add_git_changes(std::vector<receipts::Change>& changes) const;
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "runner/base/parallel.hpp"
 #include "runner/fingerprint/folder_cursor.hpp"
@@ -36,65 +37,71 @@ bool holds_only_ignored(const Tree& tree, const Snapshot& snapshot) {
   return std::ranges::all_of(entries, [&](const os::FolderEntry& entry) {
     const std::string path = entry.name + "/";
     if (entry.type != DT_DIR) return false;
-    // One that ignores itself is listed, and could be made to hold something else.
+    // A folder that only its own .gitignore hides is listed, since a check could edit that.
     const bool is_listed = std::ranges::count(snapshot.listed, path, &Listed::path) > 0;
     return snapshot.ignored_folders.contains(path) && !is_listed;
   });
 }
 
-bool folders_are_untouched(int root, const Snapshot& snapshot) {
-  return holds_for_all(snapshot.listed, [&](const Listed& listed, FolderCursor&) {
-    struct stat status{};
-    return is_old_enough(listed.stamp, snapshot.listed_at) &&
-           fstatat(root, listed.path.c_str(), &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0 &&
-           Stamp::of(status) == listed.stamp;
-  });
+/// All zeros if the folder cannot be reached.
+Stamp stamp_now(int root, const Listed& folder) {
+  struct stat status{};
+  fstatat(root, folder.path.c_str(), &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH);
+  return Stamp::of(status);
 }
 
-bool files_are_untouched(int root, const Snapshot& snapshot, bool read_only) {
-  return holds_for_all(snapshot.files, [&](const File& file, FolderCursor& cursor) {
-    if (!file.settled) return false;
-    // A check can write to a read-only file through a hard link.
-    if (read_only && !file.has_other_names) return true;
-    const auto status = cursor.status(root, file.path);
-    return status && Stamp::of(*status) == file.content.stamp;
-  });
+bool differ_in_ctime_alone(Stamp one, const Stamp& other) {
+  return std::exchange(one.ctime, other.ctime) != other.ctime && one == other;
 }
 
 std::optional<ChangeKind> write_to(const File& file, const std::optional<struct stat>& status) {
   if (!status) return ChangeKind::kDeleted;
-  Stamp stamp = Stamp::of(*status);
-  if (stamp == file.content.stamp) return std::nullopt;
-  stamp.ctime = file.content.stamp.ctime;
-  if (stamp != file.content.stamp) return ChangeKind::kModified;
+  if (Stamp::of(*status) == file.content.stamp) return std::nullopt;
+  if (!differ_in_ctime_alone(Stamp::of(*status), file.content.stamp)) return ChangeKind::kModified;
   if (git::mode_from(status->st_mode) != file.mode) return ChangeKind::kMode;
-  // Adding or removing a hard link changes the ctime alone, and is no write.
-  return file.has_other_names ? std::nullopt : std::optional(ChangeKind::kModified);
+  // A check may remove a link to a file that has several, which changes only the ctime too.
+  if (file.links > 1 && status->st_nlink != file.links) return std::nullopt;
+  return ChangeKind::kModified;
 }
 
 }  // namespace
 
-bool is_untouched(const Tree& tree, const Snapshot& snapshot, bool read_only) {
+bool is_untouched(const Tree& tree, const Snapshot& snapshot, bool skip_unwritable) {
   if (snapshot.files.empty() || !snapshot.unreadable.empty()) return false;
   if (tree.upper >= 0)
     return std::ranges::none_of(snapshot.files, &File::in_upper_layer) &&
            holds_only_ignored(tree, snapshot);
-  // A file that comes and goes leaves no stamp of its own, so folders are never left out.
-  return folders_are_untouched(tree.lower, snapshot) &&
-         files_are_untouched(tree.lower, snapshot, read_only);
+  const auto folder_is_untouched = [&](const Listed& folder, FolderCursor&) {
+    return is_old_enough(folder.stamp, snapshot.listed_at) &&
+           stamp_now(tree.lower, folder) == folder.stamp;
+  };
+  const auto file_is_untouched = [&](const File& file, FolderCursor& cursor) {
+    // Through a hard link, a check can write to a file in any mode.
+    if (skip_unwritable && file.settled && file.links == 1) return true;
+    const auto status = file.settled ? cursor.status(tree.lower, file.path) : std::nullopt;
+    return status && Stamp::of(*status) == file.content.stamp;
+  };
+  // A file that comes and goes leaves no stamp of its own, so no folder is ever skipped.
+  return holds_for_all(snapshot.listed, folder_is_untouched) &&
+         holds_for_all(snapshot.files, file_is_untouched);
 }
 
-std::vector<receipts::Change> find_writes(int root, const Snapshot& snapshot) {
-  std::vector<receipts::Change> writes;
+std::map<std::string, ChangeKind> find_writes(int root, const Snapshot& snapshot) {
+  std::map<std::string, ChangeKind> writes;
   std::mutex mutex;
   holds_for_all(snapshot.files, [&](const File& file, FolderCursor& cursor) {
     if (const auto kind = write_to(file, cursor.status(root, file.path))) {
       const std::scoped_lock lock(mutex);
-      writes.push_back({file.path, *kind});
+      writes[file.path] = *kind;
     }
     return true;
   });
-  std::ranges::sort(writes, {}, &receipts::Change::path);
+  // Moving a folder changes its ctime alone, and no stamp inside it. So does an overlay's copy-up.
+  for (const Listed& folder : snapshot.listed) {
+    if (!folder.path.empty() && differ_in_ctime_alone(stamp_now(root, folder), folder.stamp) &&
+        !snapshot.below(folder.path).empty() && stamps_its_entries(root, folder.path))
+      writes[folder.path] = ChangeKind::kModified;
+  }
   return writes;
 }
 

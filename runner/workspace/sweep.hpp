@@ -9,10 +9,10 @@
 namespace verigate::runner {
 
 /// False says only that a closer look is needed. Of an overlay it looks at the upper layer alone.
-/// With `read_only`, it leaves out the files that no check can write and find_writes() vouches for.
-bool is_untouched(const Tree& tree, const Snapshot& snapshot, bool read_only);
+/// `skip_unwritable` leaves to find_writes() the files that no check of a read-only run can write.
+bool is_untouched(const Tree& tree, const Snapshot& snapshot, bool skip_unwritable);
 
-/// The snapshot's files that have been written since, even if with the same bytes; sorted by path.
-std::vector<receipts::Change> find_writes(int root, const Snapshot& snapshot);
+/// The files that have been written since, even with the same bytes, and the folders that moved.
+std::map<std::string, receipts::ChangeKind> find_writes(int root, const Snapshot& snapshot);
 
 }  // namespace verigate::runner

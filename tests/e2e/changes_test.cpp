@@ -195,5 +195,15 @@ TEST_P(Changes, AFileAddedBelowAnOverlayIsSeen) {
   EXPECT_NE(ok("cd ..; echo c > lower/src/c; " + mounted + "verigate fingerprint'"), before);
 }
 
+TEST_P(Changes, OnAnOverlayAWriteToAnIgnoredFolderIsNoOutsideWrite) {
+  // It copies src up, which gives that a new ctime as a move would.
+  ok("mkdir src/build; cd ..; mkdir upper work merged; sleep 0.1");
+  EXPECT_THAT(sh("cd ..; unshare -Urm sh -ec 'mount -t overlay -o "
+                 "userxattr,lowerdir=repo,upperdir=upper,workdir=work x merged; cd merged; "
+                 "verigate run --workspace read-only --check c \"touch src/build/x\"'"),
+              exits(0));
+  ok("test -e ../upper/src/build/x");
+}
+
 }  // namespace
 }  // namespace verigate::testing

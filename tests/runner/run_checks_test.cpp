@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "runner/fingerprint/timestamps.hpp"
 #include "runner/gate/steps.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -168,18 +169,16 @@ TEST_F(RunChecks, ReportsAndProtectedPathsAreFacts) {
 
 TEST_F(RunChecks, AnOutsideWriteIsFoundHoweverAProtectedRunEnds) {
   const std::vector<std::pair<Outcome, std::vector<std::string>>> endings = {
-      {exited(0), {"a passed", "b passed", "c" + kChanged}},
-      {exited(1), {"a passed", "b" + kChanged}},
+      {exited(0), {"a" + kChanged, "b" + kChanged, "c" + kChanged}},
+      {exited(1), {"a" + kChanged, "b" + kChanged}},
       {{.kind = Kind::kLost}, {"a" + kChanged, "b error GateFailed"}},
       {{.kind = Kind::kCancelled}, {"a" + kChanged, "b error Interrupted"}}};
   for (const std::string mode : {"read-only", "isolated"}) {
     for (const auto& [ending, expected] : endings) {
       script = {{"a", writing("a.txt", "one")}, {"b", [&] { return ending; }}};
       EXPECT_EQ(run("workspace: " + mode + "\n" + kThreeChecks, true), expected) << mode;
-      EXPECT_EQ(
-          std::ranges::count_if(
-              results, [](const CheckResult& result) { return result.record.changed_outside; }),
-          1);
+      EXPECT_TRUE(results.at(0).record.changed_outside);
+      EXPECT_FALSE(results.at(0).record.fingerprint_after);
     }
   }
   script = {{"a", writing("a.txt", "one")}};
@@ -193,11 +192,43 @@ TEST_F(RunChecks, AnOutsideWriteIsFoundWhenTheLastCheckIsSkipped) {
               ElementsAre("a" + kChanged, "b skipped PrerequisiteFailed"));
 }
 
+TEST_F(RunChecks, AnOutsideWriteIsListedBesideWhatTheCheckLeft) {
+  script["a"] = [&] {
+    write("junk", "");
+    return writing("a.txt", "one")();
+  };
+  EXPECT_THAT(run("workspace: read-only\nchecks: {a: [a]}"), ElementsAre("a" + kChanged));
+  EXPECT_THAT(results.at(0).record.changes,
+              ElementsAre(receipts::Change{"a.txt"},
+                          receipts::Change{"junk", receipts::ChangeKind::kAdded}));
+  EXPECT_THAT(results.at(0).record.touched, ElementsAre());
+}
+
+TEST_F(RunChecks, AFolderThatWasMovedAndPutBackIsAnOutsideWrite) {
+  write("src/b.txt", "two");
+  if (!stamps_its_entries(AT_FDCWD, root)) GTEST_SKIP() << "needs ext4, XFS, Btrfs or F2FS";
+  const std::string matrix = "workspace: read-only\nignore: ['*.o']\nchecks: {a: [a]}";
+  script["a"] = writing("src/b.o", "");
+  EXPECT_THAT(run(matrix), ElementsAre("a passed"));
+  script["a"] = [&] {
+    fs::rename(root / "src", scratch.path() / "away");
+    fs::rename(scratch.path() / "away", root / "src");
+    return exited(0);
+  };
+  EXPECT_THAT(run(matrix), ElementsAre("a" + kChanged));
+  EXPECT_THAT(results.at(0).record.changes, ElementsAre(receipts::Change{"src/"}));
+}
+
 TEST_F(RunChecks, AWriteThroughAHardLinkCountsButRemovingTheLinkDoesNot) {
   const std::string matrix = "workspace: read-only\n" + std::string(kThreeChecks);
   fs::create_hard_link(root / "a.txt", scratch.path() / "link");
   script["a"] = writing("../link", "one");
-  EXPECT_THAT(run(matrix), ElementsAre("a passed", "b passed", "c" + kChanged));
+  EXPECT_THAT(run(matrix), ElementsAre("a" + kChanged));
+  script["a"] = [&] {
+    fs::last_write_time(root / "a.txt", fs::last_write_time(root / "a.txt"));
+    return exited(0);
+  };
+  EXPECT_THAT(run(matrix), ElementsAre("a" + kChanged));
   script["a"] = writing("../link", "other");
   EXPECT_THAT(run(matrix), ElementsAre("a" + kChanged));
   EXPECT_FALSE(results.at(0).record.changed_outside);
