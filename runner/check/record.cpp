@@ -1,7 +1,6 @@
-#include "runner/check/record.hpp"
-
 #include "matrix/canonical.hpp"
 #include "matrix/values.hpp"
+#include "runner/check/run_check.hpp"
 #include "runner/redaction/redactor.hpp"
 
 namespace verigate::runner {
@@ -50,8 +49,16 @@ void record_outcome(CheckRecord& record, const sandbox::Outcome& outcome,
                       for_receipt(denied, secrets)};
 }
 
-void record_inspection(CheckRecord& record, const Inspection& inspection,
-                       const SecretFinder& secrets) {
+void record_verdict(const matrix::Check& check, CheckResult& result) {
+  const auto [status, reason, limit] = verdict(check, result.facts);
+  result.record.status = status;
+  result.record.reason = reason;
+  result.record.limit = limit;
+}
+
+void judge(const matrix::Check& check, const Inspection& inspection, const SecretFinder& secrets,
+           CheckResult& result) {
+  CheckRecord& record = result.record;
   const auto& [changes, touched] = inspection.difference;
   record.fingerprint_after = inspection.fingerprint;
   record.changes = for_receipt(changes, secrets);
@@ -60,6 +67,9 @@ void record_inspection(CheckRecord& record, const Inspection& inspection,
   record.touched = for_receipt(touched, secrets);
   record.touched_count = std::ssize(touched);
   record.caches = for_receipt(inspection.new_caches, secrets);
+  const bool same = changes.empty() && inspection.fingerprint == record.fingerprint_before;
+  result.facts.workspace = same ? WorkspaceState::kUnchanged : WorkspaceState::kChanged;
+  record_verdict(check, result);
 }
 
 }  // namespace verigate::runner

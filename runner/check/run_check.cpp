@@ -5,9 +5,7 @@
 #include "receipts/text.hpp"
 #include "runner/base/signals.hpp"
 #include "runner/check/command.hpp"
-#include "runner/check/diagnostics.hpp"
 #include "runner/check/failure_hints.hpp"
-#include "runner/check/record.hpp"
 #include "runner/check/test_reports.hpp"
 #include "runner/output/check_log.hpp"
 
@@ -153,13 +151,6 @@ void attempt(CheckResult& result, const Step& step) {
   }
 }
 
-void record_verdict(const matrix::Check& check, CheckResult& result) {
-  const auto [status, reason, limit] = verdict(check, result.facts);
-  result.record.status = status;
-  result.record.reason = reason;
-  result.record.limit = limit;
-}
-
 }  // namespace
 
 CheckResult run_check(const matrix::Check& check, const Project& project,
@@ -180,15 +171,6 @@ CheckResult run_check(const matrix::Check& check, const Project& project,
     attempt(result, [&] { judge(check, guard.inspect(), io.secrets, result); });
   record_verdict(check, result);
   return result;
-}
-
-void judge(const matrix::Check& check, const Inspection& inspection, const SecretFinder& secrets,
-           CheckResult& result) {
-  record_inspection(result.record, inspection, secrets);
-  const bool same = inspection.difference.changes.empty() &&
-                    inspection.fingerprint == result.record.fingerprint_before;
-  result.facts.workspace = same ? WorkspaceState::kUnchanged : WorkspaceState::kChanged;
-  record_verdict(check, result);
 }
 
 }  // namespace verigate::runner

@@ -34,6 +34,15 @@ CheckResult run_check(const matrix::Check& check, const Project& project,
                       const Isolation& isolation, Guard& guard, const Environment& env,
                       const CheckIo& io);
 
+// record.cpp writes facts into a record, redacted and bounded.
+
+/// A check that has not run, for that reason.
+receipts::CheckRecord skipped_record(const matrix::Check& check, receipts::Reason reason);
+
+void record_outcome(receipts::CheckRecord& record, const sandbox::Outcome& outcome,
+                    matrix::NetworkMode network, const SecretFinder& secrets);
+/// Copies the verdict on the facts so far.
+void record_verdict(const matrix::Check& check, CheckResult& result);
 /// Judges a check that has run by this look at the workspace, in place of any earlier one.
 void judge(const matrix::Check& check, const Inspection& inspection, const SecretFinder& secrets,
            CheckResult& result);

@@ -19,16 +19,12 @@ using receipts::TestCase;
 constexpr std::size_t kMaxReportBytes = std::size_t{64} << 20U;
 constexpr std::size_t kMaxCases = 500'000;
 
-Stamp stamp_of(const Tree& tree, const TreeMatch& match) {
-  return Stamp::at(tree.layer(match.entry.layers.upper), match.path());
-}
-
 /// Throws std::runtime_error.
-std::vector<TestCase> read_cases(const Tree& tree, const TreeMatch& match) {
-  if (match.entry.type != DT_REG)
-    throw receipts::Malformed(match.entry.type == DT_LNK ? "it is a symlink" : "it is not a file");
-  const auto bytes =
-      read_regular(tree.layer(match.entry.layers.upper), match.path(), kMaxReportBytes);
+std::vector<TestCase> read_cases(const Tree& tree, const std::string& path,
+                                 const TreeEntry& entry) {
+  if (entry.type != DT_REG)
+    throw receipts::Malformed(entry.type == DT_LNK ? "it is a symlink" : "it is not a file");
+  const auto bytes = read_regular(tree.layer(entry.layers.upper), path, kMaxReportBytes);
   if (!bytes) throw receipts::Malformed("it is larger than 64 MiB");
   return receipts::read_junit(*bytes);
 }
@@ -84,8 +80,8 @@ void fit(std::vector<TestCase>& cases, std::size_t room) {
 ReportFiles::ReportFiles(const Tree& tree, std::string folder, std::vector<std::string> patterns)
     : tree_(tree), folder_(std::move(folder)), patterns_(std::move(patterns)) {
   for (const std::string& pattern : patterns_) {
-    for (const TreeMatch& match : find_in_tree(tree_, folder_, pattern))
-      earlier_[match.path()] = stamp_of(tree_, match);
+    for (const auto& [path, entry] : find_in_tree(tree_, folder_, pattern))
+      earlier_[path] = Stamp::at(tree_.layer(entry.layers.upper), path);
   }
 }
 
@@ -93,22 +89,24 @@ Imported ReportFiles::import(const SecretFinder& secrets, std::size_t room) cons
   Imported imported;
   std::set<std::string> seen;
   for (const std::string& pattern : patterns_) {
-    std::vector<TreeMatch> matches = find_in_tree(tree_, folder_, pattern);
-    const std::size_t stale = std::erase_if(matches, [&](const TreeMatch& match) {
-      return earlier_.contains(match.path()) && earlier_.at(match.path()) == stamp_of(tree_, match);
+    auto matches = find_in_tree(tree_, folder_, pattern);
+    const std::size_t stale = std::erase_if(matches, [&](const auto& match) {
+      const auto& [path, entry] = match;
+      return earlier_.contains(path) &&
+             earlier_.at(path) == Stamp::at(tree_.layer(entry.layers.upper), path);
     });
     if (matches.empty()) {
       imported.missing.push_back("the JUnit report " + named(pattern) +
                                  (stale > 0 ? " is left from an earlier run" : " is missing") +
                                  ". 'junit' names it from the matrix's folder.");
     }
-    for (const TreeMatch& match : matches) {
-      if (!seen.insert(match.path()).second) continue;
+    for (const auto& [path, entry] : matches) {
+      if (!seen.insert(path).second) continue;
       try {
-        for (TestCase& item : read_cases(tree_, match))
+        for (TestCase& item : read_cases(tree_, path, entry))
           add_case(std::move(item), secrets, imported);
       } catch (const std::runtime_error& error) {
-        imported.unusable.push_back("the JUnit report " + named(match.path()) +
+        imported.unusable.push_back("the JUnit report " + named(path) +
                                     " is unusable: " + error.what());
       }
     }

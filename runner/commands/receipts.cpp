@@ -61,7 +61,7 @@ Answer show(const Selection& selection, const ReceiptQuery& query, bool json,
 }
 
 Answer attach(const Selection& selection, const ReceiptQuery& query, const Environment& env) {
-  const git::Revision commit(start_folder(selection), query.commit.value_or("HEAD"), env);
+  const git::Revision revision(start_folder(selection), query.commit.value_or("HEAD"), env);
   const std::vector<fs::path> files = receipt_files(selection, query, env);
   std::vector<receipts::Envelope> envelopes;
   for (const fs::path& file : files) {
@@ -69,16 +69,16 @@ Answer attach(const Selection& selection, const ReceiptQuery& query, const Envir
     const std::string name = named(for_display(file));
     if (record.result != receipts::Result::kPassed)
       throw Failure(ExitCode::kRefused, name + " records a failed run", "Attach one that passed.");
-    if (record.tree != commit.tree() && record.fingerprint != fingerprint_of(commit, env)) {
+    if (record.tree != revision.tree && record.fingerprint != fingerprint_of(revision, env)) {
       throw Failure(
           ExitCode::kRefused, name + " is for other files than the commit has",
           "Commit exactly the files that were checked, or name the commit with --commit.");
     }
     envelopes.push_back(envelope);
   }
-  for (const receipts::Envelope& envelope : envelopes) git::attach_receipt(commit, envelope);
+  for (const receipts::Envelope& envelope : envelopes) git::attach_receipt(revision, envelope);
   return {"Attached " + receipts::count_of(files.size(), "receipt") + " to " +
-          commit.commit().substr(0, 12) + ". To share: git push origin " + git::kNotesRef + "\n"};
+          revision.commit.substr(0, 12) + ". To share: git push origin " + git::kNotesRef + "\n"};
 }
 
 }  // namespace verigate::runner

@@ -132,11 +132,11 @@ Answer verify(const Selection& selection, const ReceiptQuery& query, const Trust
   std::vector<Evidence> evidence(files.size());
   std::ranges::transform(files, evidence.begin(), read_evidence);
   if (query.commit || query.notes) {
-    const git::Revision commit(start_folder(selection), query.commit.value_or("HEAD"), env);
-    return decide(load_matrix(commit, selection, env),
-                  query.notes ? git::attached_receipts(commit) : evidence,
-                  {commit.tree(), [&] { return fingerprint_of(commit, env); }}, trust, query.notes,
-                  json, env);
+    const git::Revision revision(start_folder(selection), query.commit.value_or("HEAD"), env);
+    return decide(load_matrix(revision, selection, env),
+                  query.notes ? git::attached_receipts(revision) : evidence,
+                  {revision.tree, [&] { return fingerprint_of(revision, env); }}, trust,
+                  query.notes, json, env);
   }
   Project project = load_project(selection, env);
   for (const fs::path& file : files) {

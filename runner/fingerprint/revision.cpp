@@ -36,7 +36,7 @@ void add_files(const git::Location& location, git::Reader& reader, const std::st
 
 Digest fingerprint_of(const git::Revision& revision, const Environment& env) {
   std::vector<File> files;
-  add_files(revision.location(), revision.reader(), revision.commit(), "", env, files);
+  add_files(revision.location, *revision.reader, revision.commit, "", env, files);
   std::ranges::sort(files, {}, &File::path);
   return tree_id(files);
 }

@@ -66,17 +66,14 @@ bool may_have_writer(int file) {
 
 bool StampTrust::covers(int file, const Stamp& stamp) {
   if (stamp.device == trusted_device_) return true;
-  if (!is_on_trusted_filesystem(file)) return false;
+  const auto type = filesystem_of(file);
+  const bool is_overlay = type == OVERLAYFS_SUPER_MAGIC;
+  // An overlay stamps as its upper layer does, and does not say what filesystem that is.
+  if (is_overlay)
+    std::call_once(tried_, [&] { overlay_stamps_ = stamps_mapped_writes(workspace_); });
+  if (!(is_overlay ? overlay_stamps_ : stamps_every_write(type))) return false;
   trusted_device_ = stamp.device;
   return true;
-}
-
-bool StampTrust::is_on_trusted_filesystem(int file) {
-  const auto type = filesystem_of(file);
-  if (type != OVERLAYFS_SUPER_MAGIC) return stamps_every_write(type);
-  // An overlay stamps as its upper layer does, and does not say what filesystem that is.
-  std::call_once(tried_, [&] { overlay_stamps_ = stamps_mapped_writes(workspace_); });
-  return overlay_stamps_;
 }
 
 bool stamps_its_entries(int root, const std::string& folder) {

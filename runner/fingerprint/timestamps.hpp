@@ -29,8 +29,6 @@ class StampTrust {
   bool covers(int file, const Stamp& stamp);
 
  private:
-  bool is_on_trusted_filesystem(int file);
-
   int workspace_;
   std::atomic<std::uint64_t> trusted_device_ = std::numeric_limits<std::uint64_t>::max();
   std::once_flag tried_;

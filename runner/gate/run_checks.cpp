@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "runner/base/signals.hpp"
-#include "runner/check/record.hpp"
 #include "runner/gate/steps.hpp"
 
 namespace verigate::runner {

@@ -3,7 +3,6 @@
 #include "receipts/junit.hpp"
 #include "receipts/receipt.hpp"
 #include "runner/base/signals.hpp"
-#include "runner/check/record.hpp"
 #include "runner/fingerprint/uncommitted.hpp"
 #include "runner/gate/steps.hpp"
 

@@ -25,17 +25,17 @@ std::vector<std::string> merged(const std::string& older, const std::string& new
 void attach_receipt(const Revision& revision, const receipts::Envelope& envelope) {
   std::string line = write_envelope(envelope);
   std::erase_if(line, [](char letter) { return letter == '\n' || letter == ' '; });
-  for (const std::string& object : {revision.tree(), revision.commit()}) {
-    const std::string before = revision.reader().note(object);
+  for (const std::string& object : {revision.tree, revision.commit}) {
+    const std::string before = revision.reader->note(object);
     if (before.find(line) == std::string::npos)
-      revision.reader().set_note(object, receipts::join(merged(before, line), "\n") + "\n");
+      revision.reader->set_note(object, receipts::join(merged(before, line), "\n") + "\n");
   }
 }
 
 std::vector<receipts::Evidence> attached_receipts(const Revision& revision) {
   std::vector<receipts::Evidence> evidence;
   for (std::string& line :
-       merged(revision.reader().note(revision.tree()), revision.reader().note(revision.commit()))) {
+       merged(revision.reader->note(revision.tree), revision.reader->note(revision.commit))) {
     evidence.push_back({"note " + std::to_string(evidence.size() + 1), std::move(line)});
   }
   return evidence;

@@ -11,36 +11,35 @@ std::string read_blob(Reader& reader, const Digest& id, const std::string& path)
 }
 
 Revision::Revision(const fs::path& start, const std::string& name, const Environment& env) {
-  const auto location = discover_objects(start, env);
-  if (!location)
+  const auto found = discover_objects(start, env);
+  if (!found)
     throw Failure(ExitCode::kRefused,
                   "there is no git repository here to find " + named(name) + " in",
                   "Name one with -C.");
-  location_ = *location;
-  reader_ = open_objects(location_, env);
-  const auto commit = name.empty() ? std::nullopt : reader_->resolve(name + "^{commit}");
-  if (!commit && fs::exists(location_.common_dir / "shallow")) {
+  location = *found;
+  reader = open_objects(location, env);
+  if (!name.empty()) commit = reader->resolve(name + "^{commit}").value_or("");
+  if (commit.empty() && fs::exists(location.common_dir / "shallow")) {
     throw Failure(ExitCode::kRefused, "this shallow clone lacks the commit " + named(name),
                   "Fetch it: git fetch --depth=1 origin COMMIT. Or clone in full: 'fetch-depth: 0' "
                   "on GitHub, 'GIT_DEPTH: 0' on GitLab.");
   }
-  if (!commit)
+  if (commit.empty())
     throw Failure(ExitCode::kRefused, "there is no commit " + named(name),
                   "Check the name, or fetch it.");
-  const auto tag = reader_->resolve("refs/tags/" + name + "^{commit}");
+  const auto tag = reader->resolve("refs/tags/" + name + "^{commit}");
   for (const std::string kind : {"refs/heads/", "refs/remotes/"}) {
-    if (!tag || reader_->resolve(kind + name).value_or(*tag) == tag) continue;
+    if (!tag || reader->resolve(kind + name).value_or(*tag) == tag) continue;
     throw Failure(ExitCode::kRefused, named(name) + " is both a tag and a branch",
                   "Write " + named(kind + name) + " for the branch.");
   }
-  commit_ = *commit;
-  tree_ = reader_->resolve(commit_ + "^{tree}").value();
+  tree = reader->resolve(commit + "^{tree}").value();
 }
 
 std::optional<std::string> Revision::file(const std::string& path) const {
-  const auto id = reader_->resolve(commit_ + ":" + path);
+  const auto id = reader->resolve(commit + ":" + path);
   if (!id) return std::nullopt;
-  return read_blob(*reader_, receipts::parse_digest(*id).value(), path);
+  return read_blob(*reader, receipts::parse_digest(*id).value(), path);
 }
 
 }  // namespace verigate::runner::git

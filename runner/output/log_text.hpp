@@ -15,7 +15,6 @@ class LogText {
   explicit LogText(fs::path folder) : folder_(std::move(folder)) {}
   LogText(const LogText&) = delete;
   LogText& operator=(const LogText&) = delete;
-  ~LogText() = default;
 
   /// Throws std::system_error if the disk fills, as does finish().
   void append(std::string_view text);

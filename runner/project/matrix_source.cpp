@@ -66,26 +66,28 @@ MatrixSource read_matrix(const std::optional<fs::path>& file, const fs::path& ro
 MatrixSource read_matrix(const git::Revision& revision, const fs::path& start,
                          const std::optional<fs::path>& file) {
   const auto exists = [&](const fs::path& path) {
-    return revision.reader().resolve(revision.commit() + ":" + path.native()).has_value();
+    return revision.reader->resolve(revision.commit + ":" + path.native()).has_value();
   };
-  std::string folder = folder_below(revision.root(), start);
-  std::optional<fs::path> path = file ? file->lexically_normal().lexically_relative(revision.root())
-                                      : only_matrix(folder, exists);
+  std::string folder = folder_below(revision.location.root, start);
+  std::optional<fs::path> path =
+      file ? file->lexically_normal().lexically_relative(revision.location.root)
+           : only_matrix(folder, exists);
   for (std::string above = folder; !path && !above.empty();) {
     above = std::string(folder_of(std::string_view(above).substr(0, above.size() - 1)));
     path = only_matrix(above, exists);
     if (path) folder = above;
   }
   // A bare repository has no folder to start in.
-  if (file && revision.is_bare() && std::ranges::count(kMatrixNames, file->filename()) > 0)
+  if (file && revision.location.root == revision.location.git_dir &&
+      std::ranges::count(kMatrixNames, file->filename()) > 0)
     folder = folder_of(path->native());
   auto bytes = path ? revision.file(*path) : std::nullopt;
   // Every matrix has a colon, so text without one is a symlink's target.
   if (bytes && bytes->find_first_of(":\n") == std::string::npos)
     bytes = revision.file((path->parent_path() / *bytes).lexically_normal());
-  if (!bytes) return {.folder = folder, .revision = revision.commit()};
-  return {*bytes, revision.commit().substr(0, 12) + ":" + path->native(), *path, folder,
-          revision.commit()};
+  if (!bytes) return {.folder = folder, .revision = revision.commit};
+  return {*bytes, revision.commit.substr(0, 12) + ":" + path->native(), *path, folder,
+          revision.commit};
 }
 
 }  // namespace verigate::runner

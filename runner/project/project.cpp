@@ -206,7 +206,7 @@ SelectedMatrix load_matrix(const git::Revision& commit, const Selection& selecti
   MatrixSource source = own();
   // A file that -f names is taken from the disk, unless the commit has it.
   if (!source.file && selection.file)
-    source = read_matrix(named_file(selection), commit.root(), source.folder);
+    source = read_matrix(named_file(selection), commit.location.root, source.folder);
   return select_matrix(source, selection);
 }
 

@@ -35,12 +35,11 @@ class CopyBack {
       : baseline_(guard.baseline()), view_(guard.tree()), left_out_(left_out), console_(console) {}
 
   void copy_output(const std::string& folder, const std::string& output) {
-    std::vector<TreeMatch> matches = find_in_tree(view_, folder, output);
-    std::erase_if(matches,
-                  [&](const TreeMatch& match) { return is_in_barred_place(match.path()); });
+    auto matches = find_in_tree(view_, folder, output);
+    std::erase_if(matches, [&](const auto& match) { return is_in_barred_place(match.first); });
     if (matches.empty())
       console_.warn("the output " + named(folder + output) + " was not produced");
-    for (const TreeMatch& match : matches) copy(match.folder, match.entry);
+    for (const auto& [path, entry] : matches) copy(std::string(folder_of(path)), entry);
   }
 
  private:

@@ -31,14 +31,14 @@ class Search {
     for (const TreeEntry& entry : candidates(folder, layers, step)) {
       if (entry.name == ".git") continue;
       if (step + 1 == names_.size()) {
-        found.emplace(folder + entry.name, TreeMatch{folder, entry});
+        found.emplace(folder + entry.name, entry);
       } else if (entry.type == DT_DIR && !(any_depth && entry.name == "node_modules")) {
         visit(folder + entry.name + "/", entry.layers, any_depth ? step : step + 1);
       }
     }
   }
 
-  std::map<std::string, TreeMatch> found;
+  std::map<std::string, TreeEntry> found;
 
  private:
   [[nodiscard]] std::vector<TreeEntry> candidates(const std::string& folder, Layers layers,
@@ -67,14 +67,11 @@ class Search {
 
 }  // namespace
 
-std::vector<TreeMatch> find_in_tree(const Tree& tree, const std::string& folder,
-                                    const std::string& pattern) {
+std::map<std::string, TreeEntry> find_in_tree(const Tree& tree, const std::string& folder,
+                                              const std::string& pattern) {
   Search search(tree, folder, pattern);
   search.visit("", tree.top(), 0);
-  std::vector<TreeMatch> matches;
-  matches.reserve(search.found.size());
-  for (auto& [path, match] : search.found) matches.push_back(std::move(match));
-  return matches;
+  return std::move(search.found);
 }
 
 }  // namespace verigate::runner
