@@ -135,9 +135,8 @@ std::string explain_change(const CheckRecord& check) {
   }
   if (check.changed_outside)
     return text +
-           "You or another program edited files; saving one unchanged, or chmod, counts "
-           "too.\nLeave the files "
-           "alone during a run, and run again.\n";
+           "You or another program edited files; saving one unchanged, or chmod, counts too.\n"
+           "Leave the files alone during a run, and run again.\n";
   const auto is_gits = [](const Change& change) {
     return ("/" + change.path).find("/.git/") != std::string::npos;
   };
