@@ -11,6 +11,7 @@ runner/gate         below
 runner/reuse        below
 runner/check        below
 runner/isolation    below
+runner/clean        below
 runner/project      runner/fingerprint runner/git runner/store runner/base matrix sandbox receipts
 runner/workspace    below
 runner/fingerprint  runner/git runner/store runner/base matrix sandbox receipts

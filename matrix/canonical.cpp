@@ -53,8 +53,16 @@ std::string canonical_form(const RuleSet& rules) {
   return text;
 }
 
+}  // namespace
+
+std::string canonical_form(const Command& command) {
+  if (const auto* shell = std::get_if<ShellLine>(&command)) return line("shell", shell->text);
+  return lines("argument", std::get<Argv>(command));
+}
+
 std::string canonical_form(const Check& check) {
-  std::string text = line("check", check.name) + matrix::canonical_form(check.command);
+  std::string text =
+      line(check.is_step ? "step" : "check", check.name) + canonical_form(check.command);
   text += line("cwd", check.cwd) + line("timeout", std::to_string(check.timeout.count()));
   for (const auto& [name, value] : check.env) text += line("env", name) + line("value", value);
   text += lines("pass-env", check.pass_env);
@@ -66,14 +74,7 @@ std::string canonical_form(const Check& check) {
   if (check.allow_zero_tests) text += line("allow-zero-tests", "true");
   if (check.allow_user_namespaces) text += line("allow-user-namespaces", "true");
   if (check.read_only) text += line("workspace", name_of(WorkspaceMode::kReadOnly));
-  return text;
-}
-
-}  // namespace
-
-std::string canonical_form(const Command& command) {
-  if (const auto* shell = std::get_if<ShellLine>(&command)) return line("shell", shell->text);
-  return lines("argument", std::get<Argv>(command));
+  return text + lines("inputs", check.inputs) + lines("outputs", check.outputs);
 }
 
 std::string canonical_form(const Matrix& matrix, std::string_view folder) {
@@ -82,6 +83,9 @@ std::string canonical_form(const Matrix& matrix, std::string_view folder) {
   if (matrix.sandbox != Backend::kAuto) text += line("sandbox", name_of(matrix.sandbox));
   text += lines("ignore", matrix.ignore) + lines("redact", matrix.redact);
   text += lines("output", matrix.outputs) + canonical_form(matrix.rules);
+  if (matrix.clean) text += line("clean", "true");
+  text += lines("dependency", matrix.dependencies);
+  for (const Check& step : matrix.setup) text += canonical_form(step);
   for (const Check& check : matrix.checks) text += canonical_form(check);
   return text;
 }

@@ -10,6 +10,7 @@
 namespace verigate::matrix {
 
 std::string canonical_form(const Command& command);
+std::string canonical_form(const Check& check);
 
 /// Equal for two matrices that mean the same, however they are spelled. `folder` is where the
 /// matrix applies, relative to the workspace. `allow-dirty` is left out: it decides whether a run

@@ -23,6 +23,11 @@ void read_fields(const Node& mapping, const std::vector<Key>& keys) {
   faults.throw_if_any();
 }
 
+const Field* find_field(const Node& mapping, std::string_view key) {
+  const auto field = std::ranges::find(mapping.fields, key, &Field::key);
+  return field == mapping.fields.end() ? nullptr : &*field;
+}
+
 const Node& scalar_of(const Field& field) {
   if (field.value->kind == Node::Kind::kScalar) return *field.value;
   if (field.value->kind == Node::Kind::kNull) {

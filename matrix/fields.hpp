@@ -18,6 +18,9 @@ struct Key {
 /// Hands each field of `mapping` to its key's reader. Reports all faults, unknown keys included.
 void read_fields(const Node& mapping, const std::vector<Key>& keys);
 
+/// Null if the mapping has no such key.
+const Field* find_field(const Node& mapping, std::string_view key);
+
 const Node& scalar_of(const Field& field);
 const Node& mapping_of(const Field& field);
 

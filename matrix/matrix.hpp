@@ -15,6 +15,7 @@
 namespace verigate::matrix {
 
 inline constexpr std::size_t kMaxChecks = 16;
+inline constexpr std::size_t kMaxSteps = 8;
 inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20U;
 inline constexpr std::chrono::milliseconds kDefaultTimeout = std::chrono::minutes(30);
 
@@ -103,6 +104,10 @@ struct Check {
   bool allow_zero_tests = false;
   bool allow_user_namespaces = false;
   bool read_only = false;
+
+  bool is_step = false;              ///< Of `setup`. Only such a one has the next two.
+  std::vector<std::string> inputs;   ///< In gitignore syntax, from the matrix's folder.
+  std::vector<std::string> outputs;  ///< Likewise.
 };
 
 struct Matrix {
@@ -116,6 +121,9 @@ struct Matrix {
   RuleSet rules;
   Check defaults;  ///< The top level's settings, with no name or command.
   std::vector<Check> checks;
+  bool clean = false;
+  std::vector<std::string> dependencies;  ///< In gitignore syntax.
+  std::vector<Check> setup;               ///< Each has its network's `mode`.
 };
 
 inline NetworkMode network_of(const Check& check, const Matrix& matrix) {

@@ -141,6 +141,20 @@ std::string parse_ignore_pattern(const std::string& text, const Location& where)
                     "Give each pattern its own list item.");
 }
 
+std::string parse_workspace_pattern(const std::string& text, const Location& where) {
+  static const RE2 kOutside(R"(^!?~/|(?:^!?|/)\.\.(?:/|$))");
+  if (RE2::PartialMatch(text, kOutside)) {
+    throw MatrixError(
+        where, in_quotes(text) + " is not below the matrix's folder",
+        "Write it as in a .gitignore there. For other places, use 'readable' or 'writable'.");
+  }
+  // To git these would match nothing, but they can mean only one thing.
+  std::string pattern = parse_ignore_pattern(text, where);
+  if (pattern == "." || pattern == "./") return "*";
+  RE2::Replace(&pattern, R"(^(!?)\./)", R"(\1/)");
+  return pattern;
+}
+
 std::string parse_path(const std::string& text, const Location& where) {
   // Taken literally, each of these would match nothing, and so protect nothing.
   static const RE2 kUnexpanded(R"(^~[^/]|\$[{A-Za-z_]|\*\*)");

@@ -26,6 +26,8 @@ std::string parse_check_name(const std::string& text, const Location& where);
 std::string parse_variable_name(const std::string& text, const Location& where);
 std::string parse_redact_pattern(const std::string& text, const Location& where);
 std::string parse_ignore_pattern(const std::string& text, const Location& where);
+/// A gitignore line that is meant to match something in the workspace.
+std::string parse_workspace_pattern(const std::string& text, const Location& where);
 std::string parse_path(const std::string& text, const Location& where);
 std::string parse_report_path(const std::string& text, const Location& where);
 std::string parse_output_path(const std::string& text, const Location& where);

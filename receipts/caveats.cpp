@@ -29,7 +29,7 @@ Caveats caveats_of(const std::vector<RunRecord>& records) {
   for (const RunRecord& record : records) {
     if (record.ignored) add(caveats.ignored, *record.ignored, record.ignored_count.value_or(0));
     caveats.ignored_unknown = caveats.ignored_unknown || !record.ignored;
-    for (const CheckRecord& check : record.checks) {
+    for (const CheckRecord& check : steps_and_checks(record)) {
       add(caveats.touched, check.touched, check.touched_count);
       add(caveats.caches, check.caches);
     }

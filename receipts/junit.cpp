@@ -51,8 +51,9 @@ TestCase case_of(const CheckRecord& check, const Logs& logs) {
 
 std::vector<TestCase> cases_of(const RunRecord& record, const Logs& logs) {
   std::vector<TestCase> cases;
-  cases.reserve(record.checks.size());
-  for (const CheckRecord& check : record.checks) cases.push_back(case_of(check, logs));
+  for (const CheckRecord& check : steps_and_checks(record)) {
+    if (check.reason != Reason::kUpToDate) cases.push_back(case_of(check, logs));
+  }
   // A run that stopped between checks must not read as a pass.
   if (record.result != Result::kPassed && std::ranges::none_of(cases, &TestCase::failed)) {
     cases.push_back({.classname = kSuite,
@@ -186,7 +187,7 @@ std::string write_junit(const RunRecord& record, const Logs& logs, const Tests& 
   const std::vector<TestCase> checks = cases_of(record, logs);
   std::vector<Suite> suites;
   add_suites(kSuite, checks, suites);
-  for (const CheckRecord& check : record.checks) {
+  for (const CheckRecord& check : steps_and_checks(record)) {
     if (tests.contains(check.name)) add_suites(check.name, tests.at(check.name), suites);
   }
   Report report;

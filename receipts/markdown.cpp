@@ -56,10 +56,10 @@ std::string write_markdown(const RunRecord& record, const Logs& logs, const Test
                            const std::string& diff) {
   std::string text = "## verigate: " + name_of(record.result) +
                      "\n\n| Result | Check | Time | Detail |\n|---|---|--:|---|\n";
-  for (const CheckRecord& check : record.checks) text += row_of(check);
+  for (const CheckRecord& check : steps_and_checks(record)) text += row_of(check);
   text += "\n" + inline_code(headline(record)) + " on `" + record.fingerprint.hex() +
           "`, sandbox " + record.sandbox.backend + ", network " + record.policy.network + "\n";
-  for (const CheckRecord& check : record.checks) {
+  for (const CheckRecord& check : steps_and_checks(record)) {
     if (!went_wrong(check)) continue;
     text += "\n### `" + one_line(check.name) + "`\n";
     if (check.change_count > 0) text += code_block(explain_change(check));

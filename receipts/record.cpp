@@ -18,7 +18,7 @@ constexpr auto kReasons =
     list("CheckFailed", "TimedOut", "WorkspaceChangedDuringVerification", "CommandNotStarted",
          "IsolationUnavailable", "GateFailed", "Interrupted", "NotSelected", "RunStopped",
          "LimitExceeded", "ProtectedPathCreated", "NoTestsCollected", "TestsFailed",
-         "ReportUnusable", "PrerequisiteFailed");
+         "ReportUnusable", "PrerequisiteFailed", "UpToDate", "SetupFailed");
 constexpr auto kDenials = list("file-read", "file-write", "network", "process", "other");
 
 /// The reasons that can end a run, the one that outranks the others first.
@@ -44,16 +44,26 @@ bool enforced(const SandboxRecord& sandbox, const std::vector<std::string>& guar
   });
 }
 
+std::string step_label(const std::string& name) { return "setup." + name; }
+
+std::vector<CheckRecord> steps_and_checks(const RunRecord& record) {
+  std::vector<CheckRecord> all = record.setup.value_or(std::vector<CheckRecord>());
+  for (CheckRecord& step : all) step.name = step_label(step.name);
+  all.insert(all.end(), record.checks.begin(), record.checks.end());
+  return all;
+}
+
 bool a_check_moved_git(const RunRecord& record) {
-  return std::ranges::any_of(record.checks, [](const CheckRecord& check) {
+  return std::ranges::any_of(steps_and_checks(record), [](const CheckRecord& check) {
     return check.git_moved.value_or(false) && check.change_count == 0;
   });
 }
 
 void conclude(RunRecord& record) {
+  const std::vector<CheckRecord> all = steps_and_checks(record);
   const auto has = [&](Reason reason) {
     return record.reason == reason ||
-           std::ranges::count(record.checks, std::optional(reason), &CheckRecord::reason) > 0;
+           std::ranges::count(all, std::optional(reason), &CheckRecord::reason) > 0;
   };
   const auto passed = [&](const CheckRecord& check) {
     return check.status == Status::kPassed && check.fingerprint_before == record.fingerprint &&
@@ -62,9 +72,14 @@ void conclude(RunRecord& record) {
   const auto settled = [&](const CheckRecord& check) {
     return passed(check) || check.reason == Reason::kNotSelected;
   };
+  const auto prepared = [&](const CheckRecord& step) {
+    return passed(step) || step.reason == Reason::kUpToDate;
+  };
   const bool changed = has(Reason::kWorkspaceChanged);
   if (const auto* worst = std::ranges::find_if(kRanking, has); worst != kRanking.end()) {
     record.reason = *worst;
+  } else if (record.setup && !std::ranges::all_of(*record.setup, prepared)) {
+    record.reason = Reason::kSetupFailed;
   } else if ((std::ranges::none_of(record.checks, passed) && !record.shard) ||
              !std::ranges::all_of(record.checks, settled)) {
     record.reason = Reason::kCheckFailed;

@@ -38,6 +38,8 @@ enum class Reason : std::uint8_t {
   kTestsFailed,
   kReportUnusable,
   kPrerequisiteFailed,
+  kUpToDate,     ///< Of a set-up step that was not due.
+  kSetupFailed,  ///< Of a run.
 };
 
 /// What a check that failed seems to have met in the sandbox.
@@ -160,7 +162,7 @@ struct RunRecord {
   Result result = Result::kFailed;
   std::optional<Reason> reason;
   Digest fingerprint;                 ///< All zeros if the run was stopped before it was known.
-  std::optional<std::string> commit;  ///< Only for a clean checkout.
+  std::optional<std::string> commit;  ///< Only if nothing was uncommitted.
   /// The id, in the repository's own format, of the tree that these files make when committed.
   std::optional<std::string> tree;
   std::optional<std::string> unbound;  ///< Why there is no `tree`, in a repository.
@@ -180,7 +182,10 @@ struct RunRecord {
   std::optional<Digest> conditions;
   std::optional<Digest> junit;
   std::optional<Digest> patch;
-  std::vector<CheckRecord> checks;  ///< All of the matrix's, in order.
+  std::vector<CheckRecord> checks;    ///< All of the matrix's, in order.
+  std::optional<bool> clean;          ///< It ran in a private checkout. Older records do not say.
+  std::optional<std::string> source;  ///< Of that: "worktree", "index", "commit" or "merge".
+  std::optional<std::vector<CheckRecord>> setup;  ///< If the matrix has steps.
 
   bool operator==(const RunRecord&) const = default;
 };
@@ -189,11 +194,17 @@ struct RunRecord {
 std::vector<std::string> guarantees_for(std::string_view profile);
 bool enforced(const SandboxRecord& sandbox, const std::vector<std::string>& guarantees);
 
+/// What logs and reports call a set-up step.
+std::string step_label(const std::string& name);
+
+/// The set-up steps, each under its label, and then the checks.
+std::vector<CheckRecord> steps_and_checks(const RunRecord& record);
+
 /// Each check's log, by name: printable text, already bounded and redacted.
 using Logs = std::map<std::string, std::string>;
 
-/// Sets the run's result and reason from its checks. A pass needs every selected check to have
-/// passed on the run's fingerprint. Only a shard may have none.
+/// Sets the run's result and reason from its checks. A pass needs every selected check, and every
+/// step that was due, to have passed on the run's fingerprint. Only a shard may have no check.
 void conclude(RunRecord& record);
 
 /// Whether a check itself switched, stashed or reset, and back. The run then stands for no commit,

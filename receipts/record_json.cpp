@@ -99,6 +99,8 @@ void fields(RunRecord& record, const Field& field) {
   field("tree", record.tree);
   field("unbound", record.unbound);
   field("dirty", record.dirty);
+  field("clean", record.clean);
+  field("source", record.source);
   field("files", record.files);
   field("ignored", record.ignored);
   field("ignored_count", record.ignored_count);
@@ -112,6 +114,7 @@ void fields(RunRecord& record, const Field& field) {
   field("conditions", record.conditions);
   field("junit_sha256", record.junit);
   field("patch_sha256", record.patch);
+  field("setup", record.setup);
   field("checks", record.checks);
 }
 

@@ -115,6 +115,8 @@ std::string detail_of(const CheckRecord& check) {
     case Reason::kTestsFailed: return "exit 0, but " + failed_tests(check);
     case Reason::kReportUnusable: return "its JUnit report is missing or unusable";
     case Reason::kPrerequisiteFailed: return "a check that it needs did not pass";
+    case Reason::kUpToDate: return "up to date";
+    case Reason::kSetupFailed: return "the set-up failed";
   }
   return "";
 }
@@ -156,7 +158,7 @@ std::string explain_change(const CheckRecord& check) {
 
 std::string headline(const RunRecord& record) {
   std::vector<std::string> failed;
-  for (const CheckRecord& check : record.checks) {
+  for (const CheckRecord& check : steps_and_checks(record)) {
     if (went_wrong(check)) failed.push_back(one_line(check.name));
   }
   const auto passed = std::ranges::count(record.checks, Status::kPassed, &CheckRecord::status);
@@ -164,6 +166,7 @@ std::string headline(const RunRecord& record) {
   if (!record.reason && passed == 0)
     return "no check falls to shard " + one_line(record.shard.value_or(""));
   if (!record.reason) return std::to_string(passed) + of_all + " passed";
+  if (record.reason == Reason::kSetupFailed) return join(failed, ", ") + " failed, so no check ran";
   if (record.reason == Reason::kCheckFailed) {
     return std::to_string(failed.size()) + of_all + " failed: " + join(failed, ", ");
   }
@@ -173,10 +176,10 @@ std::string headline(const RunRecord& record) {
 std::string table_of(const RunRecord& record, Style style) {
   constexpr std::size_t kTimeWidth = 7;
   std::size_t name_width = 0;
-  for (const CheckRecord& check : record.checks)
+  for (const CheckRecord& check : steps_and_checks(record))
     name_width = std::max(name_width, check.name.size());
   std::string text;
-  for (const CheckRecord& check : record.checks) {
+  for (const CheckRecord& check : steps_and_checks(record)) {
     std::string time = check.started_at ? format_duration(check.duration) : "-";
     time.insert(0, kTimeWidth - std::min(kTimeWidth, time.size()), ' ');
     const std::string detail = detail_of(check);
@@ -190,7 +193,7 @@ std::string table_of(const RunRecord& record, Style style) {
 
 std::string failure_excerpts(const RunRecord& record, const Logs& logs, Style style) {
   std::string text;
-  for (const CheckRecord& check : record.checks) {
+  for (const CheckRecord& check : steps_and_checks(record)) {
     const auto log = logs.find(check.name);
     if (!went_wrong(check) || log == logs.end() || log->second.empty()) continue;
     if (check.status == Status::kInvalid && check.exit_code == 0) continue;
@@ -211,14 +214,16 @@ std::string describe(const RunRecord& record, Style style) {
   std::vector<std::string> origin = record.matrix.flags;
   if (record.matrix.file) origin.insert(origin.begin(), *record.matrix.file);
   std::string text = verdict_of(record, style) + "\n" + table_of(record, style) + "\n";
-  for (const CheckRecord& check : record.checks) {
+  for (const CheckRecord& check : steps_and_checks(record)) {
     if (check.change_count > 0) text += explain_change(check) + "\n";
   }
   const auto row = [&](const char* label, const std::string& value) {
     text += padded(label, sizeof "fingerprint ") + one_line(value) + "\n";
   };
   row("fingerprint", record.fingerprint.hex());
-  row("files", std::to_string(record.files) + ", " + record.policy.workspace);
+  row("files",
+      std::to_string(record.files) + ", " +
+          (record.source ? "a clean checkout of the " + *record.source : record.policy.workspace));
   row("commit", record.commit.value_or(record.dirty ? "none (uncommitted changes)" : "none"));
   if (record.unbound) row("no tree", *record.unbound);
   if (record.ignored && !record.ignored->empty())
@@ -227,7 +232,7 @@ std::string describe(const RunRecord& record, Style style) {
   row("matrix", abbreviated(record.matrix.digest) + " (" + join(origin, ", ") + ")");
   row("profile", record.policy.profile + ", network " + record.policy.network);
   row("sandbox", sandbox_of(record.sandbox));
-  for (const CheckRecord& check : record.checks) {
+  for (const CheckRecord& check : steps_and_checks(record)) {
     for (const auto& [rule, by] : check.approvals)
       row("approved", join({check.name, ": ", rule, " (", by, ")"}, ""));
     if (check.network && !check.network->allowed.empty())

@@ -12,9 +12,10 @@
 namespace verigate::receipts {
 namespace {
 
-constexpr std::array<std::string_view, 10> kObjections = {
-    "missing",      "malformed",  "signature",          "failed-run", "other-workspace",
-    "other-matrix", "no-sandbox", "checks-not-covered", "too-old",    "local-ignores"};
+constexpr std::array<std::string_view, 11> kObjections = {
+    "missing",         "malformed",     "signature",  "failed-run",
+    "other-workspace", "other-matrix",  "no-sandbox", "checks-not-covered",
+    "too-old",         "local-ignores", "not-clean"};
 
 const std::string kRunAgain = "Run 'verigate run' to get a new receipt.";
 
@@ -66,7 +67,18 @@ Rejection other_workspace(const RunRecord& record, const Expectation& expected) 
           "it is for another workspace: its fingerprint is " + abbreviated(record.fingerprint) +
               (expected.tree ? ", and the commit has " : ", and the files here have ") +
               abbreviated(expected.fingerprint()),
-          "Restore the files that were checked, or run 'verigate run' on these."};
+          record.source.value_or("worktree") == "worktree" || expected.tree
+              ? "Restore the files that were checked, or run 'verigate run' on these."
+              : "It is for the files of a commit: name that with --commit, once it is made."};
+}
+
+bool is_for_these_files(const RunRecord& record, const Expectation& expected) {
+  if (expected.tree)
+    return !a_check_moved_git(record) &&
+           (record.tree == expected.tree || record.fingerprint == expected.fingerprint());
+  return record.fingerprint == expected.fingerprint() ||
+         (record.clean.value_or(false) && record.tree &&
+          record.tree == expected.tree_when_committed());
 }
 
 std::vector<Rejection> judge(const RunRecord& record, const Expectation& expected) {
@@ -75,10 +87,12 @@ std::vector<Rejection> judge(const RunRecord& record, const Expectation& expecte
     found.push_back({Objection::kFailedRun, "", "it records a failed run: " + headline(record),
                      "Fix that, then run 'verigate run' again."});
   }
-  if (((!expected.tree || record.tree != expected.tree) &&
-       record.fingerprint != expected.fingerprint()) ||
-      (expected.tree && a_check_moved_git(record)))
-    found.push_back(other_workspace(record, expected));
+  if (!is_for_these_files(record, expected)) found.push_back(other_workspace(record, expected));
+  if (expected.clean && !record.clean.value_or(false)) {
+    found.push_back({Objection::kNotClean, "",
+                     "its checks ran in a worktree, and not in a clean checkout",
+                     "Run 'verigate run --clean'."});
+  }
   if (!record.policy.locally_ignored.empty() &&
       expected.ignore_files.value_or(record.policy.ignore_files) != record.policy.ignore_files) {
     found.push_back({Objection::kLocalIgnores, "",

@@ -24,6 +24,7 @@ enum class Objection : std::uint8_t {
   kChecksNotCovered,
   kTooOld,
   kLocalIgnores,
+  kNotClean,
 };
 std::span<const std::string_view> names_of(Objection /*type*/);
 
@@ -53,6 +54,10 @@ struct Expectation {
   std::optional<std::map<std::string, Digest>> ignore_files;
   std::optional<std::chrono::milliseconds> max_age;
   std::chrono::system_clock::time_point now;
+  bool clean = false;  ///< Only a clean run will do.
+  /// For the files here: the tree that they make when committed. A checkout of it may have other
+  /// bytes, such as other line endings.
+  std::function<std::optional<std::string>()> tree_when_committed = [] { return std::nullopt; };
 };
 
 struct Decision {

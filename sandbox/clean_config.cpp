@@ -19,14 +19,6 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMaxConfigBytes = std::size_t{8} << 20U;
 constexpr int kMaxIncludeDepth = 10;  // As in git.
 
-std::string without_userinfo(std::string text) {
-  // In ssh://git@host, the user is no secret and is needed.
-  static const RE2 kUserinfo(R"((?i)(https?://)[^/\s"<]*@|(://)[^/\s"<:]*:[^/\s"<]*@)",
-                             RE2::Latin1);
-  RE2::GlobalReplace(&text, kUserinfo, R"(\1\2)");
-  return text;
-}
-
 /// A line of git's configuration, with its continuation lines.
 struct GitLine {
   std::string header;
@@ -107,6 +99,14 @@ void show_git_config(Policy& policy, const fs::path& file, const Environment& ho
 
 }  // namespace
 
+std::string without_userinfo(std::string text) {
+  // In ssh://git@host, the user is no secret and is needed.
+  static const RE2 kUserinfo(R"((?i)(https?://)[^/\s"<]*@|(://)[^/\s"<:]*:[^/\s"<]*@)",
+                             RE2::Latin1);
+  RE2::GlobalReplace(&text, kUserinfo, R"(\1\2)");
+  return text;
+}
+
 std::string clean_git_config(std::string_view text) {
   std::string cleaned;
   for (const GitLine& line : git_lines(text))
@@ -160,6 +160,15 @@ void show_tool_configs(Policy& policy, const Environment& host) {
   for (const char* name : {"config", "config.toml"}) {
     show_clean(policy, place("CARGO_HOME", home / ".cargo") / name, clean_cargo_config);
   }
+}
+
+void show_installer_configs(Policy& policy, const Environment& host) {
+  const fs::path home = home_of(host).value_or("");
+  const fs::path config =
+      host.contains("XDG_CONFIG_HOME") ? fs::path(host.at("XDG_CONFIG_HOME")) : home / ".config";
+  for (const fs::path& file :
+       {config / "pip/pip.conf", home / ".pip/pip.conf", config / "uv/uv.toml"})
+    show_clean(policy, file, without_userinfo);
 }
 
 }  // namespace verigate::sandbox

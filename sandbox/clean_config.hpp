@@ -12,6 +12,9 @@
 
 namespace verigate::sandbox {
 
+/// With no user or password in any URL.
+std::string without_userinfo(std::string text);
+
 std::string clean_git_config(std::string_view text);
 std::string clean_maven_settings(std::string text);
 std::string clean_cargo_config(std::string text);
@@ -23,5 +26,8 @@ void show_git_config(Policy& policy, const std::filesystem::path& file, const En
 
 /// Git's, npm's, Maven's and cargo's configuration for the user and the system.
 void show_tool_configs(Policy& policy, const Environment& host);
+
+/// Where pip and uv are to fetch from.
+void show_installer_configs(Policy& policy, const Environment& host);
 
 }  // namespace verigate::sandbox

@@ -33,6 +33,8 @@ struct PathRule {
   bool best_effort = false;
   /// For kReplaced: programs look for the file at this very path, wherever the home is.
   bool fixed_place = false;
+  /// If not empty, the host's path that is shown at `path`. For the first three kinds of Access.
+  std::filesystem::path source;
 };
 
 /// A host symlink to recreate, where a private folder would otherwise hide it.

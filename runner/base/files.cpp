@@ -42,11 +42,6 @@ os::Fd create(int folder, const std::string& name, mode_t mode) {
   return file;
 }
 
-void copy_content(const os::Fd& source, const os::Fd& copy) {
-  if (ioctl(copy.get(), FICLONE, source.get()) == 0) return;
-  stream_file(source.get(), [&](std::string_view piece) { os::write_all(copy.get(), piece); });
-}
-
 }  // namespace
 
 std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
@@ -183,6 +178,11 @@ void write_atomically(int folder, const std::string& name, std::string_view byte
     os::write_all(file.get(), bytes);
     os::check(close(file.release()), "write", name);
   });
+}
+
+void copy_content(const os::Fd& source, const os::Fd& copy) {
+  if (ioctl(copy.get(), FICLONE, source.get()) == 0) return;
+  stream_file(source.get(), [&](std::string_view piece) { os::write_all(copy.get(), piece); });
 }
 
 void copy_entry(int from, int to, const std::string& path) {

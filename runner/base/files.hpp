@@ -69,6 +69,9 @@ bool give_name(const os::Fd& nameless, int folder, const std::string& name);
 /// Readers never see a part of the file.
 void write_atomically(int folder, const std::string& name, std::string_view bytes, mode_t mode);
 
+/// Shares the blocks where the filesystem can.
+void copy_content(const os::Fd& source, const os::Fd& copy);
+
 /// Copies a regular file or a symlink to the same path below another folder, replacing the file
 /// that is there. Keeps the time of modification, and the permissions less setuid and setgid.
 void copy_entry(int from, int to, const std::string& path);

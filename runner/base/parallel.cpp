@@ -48,4 +48,18 @@ void for_each_range(std::size_t count, bool worth_threads,
   }
 }
 
+void for_each_slowly(std::size_t count, const std::function<void(std::size_t)>& body,
+                     const std::function<void(std::size_t)>& progress) {
+  std::atomic<std::size_t> done = 0;
+  auto work = in_background([&] {
+    for_each_range(count, true, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i, ++done) body(i);
+    });
+  });
+  for (std::chrono::milliseconds pause{1000}; work.wait_for(pause) == std::future_status::timeout;
+       pause = std::chrono::milliseconds(100))
+    progress(done);
+  work.get();
+}
+
 }  // namespace verigate::runner

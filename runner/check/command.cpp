@@ -5,6 +5,7 @@
 
 #include "receipts/text.hpp"
 #include "runner/base/files.hpp"
+#include "sandbox/download_caches.hpp"
 #include "sandbox/variables.hpp"
 
 namespace verigate::runner {
@@ -49,11 +50,13 @@ void trust_repositories(const Baseline& baseline, Environment& env) {
 Environment requested_environment(const matrix::Check& check, const Environment& host) {
   Environment env = check.env;
   env.merge(sandbox::allowlisted(host, check.pass_env));
+  if (check.is_step) env.merge(sandbox::installer_variables(host));
   return env;
 }
 
 sandbox::Command command_for(const matrix::Check& check, const Project& project,
-                             const Isolation& isolation, const Environment& host) {
+                             const Isolation& isolation, const Environment& variables) {
+  const Environment host = variables_for(project.workspace, variables);
   sandbox::Command command = {.argv = words_of(check.command, host, project.workspace.root),
                               .env = requested_environment(check, host),
                               .cwd = project.placements.at(check.name).cwd,
@@ -81,6 +84,10 @@ sandbox::Command command_for(const matrix::Check& check, const Project& project,
   // `git status` would rewrite the real index, which counts as a change if we cannot parse it.
   if (!isolation.protects_workspace()) env.emplace("GIT_OPTIONAL_LOCKS", "0");
   return command;
+}
+
+std::string title_of(const matrix::Check& check) {
+  return (check.is_step ? "set-up step " : "check ") + named(check.name);
 }
 
 std::string command_text(const matrix::Command& command) {

@@ -13,7 +13,10 @@ Environment requested_environment(const matrix::Check& check, const Environment&
 
 /// The process that a check stands for.
 sandbox::Command command_for(const matrix::Check& check, const Project& project,
-                             const Isolation& isolation, const Environment& host);
+                             const Isolation& isolation, const Environment& variables);
+
+/// "check 'unit'", or "set-up step 'npm'".
+std::string title_of(const matrix::Check& check);
 
 /// The command as a shell line. It may hold secrets.
 std::string command_text(const matrix::Command& command);

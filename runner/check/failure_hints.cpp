@@ -11,6 +11,7 @@
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
 #include "runner/base/files.hpp"
+#include "runner/base/relocation.hpp"
 #include "runner/check/withheld.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/os/split.hpp"
@@ -187,7 +188,7 @@ Guess no_network(const FailedCommand& failed) {
                 "the only way out is the proxy in HTTPS_PROXY. Make the program use it."};
   return Hint{
       Denial::kNetwork,
-      "checks have no network, and a loopback of their own. Fetch dependencies before the run, "
+      "checks have no network, and a loopback of their own. Fetch dependencies in a 'setup' step, "
       "start servers in the check, or choose another 'profile'."};
 }
 
@@ -203,12 +204,41 @@ Guess no_privilege(const FailedCommand& failed) {
               "checks cannot create namespaces. Set 'allow-user-namespaces: true'."};
 }
 
-Guess hidden_file(const FailedCommand& failed) {
+std::vector<fs::path> paths_complained_of(const FailedCommand& failed) {
   const std::string complaints =
       lines_with(failed,
-                 "(?i)no such|not found|ENOENT|EACCES|denied|cannot|can't|could "
+                 "(?i)no such|no rule|not found|ENOENT|EACCES|denied|cannot|can't|could "
                  "not|unable|missing|empty|busy|read-only|not exist|error");
-  for (const fs::path& path : paths_in(command_line(failed) + "\n" + complaints, failed)) {
+  return paths_in(command_line(failed) + "\n" + complaints, failed);
+}
+
+Guess left_in_the_worktree(const FailedCommand& failed) {
+  if (!failed.original) return std::nullopt;
+  const Relocation to_real = {failed.workspace, failed.original->root};
+  for (const fs::path& path : paths_complained_of(failed)) {
+    if (!os::is_within(path, failed.workspace)) {
+      if (!os::is_within(path, to_real.to)) continue;
+      return Hint{Denial::kFileRead, "a clean run cannot use " + named(path) +
+                                         ", which is in your worktree, and this sandbox cannot put "
+                                         "the checkout there. Use a relative path."};
+    }
+    // A module is named without its extension.
+    for (const char* extension : {"", ".py", ".js"}) {
+      const fs::path file = path.native() + extension;
+      if (is_on_host(file) || !is_on_host(to_real.of_path(file)) ||
+          !says(failed, RE2::QuoteMeta(path.filename().native()).c_str()))
+        continue;
+      return Hint{Denial::kFileRead,
+                  shown(file, failed) +
+                      " is in your worktree, and not in the clean checkout. Commit it or, if it is "
+                      "ignored and meant to be, list it under 'dependencies'."};
+    }
+  }
+  return std::nullopt;
+}
+
+Guess hidden_file(const FailedCommand& failed) {
+  for (const fs::path& path : paths_complained_of(failed)) {
     const Access given = access_of(failed.policy, path);
     const auto leads_somewhere = [&](const sandbox::PathRule& rule) {
       return os::is_within(rule.path, path);
@@ -270,15 +300,22 @@ Guess empty_env_file(const FailedCommand& failed) {
 
 }  // namespace
 
+std::string with_own_paths(const std::string& output, const Workspace& workspace) {
+  const bool is_moved = workspace.original && workspace.original->gives_way;
+  return is_moved ? Relocation{workspace.real_root(), workspace.root}.of_text(output) : output;
+}
+
 std::optional<Hint> hint_for(FailedCommand failed) {
   // The name of a test that passed, such as "handles connection refused", is no evidence.
   static const RE2 kPassed(R"((?m)^.*(?:✓|✔|\bPASS(?:ED)?\b|\.\.\. ok$|\[ +OK \]).*$|^ *ok \d.*$)");
   RE2::GlobalReplace(&failed.output, kPassed, "");
   // The surest signs come first.
-  const std::vector confined = {out_of_files,  missing_program,  refused_host,   no_sockets,
-                                refused_write, no_network,       no_privilege,   renamed_folder,
-                                hidden_file,   dropped_variable, tried_a_socket, empty_env_file};
-  const std::vector unconfined = {out_of_files, missing_program, dropped_variable};
+  const std::vector confined = {
+      out_of_files,     left_in_the_worktree, missing_program, refused_host,   no_sockets,
+      refused_write,    no_network,           no_privilege,    renamed_folder, hidden_file,
+      dropped_variable, tried_a_socket,       empty_env_file};
+  const std::vector unconfined = {out_of_files, left_in_the_worktree, missing_program,
+                                  dropped_variable};
   for (const auto guess : failed.enforces(Guarantee::kPathRules) ? confined : unconfined) {
     if (Guess hint = guess(failed)) return hint;
   }

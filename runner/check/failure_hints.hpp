@@ -16,6 +16,7 @@ struct FailedCommand : CheckSandbox {
   const sandbox::Command& command;
   const Environment& host;
   fs::path workspace;
+  std::optional<Original> original;  ///< If the workspace is a checkout.
 };
 
 struct Hint {
@@ -23,6 +24,9 @@ struct Hint {
   std::string text;  ///< The likely cause, and the setting that changes it.
   bool out_of_files = false;
 };
+
+/// A command's output, naming a checkout by its own path wherever the command saw it.
+std::string with_own_paths(const std::string& output, const Workspace& workspace);
 
 std::optional<Hint> hint_for(FailedCommand failed);
 

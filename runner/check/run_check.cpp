@@ -124,7 +124,7 @@ void execute(const matrix::Check& check, const Project& project, const Isolation
   record_outcome(result.record, outcome, network_of(check, project.matrix), io.secrets);
   throw_if_cut_short(check, outcome);
 
-  const std::string printed = log.excerpt();
+  const std::string printed = with_own_paths(log.excerpt(), project.workspace);
   tally->add(log.held_back());
   note_tests(check, reports.import(io.secrets, room_for_tests(project.matrix)), tally->finish(),
              log, result);
@@ -135,7 +135,7 @@ void execute(const matrix::Check& check, const Project& project, const Isolation
   }
   note_created_paths(write_protected, isolation.policies().matches(deny_write), log, result);
   if (!outcome.succeeded() && outcome.kind != Kind::kOverLimit)
-    note_hint({box, printed, outcome, command, env, root}, log, result);
+    note_hint({box, printed, outcome, command, env, root, project.workspace.original}, log, result);
   if (io.console.platform() == Platform::kGithub)
     result.diagnostics =
         find_diagnostics(printed, locator(guard.baseline().snapshot, root, command.cwd));

@@ -27,6 +27,8 @@ constexpr const char* kRunExamples = R"(Examples:
   verigate run --only lint,unit --fail-fast
   verigate run --check lint 'ruff check .' --check unit 'pytest -q'
   verigate run --allow-dirty --workspace isolated
+  verigate run --staged                      what 'git commit' would commit
+  verigate run --merge origin/main --setup   the merge, with its own dependencies
   verigate run --key-file ~/ci.key --json > run.json)";
 
 constexpr const char* kVerifyExamples = R"(Give it the same matrix flags as the run had.
@@ -49,6 +51,7 @@ struct Invocation {
   std::optional<std::string> command;  ///< To classify.
   std::string reference;               ///< Which completion script, or the manual page.
   bool list_rules = false;
+  bool init_setup = false;
   bool ed25519 = false;
   bool public_half = false;
   bool apparmor_profile = false;
@@ -170,10 +173,38 @@ void add_confinement(CLI::App& app, Invocation& call) {
   app.add_flag("-v,--verbose", call.run.verbose, "List the variables that are not passed");
 }
 
+void add_source(CLI::App& app, SourceChoice& source) {
+  app.add_flag("--clean", source.clean,
+               "Work in a private checkout of the covered files as they are now");
+  add_text(app, "--commit", "REV", "Work in a private checkout of this commit", source.commit);
+  add_text(app, "--merge", "BASE", "Work in a private checkout of the merge into BASE",
+           source.merge);
+  app.add_flag("--staged", source.staged, "Work in a private checkout of the index")
+      ->excludes("--commit", "--merge");
+}
+
+void add_setup(CLI::App& app, RunOptions& options) {
+  add_source(app, options.source);
+  app.add_flag("--setup", options.setup, "First run the set-up steps that are due");
+  app.add_flag("-y,--yes", options.yes, "Approve the commands that need it");
+}
+
+Action define_setup(CLI::App& app, Invocation& call) {
+  add_place(app, call.selection);
+  add_text(app, "--matrix-from", "REV", "Take the matrix from this trusted commit",
+           call.selection.matrix_from);
+  add_source(app, call.run.source);
+  app.add_flag("--force", call.run.force, "Run the steps that are not due too");
+  app.add_flag("-y,--yes", call.run.yes, "Approve the commands that need it");
+  add_confinement(app, call);
+  return [&](const Environment& env) { return setup(call.selection, call.run, env); };
+}
+
 Action define_exec(CLI::App& app, Invocation& call) {
   app.footer(kExecExamples);
   add_place(app, call.selection);
-  add_text(app, "--as", "CHECK", "Use this check's settings", call.exec.as);
+  add_text(app, "--as", "CHECK", "Use the settings of this check or set-up step", call.exec.as);
+  add_setup(app, call.run);
   add_settings(app, call.selection.overrides);
   add_confinement(app, call);
   return [&](const Environment& env) {
@@ -196,7 +227,7 @@ std::vector<std::string> take_command(std::vector<std::string>& words) {
 Action define_run(CLI::App& app, Invocation& call) {
   app.footer(kRunExamples);
   add_matrix(app, call.selection);
-  app.add_flag("-y,--yes", call.run.yes, "Approve the commands that need it");
+  add_setup(app, call.run);
   app.add_flag("--reuse", call.run.reuse,
                "Restore an earlier pass under the same conditions, if there is one");
   app.add_flag("--dotenv", call.run.dotenv, "Also write verigate.env, for GitLab");
@@ -225,6 +256,7 @@ Action define_verify(CLI::App& app, Invocation& call) {
   app.add_flag("--notes", call.query.notes, "Take the receipts from the commit's notes");
   add_text(app, "--max-age", "DURATION", "Reject a run that ended longer ago, such as 7d",
            call.trust.max_age);
+  app.add_flag("--clean", call.trust.clean, "Accept only a run in a private checkout");
   app.add_flag("--allow-local-ignores", call.trust.allow_local_ignores,
                "Accept a run beside files that only its machine ignored");
   app.add_flag("--allow-unsandboxed", call.trust.allow_unsandboxed,
@@ -291,7 +323,11 @@ Action define_validate(CLI::App& app, Invocation& call) {
 
 Action define_init(CLI::App& app, Invocation& call) {
   add_text(app, "-C", "DIR", "Act as if started in DIR", call.selection.directory);
-  return [&](const Environment& env) { return print(init(start_folder(call.selection), env)); };
+  app.add_flag("--setup", call.init_setup,
+               "Make it a clean matrix, with the set-up steps that the lockfiles imply");
+  return [&](const Environment& env) {
+    return print(init(start_folder(call.selection), call.init_setup, env));
+  };
 }
 
 std::vector<CommandHelp> describe_commands(const CLI::App& app) {
@@ -325,6 +361,7 @@ struct Command {
 const std::vector<Command> kCommands = {
     {"run", "Run the matrix, and write a signed receipt and a JUnit report", define_run},
     {"verify", "Accept or reject receipts for this workspace and matrix", define_verify},
+    {"setup", "Run the set-up steps that are due, with the network", define_setup},
     {"show", "Print a receipt, without verifying it", define_show},
     {"validate", "Check the matrix without running it", define_validate},
     {"fingerprint", "Print the workspace's fingerprint", define_fingerprint},

@@ -12,6 +12,9 @@ int carry_out(std::vector<std::string> words, const Environment& env);
 /// `verigate run`, with its report.
 int run(const Selection& selection, const RunOptions& options, bool json, const Environment& env);
 
+/// `verigate setup`, with its report.
+int setup(const Selection& selection, const RunOptions& options, const Environment& env);
+
 /// An answer is the whole point of its command, so losing it is a failure.
 int print(const Answer& answer);
 

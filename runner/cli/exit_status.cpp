@@ -20,12 +20,21 @@ ExitCode exit_code_of(const receipts::RunRecord& record) {
   return record.result == receipts::Result::kPassed ? ExitCode::kPassed : ExitCode::kFailed;
 }
 
+int status_of(const receipts::RunRecord& record) {
+  const ExitCode code = exit_code_of(record);
+  return static_cast<int>(code) + (code == ExitCode::kSignalled ? stop_signal() : 0);
+}
+
 std::pair<Project, RunResult> run_or_refuse(const Selection& selection, const RunOptions& options,
                                             const Environment& env, Console& console) {
   try {
-    Project project = load_project(selection, env);
-    RunResult result = run_gate(project, options, env, console);
-    return {std::move(project), std::move(result)};
+    Venue venue =
+        open_venue(selection, options.source, &matrix::Matrix::clean, env, console.progress());
+    if (venue.is_bare() && !selection.out)
+      throw Failure(ExitCode::kRefused, "a bare repository has no place for the results",
+                    "Name a folder with --out.");
+    RunResult result = run_gate(venue, options, env, console);
+    return {std::move(venue.project), std::move(result)};
   } catch (const std::exception&) {
     withdraw_earlier_results(selection, env);
     throw;
@@ -41,8 +50,19 @@ int run(const Selection& selection, const RunOptions& options, bool json, const 
   console.flush();
   // On a console of its own, so that it is not lost with progress that nobody reads.
   if (json) Console(STDOUT_FILENO, env).print(to_json(result.record).dump());
-  const ExitCode code = exit_code_of(result.record);
-  return static_cast<int>(code) + (code == ExitCode::kSignalled ? stop_signal() : 0);
+  return status_of(result.record);
+}
+
+int setup(const Selection& selection, const RunOptions& options, const Environment& env) {
+  Console console(STDOUT_FILENO, env);
+  // Even for a clean matrix this fills the worktree, where editors need the dependencies too.
+  Venue venue = open_venue(
+      selection, options.source, [](const matrix::Matrix&) { return false; }, env,
+      console.progress());
+  const RunResult result = run_setup_alone(venue, options, env, console);
+  report_setup(result, console);
+  console.flush();
+  return status_of(result.record);
 }
 
 int print(const Answer& answer) {

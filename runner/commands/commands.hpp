@@ -38,6 +38,7 @@ struct Trust {
   std::optional<std::string> max_age;
   bool allow_local_ignores = false;
   bool allow_unsandboxed = false;
+  bool clean = false;
 };
 
 Answer verify(const Selection& selection, const ReceiptQuery& query, const Trust& trust, bool json,
@@ -48,7 +49,7 @@ Answer attach(const Selection& selection, const ReceiptQuery& query, const Envir
 Answer fingerprint(const Selection& selection, const std::optional<std::string>& commit,
                    const Environment& env);
 
-Answer init(const fs::path& folder, const Environment& env);
+Answer init(const fs::path& folder, bool with_setup, const Environment& env);
 Answer validate(const Selection& selection, const Environment& env);
 /// With no `command`, it lists the rules.
 Answer classify(const Selection& selection, const std::optional<std::string>& command, bool json,

@@ -8,7 +8,7 @@
 
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
-#include "runner/commands/project_folder.hpp"
+#include "runner/commands/detect_setup.hpp"
 #include "runner/fingerprint/ignore_list.hpp"
 
 namespace verigate::runner {
@@ -232,13 +232,20 @@ void add_surroundings(const Proposal& part, const std::string& below, Proposal& 
   const std::string folder = below.empty() ? "" : "/" + below;
   for (const std::string& pattern : part.ignore)
     all.ignore.push_back(pattern.starts_with('/') ? folder + pattern : pattern);
+  for (const std::string& pattern : part.dependencies) all.dependencies.push_back(folder + pattern);
+  for (const ProposedStep& step : part.steps) {
+    std::string& name = all.steps.emplace_back(moved_below(step, below)).name;
+    name.insert(0, name_part(below));
+    if (std::ranges::count(all.steps, name, &ProposedStep::name) > 1)
+      name += std::to_string(all.steps.size());
+  }
   for (const std::string& command : part.prepare)
     all.prepare.push_back(
         below.empty() ? command : "(cd " + receipts::shell_word(below) + " && " + command + ")");
 }
 
-void add_projects(const fs::path& root, const std::string& below, const Environment& env,
-                  Proposal& all) {
+void add_projects(const fs::path& root, const std::string& below, bool with_setup,
+                  const Environment& env, Proposal& all) {
   const Folder folder(root / below);
   std::vector<Proposal> parts;
   for (const auto detect : {cmake, meson, python, node, cargo, go, java, ruby})
@@ -252,7 +259,8 @@ void add_projects(const fs::path& root, const std::string& below, const Environm
       uses_make && folder.says("Makefile", R"((?ms)^(?:test|check)[ \t]*:.*\b(?i:bats)\b)");
   if (!make_runs_bats) parts.push_back(bats(folder));
   std::erase_if(parts, is_empty);
-  for (const Proposal& part : parts) {
+  for (Proposal& part : parts) {
+    if (with_setup) add_setup(folder, part);
     for (const ProposedCheck& check : part.checks) {
       std::string name =
           name_part(below) + (parts.size() > 1 ? name_part(part.kinds.front()) : "") + check.name;
@@ -264,20 +272,21 @@ void add_projects(const fs::path& root, const std::string& below, const Environm
   }
 }
 
-void add_projects_below(const fs::path& folder, const Environment& env, Proposal& all) {
+void add_projects_below(const fs::path& folder, bool with_setup, const Environment& env,
+                        Proposal& all) {
   static const RE2 kNoProject("node_modules|vendor|third_party|build|docs?|examples?");
   for (const std::string& name : Folder(folder).names("", R"(\w[\w. -]*)")) {
     if (!RE2::FullMatch(name, kNoProject) && fs::is_directory(fs::symlink_status(folder / name)))
-      add_projects(folder, name, env, all);
+      add_projects(folder, name, with_setup, env, all);
   }
 }
 
 }  // namespace
 
-Proposal detect_projects(const fs::path& folder, const Environment& env) {
+Proposal detect_projects(const fs::path& folder, bool with_setup, const Environment& env) {
   Proposal all;
-  add_projects(folder, "", env, all);
-  if (all.checks.empty()) add_projects_below(folder, env, all);
+  add_projects(folder, "", with_setup, env, all);
+  if (all.checks.empty()) add_projects_below(folder, with_setup, env, all);
   // The matrix's patterns outrank git's, and would undo the exceptions that those make.
   const IgnoreList gits("", lines_of_ignore_file(Folder(folder).text(".gitignore")));
   std::erase_if(all.ignore, [&](const std::string& pattern) {

@@ -7,6 +7,7 @@
 #include "runner/fingerprint/uncommitted.hpp"
 #include "runner/isolation/backend_choice.hpp"
 #include "runner/isolation/remedies.hpp"
+#include "runner/reuse/steps.hpp"
 #include "runner/store/keys.hpp"
 
 namespace verigate::runner {
@@ -62,14 +63,52 @@ std::vector<Finding> examine_host(matrix::Backend demand, const Environment& env
   return findings;
 }
 
-Finding examine_repository(const Workspace& workspace, const Environment& env) {
+Finding examine_repository(const Workspace& workspace, bool is_clean, const Environment& env) {
   const Baseline baseline = take_baseline(workspace, env, {.with_sha1 = true});
   const std::size_t dirty = find_uncommitted(baseline).size();
   std::string state = dirty == 0 ? "clean" : receipts::count_of(dirty, "uncommitted path");
   if (!workspace.repository) state = "not a git repository";
   return {.text = receipts::one_line(workspace.root.native()) + ": " +
                   receipts::count_of(baseline.snapshot.files.size(), "file") + ", " + state,
-          .remedy = dirty == 0 ? "" : "Commit them, or pass --allow-dirty."};
+          .remedy = dirty == 0 || is_clean ? "" : "Commit them, or pass --allow-dirty or --clean."};
+}
+
+Finding examine_checkouts(const matrix::Matrix& matrix, const Workspace& workspace,
+                          const Environment& env) {
+  const ExitCode trouble = matrix.clean ? ExitCode::kRefused : ExitCode::kPassed;
+  if (!sandbox::find_program("git", env, workspace.root))
+    return {.text = "clean runs need git, which is not on PATH",
+            .remedy = "Install git.",
+            .code = trouble};
+  if (!workspace.state)
+    return {.text = "clean runs need a state folder",
+            .remedy = "Set HOME or XDG_STATE_HOME.",
+            .code = trouble};
+  const std::uint64_t bytes =
+      bytes_kept(workspace.state, kCheckouts) + bytes_kept(workspace.state, kPrepared);
+  return {.text = std::string(will_have_mounts(kAutoSandbox, matrix, env)
+                                  ? "shown at the workspace's path"
+                                  : "not shown at the workspace's path") +
+                  "; " + std::to_string(bytes >> 20U) + " MiB kept in " +
+                  receipts::one_line(workspace.state->native())};
+}
+
+/// For a run with no flags.
+Finding examine_setup(const Selection& selection, const Environment& env) {
+  const Venue venue =
+      open_venue(selection, {}, &matrix::Matrix::clean, env, [](const std::string&) {});
+  const auto in_worktree = [&] {
+    const Baseline baseline = take_baseline(venue.real, env, {.with_sha1 = true});
+    return steps_in_worktree(venue, baseline, find_uncommitted(baseline));
+  };
+  const std::vector<StepState> steps = venue.checkout ? steps_in_checkout(venue) : in_worktree();
+  for (const StepState& state : steps) {
+    if (state.due)
+      return {.text = "the step " + named(state.step->name) + " is due: " + *state.due,
+              .remedy = "Run 'verigate setup', or pass --setup.",
+              .code = ExitCode::kRefused};
+  }
+  return {.text = receipts::count_of(steps.size(), "step") + ", up to date"};
 }
 
 Finding examine_key(const std::optional<fs::path>& file, const Environment& env) {
@@ -98,9 +137,14 @@ std::vector<Finding> examine(const Selection& selection, const std::optional<fs:
     const Workspace workspace = project ? project->workspace : find_site(selection, env).workspace;
     // Outside a project the folder could be a whole home, which is not worth hashing.
     if (!project && !workspace.repository) return {.text = "none here"};
-    return examine_repository(workspace, env);
+    return examine_repository(workspace, project && project->matrix.clean, env);
   }));
   findings.push_back(matrix);
+  if (project)
+    findings.push_back(finding(
+        "checkouts", [&] { return examine_checkouts(project->matrix, project->workspace, env); }));
+  if (project && !project->matrix.setup.empty())
+    findings.push_back(finding("setup", [&] { return examine_setup(selection, env); }));
   findings.push_back(finding("key", [&] { return examine_key(key_file, env); }));
   return findings;
 }

@@ -21,12 +21,13 @@ Answer validate(const Selection& selection, const Environment& env) {
   const SecretFinder secrets(secret_values(env), matrix.redact);
   std::string text = "The matrix is valid: " + receipts::count_of(matrix.checks.size(), "check") +
                      ", profile " + std::string(name_of(matrix.profile)) + ", workspace " +
-                     std::string(name_of(matrix.workspace)) + " (" +
+                     std::string(name_of(matrix.workspace)) + (matrix.clean ? ", clean (" : " (") +
                      receipts::abbreviated(project.identity.digest) + ")\n";
-  for (const matrix::Check& check : matrix.checks) {
-    text +=
-        "  " + check.name + ": " + one_line(redacted(secrets, command_text(check.command))) + "\n";
-  }
+  const auto add = [&](const std::string& name, const matrix::Check& check) {
+    text += "  " + name + ": " + one_line(redacted(secrets, command_text(check.command))) + "\n";
+  };
+  for (const matrix::Check& step : matrix.setup) add(receipts::step_label(step.name), step);
+  for (const matrix::Check& check : matrix.checks) add(check.name, check);
   return {text};
 }
 

@@ -8,6 +8,7 @@
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
 #include "runner/commands/commands.hpp"
+#include "runner/fingerprint/uncommitted.hpp"
 #include "runner/git/notes.hpp"
 #include "runner/report/report.hpp"
 #include "runner/store/keys.hpp"
@@ -84,7 +85,8 @@ receipts::Expectation expectation_of(const SelectedMatrix& chosen, const Trust& 
           .max_age = trust.max_age
                          ? std::optional(matrix::parse_duration(*trust.max_age, {"--max-age"}))
                          : std::nullopt,
-          .now = std::chrono::system_clock::now()};
+          .now = std::chrono::system_clock::now(),
+          .clean = trust.clean || chosen.matrix.clean};
 }
 
 /// A commit, or the files here.
@@ -92,17 +94,19 @@ struct Subject {
   std::optional<std::string> tree;
   std::function<Digest()> fingerprint;
   std::map<std::string, Digest> ignore_files;
+  std::function<std::optional<std::string>()> tree_when_committed;
 };
 
 Answer decide(const SelectedMatrix& chosen, const std::vector<Evidence>& evidence,
               const Subject& subject, const Trust& trust, bool from_notes, bool json,
               const Environment& env) {
-  const auto& [tree, take_fingerprint, ignore_files] = subject;
+  const auto& [tree, take_fingerprint, ignore_files, tree_when_committed] = subject;
   Console console(STDERR_FILENO, env);
   if (chosen.notice) console.warn(*chosen.notice);
   std::optional<Digest> present = tree ? std::nullopt : std::optional(take_fingerprint());
   receipts::Expectation expected = expectation_of(chosen, trust);
   expected.tree = tree;
+  if (tree_when_committed) expected.tree_when_committed = tree_when_committed;
   if (!trust.allow_local_ignores) expected.ignore_files = ignore_files;
   expected.fingerprint = [&] {
     return present ? *present : present.emplace(subject.fingerprint());
@@ -153,10 +157,14 @@ Answer verify(const Selection& selection, const ReceiptQuery& query, const Trust
       project.workspace.own_paths.push_back(real->parent_path());
   }
   const Baseline& baseline = baseline_of(project.workspace, env);
+  const auto tree = [&] {
+    const Baseline with_ids = take_baseline(project.workspace, env, {.with_sha1 = true});
+    return tree_to_check_out(with_ids, find_uncommitted(with_ids));
+  };
   return decide(
       project, evidence,
-      {std::nullopt, [&] { return baseline.fingerprint; }, baseline.coverage.outside_files}, trust,
-      false, json, env);
+      {std::nullopt, [&] { return baseline.fingerprint; }, baseline.coverage.outside_files, tree},
+      trust, false, json, env);
 }
 
 Answer fingerprint(const Selection& selection, const std::optional<std::string>& commit,

@@ -35,6 +35,25 @@ void require_readable(const Snapshot& snapshot) {
                                             : "Make it readable, or ignore it."));
 }
 
+Baseline with_top_scope(const Workspace& workspace, const Environment& env) {
+  Baseline baseline = {.root = open_folder(AT_FDCWD, workspace.root),
+                       .coverage = {.overrides = overrides_for(workspace)}};
+  baseline.coverage.add_scope("", workspace.repository, env, workspace.root);
+  return baseline;
+}
+
+/// Returns whether the files are exactly the known ones.
+bool look(Baseline& baseline, const Workspace& workspace, const Environment& env,
+          const HashOptions& options, const KnownFiles& known) {
+  Snapshot& snapshot = baseline.snapshot;
+  snapshot = walk_and_learn(baseline.tree(), baseline.coverage, known, workspace.root, env);
+  const std::size_t unknown_files = hash_files(baseline.tree(), snapshot, known, options);
+  const bool same_files = unknown_files == 0 && snapshot.files.size() == known.files.size();
+  baseline.fingerprint =
+      same_files && known.fingerprint != Digest{} ? known.fingerprint : tree_id(snapshot.files);
+  return same_files;
+}
+
 }  // namespace
 
 std::optional<std::string> Workspace::relative(const fs::path& path) const {
@@ -58,24 +77,31 @@ Snapshot Baseline::look_again(const Tree& view, const Snapshot& previous,
 
 Baseline take_baseline(const Workspace& workspace, const Environment& env,
                        const HashOptions& options) {
-  Baseline baseline = {.root = open_folder(AT_FDCWD, workspace.root),
-                       .coverage = {.overrides = overrides_for(workspace)}};
   HashCache cache(workspace.state, workspace.root);
   auto cached = in_background([&] { return cache.load(); });
-  baseline.coverage.add_scope("", workspace.repository, env, workspace.root);
-  const KnownFiles known = cached.get();
-  Snapshot& snapshot = baseline.snapshot;
-  snapshot = walk_and_learn(baseline.tree(), baseline.coverage, known, workspace.root, env);
-  const std::size_t unknown_files = hash_files(baseline.tree(), snapshot, known, options);
-  const bool same_files = unknown_files == 0 && snapshot.files.size() == known.files.size();
-  baseline.fingerprint =
-      same_files && known.fingerprint != Digest{} ? known.fingerprint : tree_id(snapshot.files);
+  Baseline baseline = with_top_scope(workspace, env);
+  const bool same_files = look(baseline, workspace, env, options, cached.get());
+  const Snapshot& snapshot = baseline.snapshot;
   const auto was_read = [](const Listed& folder) {
     return !folder.recalled && !folder.entries.empty();
   };
   if (!same_files || std::ranges::any_of(snapshot.listed, was_read))
     cache.save(snapshot, baseline.fingerprint);
   require_readable(snapshot);
+  return baseline;
+}
+
+Baseline take_baseline(const Workspace& workspace, const Environment& env,
+                       const HashOptions& options, const KnownFiles& known) {
+  Baseline baseline = with_top_scope(workspace, env);
+  look(baseline, workspace, env, options, known);
+  require_readable(baseline.snapshot);
+  return baseline;
+}
+
+Baseline survey(const Workspace& workspace, const Environment& env) {
+  Baseline baseline = with_top_scope(workspace, env);
+  baseline.snapshot = walk_and_learn(baseline.tree(), baseline.coverage, {}, workspace.root, env);
   return baseline;
 }
 

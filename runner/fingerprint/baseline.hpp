@@ -10,6 +10,13 @@
 
 namespace verigate::runner {
 
+/// The workspace that a private checkout stands in for.
+struct Original {
+  fs::path root;
+  std::vector<fs::path> closed;  ///< That, and all else of its repository that a clone would lack.
+  bool gives_way = false;        ///< Checks find the checkout at `root`.
+};
+
 /// The folder that is verified, and what to leave out of it beyond git's own rules.
 struct Workspace {
   fs::path root;
@@ -18,7 +25,10 @@ struct Workspace {
   std::vector<std::string> matrix_ignore;
   std::vector<fs::path> own_paths;  ///< The gate's own files and folders, wherever they are.
   std::optional<fs::path> state;
+  std::optional<Original> original;  ///< If this is the checkout of a clean run.
 
+  /// The root of the user's own files.
+  [[nodiscard]] const fs::path& real_root() const { return original ? original->root : root; }
   /// The path from the root, if it lies below the root.
   [[nodiscard]] std::optional<std::string> relative(const fs::path& path) const;
 };
@@ -43,6 +53,14 @@ struct Baseline {
 /// Throws Failure if any covered file cannot be read.
 Baseline take_baseline(const Workspace& workspace, const Environment& env,
                        const HashOptions& options);
+
+/// With `known` in place of the hash cache.
+Baseline take_baseline(const Workspace& workspace, const Environment& env,
+                       const HashOptions& options, const KnownFiles& known);
+
+/// Tells only which paths are covered and which are ignored. It reads no file, and has no
+/// fingerprint.
+Baseline survey(const Workspace& workspace, const Environment& env);
 
 /// What to do with a submodule whose objects are not here.
 enum class AbsentSubmodules : std::uint8_t {

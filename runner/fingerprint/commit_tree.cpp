@@ -61,7 +61,8 @@ Unlikeness among_unchanged(const Baseline& baseline, const std::string& folder,
 }
 
 Unlikeness add_changed(const Baseline& baseline, const git::Repository& repository,
-                       const std::vector<std::string>& paths, std::vector<git::Entry>& files) {
+                       const std::vector<std::string>& paths, bool as_they_are,
+                       std::vector<git::Entry>& files) {
   const std::vector<git::Attributes> attributes = repository.reader->attributes(paths);
   for (std::size_t i = 0; i < paths.size(); ++i) {
     if (needs_a_program(attributes.at(i)))
@@ -70,7 +71,8 @@ Unlikeness add_changed(const Baseline& baseline, const git::Repository& reposito
     const File& file = *baseline.snapshot.find(paths[i]);
     const int root = baseline.root.get();
     const auto id = id_if_converted(root, file, attributes[i], repository.settings);
-    if (auto found = id ? lost_in(baseline, repository, file, *id, attributes[i]) : std::nullopt)
+    if (auto found = id && as_they_are ? lost_in(baseline, repository, file, *id, attributes[i])
+                                       : std::nullopt)
       return found;
     files.push_back(
         {file.path, file.mode, id ? *id : raw_id(root, file, repository.settings.algorithm)});
@@ -79,7 +81,7 @@ Unlikeness add_changed(const Baseline& baseline, const git::Repository& reposito
 }
 
 Binding with_uncommitted(const Baseline& baseline, const git::Repository& repository,
-                         const Uncommitted& uncommitted) {
+                         const Uncommitted& uncommitted, bool as_they_are) {
   std::vector<git::Entry> files;
   std::vector<std::string> changed;
   for (const auto& [path, how] : uncommitted) {
@@ -97,7 +99,8 @@ Binding with_uncommitted(const Baseline& baseline, const git::Repository& reposi
   for (const git::Entry& entry : repository.index) {
     if (!uncommitted.contains(entry.path)) files.push_back(entry);
   }
-  if (auto found = add_changed(baseline, repository, changed, files)) return {.why_none = found};
+  if (auto found = add_changed(baseline, repository, changed, as_they_are, files))
+    return {.why_none = found};
   std::ranges::sort(files, {}, &git::Entry::path);
   return {repository.tree_of(files)};
 }
@@ -114,7 +117,29 @@ Binding tree_when_committed(const Baseline& baseline, const Uncommitted& uncommi
   }
   if (uncommitted.empty() && repository->head)
     return {repository->reader->resolve(*repository->head + "^{tree}")};
-  return with_uncommitted(baseline, *repository, uncommitted);
+  return with_uncommitted(baseline, *repository, uncommitted, true);
+}
+
+std::optional<std::string> tree_to_check_out(const Baseline& baseline,
+                                             const Uncommitted& uncommitted) {
+  const auto& repository = baseline.coverage.scopes.at("").repository;
+  return repository ? with_uncommitted(baseline, *repository, uncommitted, false).tree
+                    : std::nullopt;
+}
+
+Digest id_when_added(const Baseline& baseline, const Uncommitted& uncommitted, const File& file) {
+  const int root = baseline.root.get();
+  const auto& [folder, repository, is_submodule, lists] = baseline.coverage.scope_of(file.path);
+  if (!repository) return raw_id(root, file, receipts::Algorithm::kSha1);
+  const std::string path = file.path.substr(folder.size());
+  const git::Entry* entry = repository->find(path);
+  // Outside a repository, nothing is found to be uncommitted in the ones below.
+  if (entry != nullptr && baseline.coverage.scopes.at("").repository &&
+      !uncommitted.contains(file.path))
+    return entry->id;
+  const auto converted = id_if_converted(root, file, repository->reader->attributes({path}).at(0),
+                                         repository->settings);
+  return converted ? *converted : raw_id(root, file, repository->settings.algorithm);
 }
 
 }  // namespace verigate::runner

@@ -24,4 +24,11 @@ struct Binding {
 /// be told, or if a checkout of it would differ from what the checks see.
 Binding tree_when_committed(const Baseline& baseline, const Uncommitted& uncommitted);
 
+/// The same, even where a checkout of it would differ from the workspace, as from a sparse one.
+std::optional<std::string> tree_to_check_out(const Baseline& baseline,
+                                             const Uncommitted& uncommitted);
+
+/// The id that `git add` would give a covered file, as far as that can be told without a filter.
+Digest id_when_added(const Baseline& baseline, const Uncommitted& uncommitted, const File& file);
+
 }  // namespace verigate::runner

@@ -10,7 +10,7 @@ namespace verigate::runner {
 namespace {
 
 void refuse_covered_own_files(const Project& project, const Snapshot& files, const LoadedKey& key) {
-  const Workspace& workspace = project.workspace;
+  const Workspace workspace = {.root = project.workspace.real_root()};
   const auto key_file =
       key.file ? workspace.relative(os::real_path(*key.file).value_or("")) : std::nullopt;
   if (key_file && files.find(*key_file) != nullptr) {
@@ -37,9 +37,9 @@ void refuse_uncommitted(const Uncommitted& uncommitted) {
     cause += "\n    " + how + ": " + receipts::one_line(path);
   }
   if (uncommitted.size() > kListed) cause += "\n    ...";
-  throw Failure(
-      ExitCode::kRefused, cause,
-      "Commit, stash or ignore them, or pass --allow-dirty to check the files as they are.");
+  throw Failure(ExitCode::kRefused, cause,
+                "Commit, stash or ignore them, or pass --allow-dirty or --clean to check the files "
+                "as they are.");
 }
 
 }  // namespace
@@ -47,19 +47,23 @@ void refuse_uncommitted(const Uncommitted& uncommitted) {
 Secrets gather_secrets(LoadedKey key, std::span<const matrix::Check> checks,
                        const matrix::Matrix& matrix, const Environment& env) {
   const std::string& secret = key.key.secret();
-  for (const matrix::Check& check : checks) {
+  std::vector<matrix::Check> all = matrix.setup;
+  all.insert(all.end(), checks.begin(), checks.end());
+  for (const matrix::Check& check : all) {
     for (const auto& [name, value] : requested_environment(check, env)) {
       if (secret.empty() || value.find(secret) == std::string::npos) continue;
       throw Failure(ExitCode::kRefused,
-                    "check " + named(check.name) + " would get the signing key in " + named(name),
+                    title_of(check) + " would get the signing key in " + named(name),
                     "Stop passing that variable; a check that holds the key could forge receipts.");
     }
   }
   std::vector<std::string> values = secret_values(env);
   values.push_back(secret);
   std::ranges::copy(secret_values(matrix.defaults.env), std::back_inserter(values));
-  for (const matrix::Check& check : matrix.checks)
-    std::ranges::copy(secret_values(check.env), std::back_inserter(values));
+  for (const auto* list : {&matrix.setup, &matrix.checks}) {
+    for (const matrix::Check& check : *list)
+      std::ranges::copy(secret_values(check.env), std::back_inserter(values));
+  }
   return {std::move(key), SecretFinder(values, matrix.redact)};
 }
 
@@ -69,6 +73,9 @@ Secrets admit(const Project& project, const RunOptions& options, const Environme
   screen_matrix(matrix, options.sandbox);
   Secrets secrets = gather_secrets(signing_key(options.key_file, env), matrix.checks, matrix, env);
   if (project.notice) console.warn(*project.notice);
+  for (std::size_t i = 0; options.setup && i < matrix.setup.size(); ++i)
+    record.setup.value()[i].approvals =
+        get_approvals(matrix.setup[i], project, options, secrets.finder, console);
   for (const matrix::Check* check : project.selected_checks()) {
     std::ranges::find(record.checks, check->name, &receipts::CheckRecord::name)->approvals =
         get_approvals(*check, project, options, secrets.finder, console);
@@ -76,12 +83,10 @@ Secrets admit(const Project& project, const RunOptions& options, const Environme
   return secrets;
 }
 
-Uncommitted refuse_unfit_workspace(const Project& project, const Baseline& baseline,
-                                   const LoadedKey& key, bool allow_dirty) {
-  refuse_covered_own_files(project, baseline.snapshot, key);
-  Uncommitted uncommitted = find_uncommitted(baseline);
-  if (!allow_dirty && !project.matrix.allow_dirty) refuse_uncommitted(uncommitted);
-  return uncommitted;
+void refuse_unfit_workspace(const Project& project, const Start& start, const LoadedKey& key,
+                            bool allow_dirty) {
+  refuse_covered_own_files(project, start.baseline->snapshot, key);
+  if (!allow_dirty && !project.matrix.allow_dirty) refuse_uncommitted(start.dirty);
 }
 
 }  // namespace verigate::runner

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "matrix/selection.hpp"
 #include "receipts/text.hpp"
 #include "runner/base/signals.hpp"
 #include "runner/check/command.hpp"
@@ -10,6 +11,7 @@
 #include "runner/check/withheld.hpp"
 #include "runner/gate/gate.hpp"
 #include "runner/gate/steps.hpp"
+#include "runner/isolation/step_rules.hpp"
 #include "runner/output/relay.hpp"
 
 namespace verigate::runner {
@@ -25,11 +27,35 @@ constexpr int kSignalled = static_cast<int>(ExitCode::kSignalled);
 
 bool is_interactive() { return isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1; }
 
+/// Null unless --as names a step: by its label or, if no check has that name, by its name.
+const matrix::Check* step_named(const ExecRequest& request, const matrix::Matrix& matrix) {
+  if (!request.as || std::ranges::count(matrix.checks, *request.as, &matrix::Check::name) > 0)
+    return nullptr;
+  const auto step = std::ranges::find_if(matrix.setup, [&](const matrix::Check& one) {
+    return request.as == one.name || request.as == receipts::step_label(one.name);
+  });
+  return step == matrix.setup.end() ? nullptr : &*step;
+}
+
+/// A check of a clean matrix is tried in a checkout. A step runs where `verigate setup` would.
+Venue open_venue_for(const ExecRequest& request, const Selection& selection,
+                     const SourceChoice& source, const Environment& env, Console& console) {
+  const auto is_clean = [&](const matrix::Matrix& matrix) {
+    if (!request.as || step_named(request, matrix) != nullptr) return false;
+    matrix::select(matrix, {*request.as}, matrix::parse_shard("1/1"));  // Refuses an unknown name.
+    return matrix.clean;
+  };
+  return open_venue(selection, source, is_clean, env, console.progress());
+}
+
 matrix::Check check_for(const ExecRequest& request, const Selection& selection,
                         const matrix::Matrix& matrix) {
-  matrix::Check check = request.as
-                            ? *std::ranges::find(matrix.checks, *request.as, &matrix::Check::name)
-                            : matrix.defaults;
+  matrix::Check check = matrix.defaults;
+  if (const matrix::Check* step = step_named(request, matrix)) {
+    check = *step;
+  } else if (request.as) {
+    check = *std::ranges::find(matrix.checks, *request.as, &matrix::Check::name);
+  }
   check.command = request.argv;
   if (selection.overrides.timeout) {
     check.timeout = matrix.checks.front().timeout;
@@ -98,8 +124,10 @@ int run_command(const matrix::Check& check, const Project& project, const Isolat
   };
   const int status = status_of(outcome, say);
   if (status == 0 || outcome.kind == Kind::kCancelled) return status;
-  const std::string printed = receipts::printable(output + "\n" + outcome.detail);
-  if (const auto hint = hint_for({box, printed, outcome, command, env, project.workspace.root}))
+  const std::string printed =
+      with_own_paths(receipts::printable(output + "\n" + outcome.detail), project.workspace);
+  if (const auto hint = hint_for({box, printed, outcome, command, env, project.workspace.root,
+                                  project.workspace.original}))
     say(hint->text);
   return status;
 }
@@ -108,35 +136,47 @@ int run_command(const matrix::Check& check, const Project& project, const Isolat
 
 int exec_command(const ExecRequest& request, Selection selection, const RunOptions& options,
                  const Environment& env) {
-  if (request.as) {
-    selection.only = {*request.as};
-  } else {
-    selection.overrides.test_command = "true";  // Lets the project load without a matrix file.
-  }
-  const Project project = load_project(selection, env);
-  const Workspace& workspace = project.workspace;
-  const WorkspaceMode mode = project.matrix.workspace;
-  const matrix::Check check = check_for(request, selection, project.matrix);
   Console console(STDERR_FILENO, env);
-  screen_command(check, project.matrix, options.sandbox);
-  BackendChoice choice(options.sandbox, project.matrix, env, 1);
-  const auto [key, secrets] =
-      gather_secrets(existing_key(options.key_file, env), {&check, 1}, project.matrix, env);
+  if (!request.as)
+    selection.overrides.test_command = "true";  // Lets it load without a matrix file.
+  Venue venue = open_venue_for(request, selection, options.source, env, console);
+  const matrix::Matrix& matrix = venue.project.matrix;
+  const matrix::Check* step = step_named(request, matrix);
+  matrix::Check check = check_for(request, selection, matrix);
+  screen_command(check, matrix, options.sandbox);
+  RunResult setup = {.record = initial_record(venue)};
+  venue.project.selected.clear();
+  if (options.setup) admit(venue.project, options, env, console, setup.record);
+  const Secrets secrets =
+      gather_secrets(existing_key(options.key_file, env), {&check, 1}, matrix, env);
+  const Context context = {options, secrets, env, console};
+  std::optional<BackendChoice> choice;
+  if (!options.setup) choice.emplace(options.sandbox, matrix, env, 1);
   // A workspace has only one isolated view, and exec otherwise needs no lock.
-  const os::Fd lock = open_workspace(workspace, mode == WorkspaceMode::kIsolated, console);
-  const Baseline baseline =
-      take_baseline(workspace, env, {.with_sha1 = true, .progress = console.progress()});
+  const bool alone =
+      !venue.checkout && (options.setup || matrix.workspace == WorkspaceMode::kIsolated);
+  const os::Fd lock = open_workspace(venue.real, alone, console);
+  Start start =
+      open_files(venue, context, options.setup || step != nullptr ? OnDue::kGoOn : OnDue::kWarn);
+  if (options.setup && !run_setup(venue, start, context, setup))
+    throw setup.failure.value_or(
+        Failure(ExitCode::kFailed, "the set-up failed", "Run 'verigate setup' for more."));
+  const Project project = step != nullptr ? project_of_step(venue.project, *step) : venue.project;
+  if (step != nullptr) check.name = project.selected.front();
   int status = 0;
   {
-    const Isolation isolation(project, baseline, {&check}, key.file, env, choice, console);
-    const Rescue rescue =
-        mode == WorkspaceMode::kInPlace
-            ? save_uncommitted(workspace, baseline, find_uncommitted(baseline), console)
-            : Rescue{};
+    const auto caches =
+        step != nullptr ? std::make_optional<MissingCaches>(env, venue.real.root) : std::nullopt;
+    if (!choice) choice.emplace(options.sandbox, matrix, env, 1);
+    const Isolation isolation(project, *start.baseline, {&check}, secrets.key.file, env, *choice,
+                              console);
+    const Rescue rescue = project.matrix.workspace == WorkspaceMode::kInPlace && !venue.checkout
+                              ? save_uncommitted(venue.real, *start.baseline, start.dirty, console)
+                              : Rescue{};
     catch_stop_signals();
-    status = run_command(check, project, isolation, env, {console, secrets, options.verbose});
+    status = run_command(check, project, isolation, env, context.io());
   }
-  for (const std::string& message : settle_rescues(workspace, true)) console.warn(message);
+  for (const std::string& message : settle_rescues(venue.real, true)) console.warn(message);
   return status;
 }
 

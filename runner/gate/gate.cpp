@@ -1,63 +1,91 @@
 #include "runner/gate/gate.hpp"
 
+#include <algorithm>
+
 #include "runner/base/signals.hpp"
 #include "runner/gate/steps.hpp"
 #include "runner/reuse/reuse_key.hpp"
 #include "runner/workspace/ignored.hpp"
-#include "runner/workspace/outputs.hpp"
 
 namespace verigate::runner {
+namespace {
 
-RunResult run_gate(const Project& project, const RunOptions& options, const Environment& env,
+/// From the choice of a backend to the outputs. `conditions` become those of the run.
+void check_or_reuse(const Venue& venue, const Start& start, const Context& context,
+                    BackendChoice& choice, const PassStore& passes, Conditions& conditions,
+                    RunResult& run) {
+  const auto& [options, secrets, env, console] = context;
+  const Project& project = venue.project;
+  const Baseline& baseline = *start.baseline;
+  const auto ignored = ignored_paths(project.workspace, baseline, baseline.snapshot);
+  record_ignored(run.record, ignored, secrets.finder);
+  const Isolation isolation(project, baseline, project.selected_checks(), secrets.key.file, env,
+                            choice, console);
+  isolation.describe(run.record, env);
+  const ReuseKey reuse_key(
+      project, isolation, start.dirty, env, run.record, options.reuse,
+      venue.checkout ? std::optional(venue.checkout->dependencies()) : std::nullopt);
+  if (options.reuse) conditions = reuse_key.now(baseline.snapshot);
+  run.record.conditions = conditions.digest(secrets.key.key);
+  if (options.reuse && restore_pass(project, passes, conditions, console, run)) return;
+
+  announce(venue, run.record, env, console);
+  const Rescue rescue = save_work(project, baseline, start.dirty, console);
+  Guard guard = isolation.make_guard(console.progress());
+  for (CheckResult& result :
+       run_checks(project, isolation, guard, env, context.io(), options.fail_fast)) {
+    auto& record =
+        *std::ranges::find(run.record.checks, result.record.name, &receipts::CheckRecord::name);
+    record_check(run, record, std::move(result));
+  }
+  run.change = report_changes(guard, rescue.folder, secrets.finder, console.style());
+  conditions = reuse_key.after(run.record, ignored, guard.real_files());
+  run.record.conditions = conditions.digest(secrets.key.key);
+  if (!run.failure) bring_outputs_back(venue, isolation, guard, env, console);
+  if (venue.checkout)
+    venue.checkout->tidy(ignored_paths(project.workspace, baseline, guard.latest()));
+}
+
+}  // namespace
+
+RunResult run_gate(Venue& venue, const RunOptions& options, const Environment& env,
                    Console& console) {
-  const auto start = std::chrono::steady_clock::now();
-  RunResult run = {.record = initial_record(project)};
-  const auto [key, secrets] = admit(project, options, env, console, run.record);
+  const auto began = std::chrono::steady_clock::now() - venue.time_taken;
+  const Project& project = venue.project;
+  RunResult run = {.record = initial_record(venue)};
+  const Secrets secrets = admit(project, options, env, console, run.record);
+  const Context context = {options, secrets, env, console};
   catch_stop_signals();
-  const os::Fd lock = open_workspace(project.workspace, /*alone=*/true, console);
+  const os::Fd lock = open_workspace(venue.real, /*alone=*/!venue.checkout, console);
   std::optional<Results> results;
-  const PassStore passes(project.workspace, key.key);
+  const PassStore passes(project.workspace, secrets.key.key);
   Conditions conditions;
   try {
-    BackendChoice choice(options.sandbox, project.matrix, env, project.selected.size());
-    const Baseline baseline =
-        take_baseline(project.workspace, env, {.with_sha1 = true, .progress = console.progress()});
-    const Uncommitted dirty = refuse_unfit_workspace(project, baseline, key, options.allow_dirty);
-    record_baseline(run.record, baseline, dirty);
-    results = open_results(project, console);
-    const auto ignored = ignored_paths(project.workspace, baseline, baseline.snapshot);
-    record_ignored(run.record, ignored, secrets);
-
-    const Isolation isolation(project, baseline, project.selected_checks(), key.file, env, choice,
-                              console);
-    isolation.describe(run.record, env);
-    const ReuseKey reuse_key(project, isolation, dirty, env, run.record, options.reuse);
-    if (options.reuse) conditions = reuse_key.now(baseline.snapshot);
-    run.record.conditions = conditions.digest(key.key);
-
-    if (!options.reuse || !restore_pass(project, passes, conditions, console, run)) {
-      announce(project, run.record, env, console);
-      const Rescue rescue = save_work(project, baseline, dirty, console);
-      Guard guard = isolation.make_guard(console.progress());
-      const CheckIo io = {console, secrets, options.verbose};
-      record_checks(run, run_checks(project, isolation, guard, env, io, options.fail_fast));
-      run.change = report_changes(guard, rescue.folder, secrets, console.style());
-      conditions = reuse_key.after(run.record, ignored, guard.real_files());
-      run.record.conditions = conditions.digest(key.key);
-      if (!run.failure)
-        copy_outputs_back(project.workspace, guard, project.matrix.outputs,
-                          isolation.policies().protected_paths(), console);
+    std::optional<BackendChoice> choice;
+    const auto choose = [&] {
+      choice.emplace(options.sandbox, project.matrix, env, project.selected.size());
+    };
+    // It begins a sandbox, which would be in the way of a step's own.
+    if (!options.setup) choose();
+    Start start = open_files(venue, context, options.setup ? OnDue::kGoOn : OnDue::kRefuse);
+    refuse_unfit_workspace(project, start, secrets.key, options.allow_dirty);
+    record_baseline(run.record, venue, start);
+    results = open_results(venue, console);
+    if (run_setup(venue, start, context, run)) {
+      if (!choice) choose();
+      check_or_reuse(venue, start, context, *choice, passes, conditions, run);
     }
     throw_if_interrupted();
   } catch (const std::exception& error) {
     if (!record_stop(run, error)) throw;
   }
-  if (!run.reused) seal(run, std::chrono::steady_clock::now() - start, key.key, console.platform());
-  if (!results) results = open_results(project, console);
+  if (!run.reused)
+    seal(run, std::chrono::steady_clock::now() - began, secrets.key.key, console.platform());
+  if (!results) results = open_results(venue, console);
   write_results(project, options.dotenv, *results, run);
   if (!run.reused) passes.remember(run.record, conditions, run.reports);
-  run.machine_key = key.machine_only;
-  run.recoveries = settle_rescues(project.workspace, true);
+  run.machine_key = secrets.key.machine_only;
+  std::ranges::move(settle_rescues(venue.real, true), std::back_inserter(run.recoveries));
   return run;
 }
 

@@ -5,8 +5,8 @@
 
 #include "receipts/test_case.hpp"
 #include "runner/check/diagnostics.hpp"
+#include "runner/clean/venue.hpp"
 #include "runner/isolation/backend_choice.hpp"
-#include "runner/project/project.hpp"
 #include "runner/store/results.hpp"
 #include "runner/workspace/change_report.hpp"
 
@@ -19,6 +19,9 @@ struct RunOptions {
   bool yes = false;
   bool reuse = false;
   bool dotenv = false;
+  bool setup = false;  ///< Run the steps that are due.
+  bool force = false;  ///< And those that are not.
+  SourceChoice source;
   std::string sandbox{kAutoSandbox};  ///< A backend's name.
   std::optional<fs::path> key_file;
 };
@@ -37,15 +40,19 @@ struct RunResult {
 
 /// A whole run, from the lock to the written receipt. A refusal throws Failure and writes nothing;
 /// once a check has started, there is always a record.
-RunResult run_gate(const Project& project, const RunOptions& options, const Environment& env,
+RunResult run_gate(Venue& venue, const RunOptions& options, const Environment& env,
                    Console& console);
+
+/// `verigate setup`: the steps alone, and nothing is written. The record has no checks.
+RunResult run_setup_alone(Venue& venue, RunOptions options, const Environment& env,
+                          Console& console);
 
 /// For a run that ended with no results: removes an earlier run's, which CI would upload as this
 /// one's. It leaves a folder that a run is using, or that holds tracked files.
 void withdraw_earlier_results(const Selection& selection, const Environment& env);
 
 struct ExecRequest {
-  std::optional<std::string> as;  ///< The check whose settings apply; else the matrix's defaults.
+  std::optional<std::string> as;  ///< The check or step whose settings apply; else the defaults.
   std::vector<std::string> argv;
 };
 

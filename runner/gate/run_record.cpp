@@ -20,13 +20,19 @@ Reason reason_for(ExitCode code) {
 
 }  // namespace
 
-RunRecord initial_record(const Project& project) {
+RunRecord initial_record(const Venue& venue) {
+  const Project& project = venue.project;
   RunRecord record = {
       .gate_version = VERIGATE_VERSION,
       .started_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()),
       .matrix = project.identity,
       .sandbox = {.backend = std::string(sandbox::kNoSandbox)},
-      .shard = project.shard};
+      .shard = project.shard,
+      .clean = venue.checkout != nullptr};
+  if (venue.checkout) record.source = venue.checkout->source().kind;
+  if (!project.matrix.setup.empty()) record.setup.emplace();
+  for (const matrix::Check& step : project.matrix.setup)
+    record.setup->push_back(skipped_record(step, Reason::kRunStopped));
   for (const matrix::Check& check : project.matrix.checks) {
     const bool selected = std::ranges::count(project.selected, check.name) > 0;
     record.checks.push_back(
@@ -35,12 +41,20 @@ RunRecord initial_record(const Project& project) {
   return record;
 }
 
-void record_baseline(RunRecord& record, const Baseline& baseline, const Uncommitted& uncommitted) {
-  const auto& repository = baseline.coverage.scopes.at("").repository;
+void record_baseline(RunRecord& record, const Venue& venue, const Start& start) {
+  const Baseline& baseline = *start.baseline;
   record.fingerprint = baseline.fingerprint;
   record.files = std::ssize(baseline.snapshot.files);
-  record.dirty = !uncommitted.empty();
-  const Binding binding = tree_when_committed(baseline, uncommitted);
+  if (venue.checkout) {
+    const Source& source = venue.checkout->source();
+    record.dirty = source.dirty;
+    record.commit = source.commit;
+    if (venue.real.repository) record.tree = source.tree;
+    return;
+  }
+  const auto& repository = baseline.coverage.scopes.at("").repository;
+  record.dirty = !start.dirty.empty();
+  const Binding binding = tree_when_committed(baseline, start.dirty);
   record.tree = binding.tree;
   record.unbound = binding.why_none;
   if (repository && !record.dirty) record.commit = repository->head;
@@ -52,22 +66,19 @@ void record_ignored(RunRecord& record, const std::vector<std::string>& ignored,
   record.ignored_count = std::ssize(ignored);
 }
 
-void record_checks(RunResult& run, std::vector<CheckResult> checks) {
-  for (CheckResult& check : checks) {
-    CheckRecord& record =
-        *std::ranges::find(run.record.checks, check.record.name, &CheckRecord::name);
-    check.record.approvals = std::move(record.approvals);
-    record = std::move(check.record);
-    if (record.log) run.reports.logs[record.name] = std::move(check.log.text);
-    if (check.log.written) run.reports.long_logs[record.name] = std::move(check.log.written);
-    run.tests[record.name] = std::move(check.tests);
-    run.diagnostics[record.name] = std::move(check.diagnostics);
-    if (record.git_moved.value_or(false) && a_check_moved_git(run.record)) {
-      run.record.tree.reset();
-      run.record.unbound = "check " + named(record.name) + " made git switch, stash or reset";
-    }
-    if (check.failure) record_stop(run, *check.failure);
+void record_check(RunResult& run, CheckRecord& record, CheckResult check) {
+  const std::string label = std::exchange(check.record.name, record.name);
+  check.record.approvals = std::move(record.approvals);
+  record = std::move(check.record);
+  if (record.log) run.reports.logs[label] = std::move(check.log.text);
+  if (check.log.written) run.reports.long_logs[label] = std::move(check.log.written);
+  run.tests[label] = std::move(check.tests);
+  run.diagnostics[label] = std::move(check.diagnostics);
+  if (record.git_moved.value_or(false) && a_check_moved_git(run.record)) {
+    run.record.tree.reset();
+    run.record.unbound = "check " + named(label) + " made git switch, stash or reset";
   }
+  if (check.failure) record_stop(run, *check.failure);
 }
 
 bool record_stop(RunResult& run, const std::exception& error) {
@@ -80,7 +91,7 @@ bool record_stop(RunResult& run, const std::exception& error) {
   run.failure = as_failure(error);
   run.record.reason = reason_for(run.failure->code());
   return run.record.reason == Reason::kWorkspaceChanged ||
-         std::ranges::any_of(run.record.checks,
+         std::ranges::any_of(steps_and_checks(run.record),
                              [](const CheckRecord& check) { return check.started_at.has_value(); });
 }
 

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <iostream>
 
 #include "matrix/canonical.hpp"
@@ -17,6 +19,9 @@ namespace {
 
 using matrix::Containment;
 
+// Installing is what a step is for, and the sandbox keeps it to the workspace and the caches.
+constexpr std::array<std::string_view, 4> kWorkOfSteps = {"global-install", "download-to-file",
+                                                          "file-permission", "eval-exec"};
 constexpr const char* kApprovals = "approvals";
 constexpr std::size_t kMaxRemembered = 1000;
 
@@ -31,11 +36,10 @@ Containment containment_of(const matrix::Check& check, const matrix::Matrix& mat
 
 void refuse(const matrix::Check& check, const std::optional<matrix::Refusal>& refusal) {
   if (!refusal) return;
-  throw Failure(
-      ExitCode::kRefused,
-      (check.name.empty() ? "the command " : "the command of check " + named(check.name) + " ") +
-          receipts::one_line(refusal->problem),
-      receipts::one_line(refusal->remedy));
+  throw Failure(ExitCode::kRefused,
+                (check.name.empty() ? "the command " : "the command of " + title_of(check) + " ") +
+                    receipts::one_line(refusal->problem),
+                receipts::one_line(refusal->remedy));
 }
 
 /// Who approves, if anybody does.
@@ -46,9 +50,10 @@ std::optional<std::string> ask(const std::string& rule, const matrix::Check& che
   if (options.yes) return "--yes";
   const Workspace& workspace = project.workspace;
   const bool unconfined = options.sandbox == sandbox::kNoSandbox;
+  if (check.is_step && !unconfined && std::ranges::count(kWorkOfSteps, rule) > 0) return "setup";
   const std::string setting =
       (unconfined ? "none " : "auto ") + std::string(name_of(network_of(check, project.matrix)));
-  const std::string name = receipts::sha256(receipts::join({workspace.root, setting, rule,
+  const std::string name = receipts::sha256(receipts::join({workspace.real_root(), setting, rule,
                                                             matrix::canonical_form(check.command)},
                                                            {"\0", 1}))
                                .hex();
@@ -59,8 +64,8 @@ std::optional<std::string> ask(const std::string& rule, const matrix::Check& che
     return std::nullopt;
 
   console.flush();
-  std::cerr << "Check " << named(check.name) << " needs approval by the rule " << named(rule)
-            << ":\n  " << receipts::one_line(redacted(secrets, command_text(check.command)))
+  std::cerr << "The " << title_of(check) << " needs approval by the rule " << named(rule) << ":\n  "
+            << receipts::one_line(redacted(secrets, command_text(check.command)))
             << "\nRun it? [y]es, [a]lways for this exact command, [N]o: ";
   std::string reply;
   std::getline(std::cin, reply);
@@ -83,9 +88,11 @@ void screen_command(const matrix::Check& check, const matrix::Matrix& matrix,
 }
 
 void screen_matrix(const matrix::Matrix& matrix, std::string_view backend) {
-  for (const matrix::Check& check : matrix.checks) {
-    refuse(check, admit(check.command, matrix.rules));
-    screen_command(check, matrix, backend);
+  for (const auto* list : {&matrix.setup, &matrix.checks}) {
+    for (const matrix::Check& check : *list) {
+      refuse(check, admit(check.command, matrix.rules));
+      screen_command(check, matrix, backend);
+    }
   }
 }
 

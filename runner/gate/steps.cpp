@@ -2,6 +2,7 @@
 
 #include "receipts/text.hpp"
 #include "runner/redaction/secrets.hpp"
+#include "runner/workspace/outputs.hpp"
 #include "sandbox/variables.hpp"
 
 namespace verigate::runner {
@@ -19,6 +20,12 @@ std::string dotenv_of(const receipts::RunRecord& record, const fs::path& results
          "/" + kJunitFile + "\n";
 }
 
+/// Whether they are made elsewhere than in the real tree.
+bool has_outputs_to_copy(const Project& project) {
+  return !project.matrix.outputs.empty() &&
+         (project.workspace.original || project.matrix.workspace == WorkspaceMode::kIsolated);
+}
+
 }  // namespace
 
 os::Fd open_workspace(const Workspace& workspace, bool alone, Console& console) {
@@ -30,8 +37,7 @@ os::Fd open_workspace(const Workspace& workspace, bool alone, Console& console) 
 
 bool restore_pass(const Project& project, const PassStore& passes, const Conditions& conditions,
                   Console& console, RunResult& run) {
-  const bool has_outputs =
-      project.matrix.workspace == WorkspaceMode::kIsolated && !project.matrix.outputs.empty();
+  const bool has_outputs = has_outputs_to_copy(project);
   auto pass = has_outputs || conditions.doubt ? std::nullopt : passes.find(run.record);
   if (!pass) {
     console.print("verigate: running the checks; " +
@@ -46,10 +52,12 @@ bool restore_pass(const Project& project, const PassStore& passes, const Conditi
   return true;
 }
 
-void announce(const Project& project, const receipts::RunRecord& record, const Environment& env,
+void announce(const Venue& venue, const receipts::RunRecord& record, const Environment& env,
               Console& console) {
-  const std::string mode =
-      project.matrix.workspace == WorkspaceMode::kInPlace ? "" : ", " + record.policy.workspace;
+  const Project& project = venue.project;
+  std::string mode =
+      venue.checkout ? ", a clean checkout of " + venue.checkout->source().title : "";
+  if (project.matrix.workspace != WorkspaceMode::kInPlace) mode += ", " + record.policy.workspace;
   console.print("verigate: " + receipts::count_of(project.selected.size(), "check") + " on " +
                 receipts::abbreviated(record.fingerprint) + " (" +
                 receipts::count_of(static_cast<std::uint64_t>(record.files), "file") + mode +
@@ -78,7 +86,7 @@ void announce(const Project& project, const receipts::RunRecord& record, const E
 
 Rescue save_work(const Project& project, const Baseline& baseline, const Uncommitted& uncommitted,
                  Console& console) {
-  if (project.matrix.workspace != WorkspaceMode::kInPlace) return {};
+  if (project.matrix.workspace != WorkspaceMode::kInPlace || project.workspace.original) return {};
   Rescue saved = save_uncommitted(project.workspace, baseline, uncommitted, console);
   if (saved.files == 0) return saved;
   // Said now, because a gate that is killed can say nothing.
@@ -89,8 +97,17 @@ Rescue save_work(const Project& project, const Baseline& baseline, const Uncommi
   return saved;
 }
 
-Results open_results(const Project& project, Console& console) {
-  return {project.results, project.workspace.root,
+void bring_outputs_back(const Venue& venue, const Isolation& isolation, const Guard& guard,
+                        const Environment& env, Console& console) {
+  if (!has_outputs_to_copy(venue.project) || venue.is_bare()) return;
+  // During a clean run the user may have made or checked out files of the same names.
+  const auto now = venue.checkout ? std::optional(survey(venue.real, env)) : std::nullopt;
+  copy_outputs_back(venue.real, now ? *now : guard.baseline(), guard, venue.project.matrix.outputs,
+                    isolation.policies().protected_paths(), console);
+}
+
+Results open_results(const Venue& venue, Console& console) {
+  return {venue.project.results, venue.real.root,
           [&console](const std::string& text) { console.warn(text); }};
 }
 

@@ -5,6 +5,7 @@
 #include "runner/check/run_check.hpp"
 #include "runner/gate/gate.hpp"
 #include "runner/reuse/passes.hpp"
+#include "runner/reuse/steps.hpp"
 #include "runner/store/keys.hpp"
 #include "runner/store/results.hpp"
 #include "runner/workspace/rescue.hpp"
@@ -29,7 +30,24 @@ struct Secrets {
   SecretFinder finder;  ///< Of the key, and of secret-looking variables, passed or not.
 };
 
-/// Refuses if one of `checks` would get the key in a variable.
+/// What every step of a run may need.
+struct Context {
+  const RunOptions& options;
+  const Secrets& secrets;
+  const Environment& env;
+  Console& console;
+
+  [[nodiscard]] CheckIo io() const { return {console, secrets.finder, options.verbose}; }
+};
+
+/// The files as the next command will find them.
+struct Start {
+  std::unique_ptr<Baseline> baseline;
+  Uncommitted dirty;  ///< A checkout has none.
+  std::vector<StepState> steps;
+};
+
+/// Refuses if one of `checks`, or a set-up step, would get the key in a variable.
 Secrets gather_secrets(LoadedKey key, std::span<const matrix::Check> checks,
                        const matrix::Matrix& matrix, const Environment& env);
 
@@ -38,9 +56,23 @@ Secrets admit(const Project& project, const RunOptions& options, const Environme
               Console& console, receipts::RunRecord& record);
 
 /// Refuses if the key or the results are among the covered files, or if there is uncommitted work
-/// that neither `allow_dirty` nor the matrix allows. Otherwise it returns that work.
-Uncommitted refuse_unfit_workspace(const Project& project, const Baseline& baseline,
-                                   const LoadedKey& key, bool allow_dirty);
+/// that neither `allow_dirty` nor the matrix allows.
+void refuse_unfit_workspace(const Project& project, const Start& start, const LoadedKey& key,
+                            bool allow_dirty);
+
+// setup.cpp
+
+enum class OnDue : std::uint8_t { kRefuse, kWarn, kGoOn };
+
+/// Takes the baseline. A checkout is filled first, with the outputs of the steps before the first
+/// that is due. `done` is how many steps this run has dealt with.
+Start open_files(Venue& venue, const Context& context, OnDue on_due, std::size_t done = 0);
+
+/// Runs the steps that are due, and renews `start` after each. False if one did not pass.
+bool run_setup(Venue& venue, Start& start, const Context& context, RunResult& run);
+
+/// A project whose only check is that step, under its label.
+Project project_of_step(Project project, const matrix::Check& step);
 
 // steps.cpp
 
@@ -51,14 +83,18 @@ os::Fd open_workspace(const Workspace& workspace, bool alone, Console& console);
 bool restore_pass(const Project& project, const PassStore& passes, const Conditions& conditions,
                   Console& console, RunResult& run);
 
-void announce(const Project& project, const receipts::RunRecord& record, const Environment& env,
+void announce(const Venue& venue, const receipts::RunRecord& record, const Environment& env,
               Console& console);
 
 /// Copies uncommitted files aside, if checks could destroy them, and says how to restore them.
 Rescue save_work(const Project& project, const Baseline& baseline, const Uncommitted& uncommitted,
                  Console& console);
 
-Results open_results(const Project& project, Console& console);
+/// Copies the matrix's `outputs` to the real tree, if the checks made them elsewhere.
+void bring_outputs_back(const Venue& venue, const Isolation& isolation, const Guard& guard,
+                        const Environment& env, Console& console);
+
+Results open_results(const Venue& venue, Console& console);
 
 /// Writes a sealed run's reports.
 void write_results(const Project& project, bool dotenv, const Results& results, RunResult& run);
@@ -73,15 +109,15 @@ std::vector<CheckResult> run_checks(const Project& project, const Isolation& iso
 
 // run_record.cpp
 
-receipts::RunRecord initial_record(const Project& project);
+receipts::RunRecord initial_record(const Venue& venue);
 
-void record_baseline(receipts::RunRecord& record, const Baseline& baseline,
-                     const Uncommitted& uncommitted);
+void record_baseline(receipts::RunRecord& record, const Venue& venue, const Start& start);
 
 void record_ignored(receipts::RunRecord& record, const std::vector<std::string>& ignored,
                     const SecretFinder& secrets);
 
-void record_checks(RunResult& run, std::vector<CheckResult> checks);
+/// `record` is the place in the run's record for that check or step.
+void record_check(RunResult& run, receipts::CheckRecord& record, CheckResult check);
 
 /// Notes what ended the run early. False for a refusal, which gets no receipt: no check has
 /// started, and the workspace has not changed.

@@ -125,4 +125,34 @@ std::optional<std::vector<Entry>> read_index_file(const fs::path& file) {
   }
 }
 
+IndexWriter::IndexWriter(receipts::Algorithm algorithm, std::size_t count) : algorithm_(algorithm) {
+  bytes_.reserve(count * 2 * kFixedEntryBytes);
+  add_number(2, 4);
+  add_number(count, 4);
+}
+
+void IndexWriter::add_number(std::uint64_t value, std::size_t size) {
+  while (size-- > 0) bytes_ += static_cast<char>(value >> (CHAR_BIT * size));
+}
+
+void IndexWriter::add(const Entry& entry, const struct stat& status) {
+  constexpr std::size_t kLongPath = 0xFFF;
+  const std::size_t start = bytes_.size();
+  const auto add_all = [&](auto... values) {
+    (add_number(static_cast<std::uint64_t>(values), 4), ...);
+  };
+  add_all(status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_mtim.tv_sec,
+          status.st_mtim.tv_nsec, status.st_dev, status.st_ino, entry.mode, status.st_uid,
+          status.st_gid, status.st_size);
+  bytes_ += raw_id(entry.id, algorithm_);
+  add_number(std::min(entry.path.size(), kLongPath), 2);
+  bytes_ += entry.path;
+  bytes_.append(8 - (bytes_.size() - start) % 8, '\0');
+}
+
+std::string IndexWriter::finish() {
+  const Digest checksum = receipts::Hasher(algorithm_).add(bytes_).finish();
+  return std::move(bytes_.append(raw_id(checksum, algorithm_)));
+}
+
 }  // namespace verigate::runner::git

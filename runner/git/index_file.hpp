@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <vector>
 
 #include "runner/git/reader.hpp"
@@ -14,5 +16,21 @@ std::optional<std::vector<Entry>> parse_index(std::string_view bytes);
 
 /// Likewise. A file that is not there is an index with no entries.
 std::optional<std::vector<Entry>> read_index_file(const fs::path& file);
+
+/// Makes an index of version 2, with no flags.
+class IndexWriter {
+ public:
+  IndexWriter(receipts::Algorithm algorithm, std::size_t count);
+
+  /// In order. Git takes the file for unchanged while it has that `status`.
+  void add(const Entry& entry, const struct stat& status = {});
+  std::string finish();
+
+ private:
+  void add_number(std::uint64_t value, std::size_t size);
+
+  receipts::Algorithm algorithm_;
+  std::string bytes_ = "DIRC";
+};
 
 }  // namespace verigate::runner::git

@@ -78,6 +78,16 @@ std::optional<Location> discover(const fs::path& start, const Environment& env) 
   return location;
 }
 
+fs::path index_being_committed(const Location& location, const Environment& env) {
+  const fs::path given = sandbox::value_of(env, "GIT_INDEX_FILE");
+  const auto hooked = given.empty() ? std::nullopt : discover(fs::current_path(), env);
+  if (!hooked || hooked->git_dir != location.git_dir) return location.index_file;
+  if (const auto real = os::real_path(location.root / given)) return *real;
+  if (given == ".git/index" || given == location.git_dir / "index") return location.index_file;
+  throw Failure(ExitCode::kRefused, "GIT_INDEX_FILE names " + named(given) + ", which is not there",
+                "Unset it.");
+}
+
 std::optional<Location> locate_bare(const fs::path& git_dir) {
   auto location = locate(git_dir, git_dir);
   if (location) location->root = location->git_dir;

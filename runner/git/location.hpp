@@ -25,6 +25,9 @@ std::optional<Location> discover(const fs::path& start, const Environment& env);
 /// As discover(), but a bare repository will do. Its `root` is then its git folder.
 std::optional<Location> discover_objects(const fs::path& start, const Environment& env);
 
+/// The index that `git commit` would commit there. In a hook, GIT_INDEX_FILE may name any file.
+fs::path index_being_committed(const Location& location, const Environment& env);
+
 /// The git folder as a bare repository, if it is one.
 std::optional<Location> locate_bare(const fs::path& git_dir);
 

@@ -27,6 +27,12 @@ std::string_view octal(Mode mode);
 std::string object_header(std::string_view type, std::uint64_t size);
 Digest blob_id(std::string_view bytes, receipts::Algorithm algorithm);
 
+/// An id as git stores it.
+inline std::string_view raw_id(const Digest& id, receipts::Algorithm algorithm) {
+  return id.raw().substr(
+      0, algorithm == receipts::Algorithm::kSha1 ? receipts::kSha1Bytes : receipts::kSha256Bytes);
+}
+
 /// An id as git prints it.
 std::string id_text(const Digest& id, receipts::Algorithm algorithm);
 
@@ -46,8 +52,6 @@ std::span<const Item> starting_with(std::span<const Item> items, std::string_vie
 template <typename Item, typename IdOf>
 Digest tree_id(std::span<const Item> items, const IdOf& id_of, receipts::Algorithm algorithm,
                std::size_t skipped = 0) {
-  const std::size_t id_size =
-      algorithm == receipts::Algorithm::kSha1 ? receipts::kSha1Bytes : receipts::kSha256Bytes;
   std::string body;
   while (!items.empty()) {
     const std::string_view path = items.front().path;
@@ -59,7 +63,7 @@ Digest tree_id(std::span<const Item> items, const IdOf& id_of, receipts::Algorit
                                 : std::invoke(id_of, members.front());
     body.append(is_folder ? "40000" : octal(members.front().mode)) += ' ';
     body.append(path.substr(0, slash).substr(skipped)) += '\0';
-    body += id.raw().substr(0, id_size);
+    body += raw_id(id, algorithm);
     items = items.subspan(members.size());
   }
   return receipts::Hasher(algorithm).add(object_header("tree", body.size())).add(body).finish();

@@ -83,6 +83,15 @@ std::unique_ptr<sandbox::Backend> BackendChoice::settle(const sandbox::Policy& p
   return unconfined("the sandbox cannot be set up (" + faults + ")", console);
 }
 
+bool will_have_mounts(std::string_view name, const matrix::Matrix& matrix, const Environment& env) {
+  return std::ranges::any_of(sandbox::backends(), [&](const sandbox::BackendKind& kind) {
+    if (!is_candidate(kind, reconcile(name, name_of(matrix.sandbox)))) return false;
+    const auto backend = kind.make(usable_landlock_abi(env));
+    return backend->guarantees({}).contains(sandbox::Guarantee::kNestedRules) &&
+           backend->run({}, {}, {}).succeeded();
+  });
+}
+
 Failure no_isolation(const std::string& detail) {
   return {ExitCode::kNoIsolation, "the sandbox cannot be set up: " + receipts::one_line(detail),
           remedy_for(sandbox::find_restriction()) +

@@ -41,6 +41,9 @@ class BackendChoice {
       candidates_;
 };
 
+/// Whether the backend that a run will get can show one folder in place of another.
+bool will_have_mounts(std::string_view name, const matrix::Matrix& matrix, const Environment& env);
+
 /// Explains a set-up that failed with `detail`.
 Failure no_isolation(const std::string& detail);
 

@@ -8,6 +8,7 @@
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
 #include "runner/base/files.hpp"
+#include "runner/isolation/moved_backend.hpp"
 #include "sandbox/path_rules.hpp"
 
 namespace verigate::runner {
@@ -67,6 +68,13 @@ Isolation::Isolation(const Project& project, const Baseline& baseline,
   for (const matrix::Check* check : checks) {
     const auto own = backend_->guarantees(policies_.without_paths(*check));
     std::erase_if(guarantees_, [&](sandbox::Guarantee one) { return !own.contains(one); });
+  }
+  policies_.set_mounts(protects_workspace());
+  if (const auto& original = project.workspace.original; original && original->gives_way) {
+    // Its dependencies were left naming the real tree.
+    if (!protects_workspace())
+      throw no_isolation("mounts worked in a trial, and not for this checkout");
+    backend_ = showing_in_place(std::move(backend_), project.workspace, baseline);
   }
   refuse_obstacles(checks, console);
   if (protects_workspace()) policies_.show_index_being_committed();

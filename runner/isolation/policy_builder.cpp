@@ -7,10 +7,14 @@
 
 #include "matrix/values.hpp"
 #include "runner/base/files.hpp"
+#include "runner/base/relocation.hpp"
 #include "runner/git/state.hpp"
+#include "runner/isolation/step_rules.hpp"
 #include "runner/isolation/workspace_rules.hpp"
 #include "runner/store/state.hpp"
+#include "sandbox/clean_config.hpp"
 #include "sandbox/default_policy.hpp"
+#include "sandbox/download_caches.hpp"
 #include "sandbox/path_rules.hpp"
 #include "sandbox/toolchains.hpp"
 #include "sandbox/variables.hpp"
@@ -65,6 +69,15 @@ std::optional<std::string> upstream_of(const matrix::Network& network, const Env
   return std::nullopt;
 }
 
+Environment variables_for(const Workspace& workspace, Environment host) {
+  if (!workspace.original) return host;
+  const Relocation relocation = {workspace.real_root(), workspace.root};
+  for (const auto& [name, value] : sandbox::allowlisted(host, {})) {
+    if (host.contains(name)) host[name] = relocation.of_text(host[name]);
+  }
+  return host;
+}
+
 bool is_read_only(const matrix::Check& check, const matrix::Matrix& matrix) {
   return check.read_only || matrix.workspace == matrix::WorkspaceMode::kReadOnly;
 }
@@ -73,13 +86,15 @@ PolicyBuilder::PolicyBuilder(const Project& project, const Baseline& baseline,
                              std::optional<fs::path> key_file, const Environment& env)
     : project_(project),
       baseline_(baseline),
-      env_(env),
-      home_(sandbox::home_of(env)),
+      env_(variables_for(project.workspace, env)),
+      home_(sandbox::home_of(env_)),
       git_rules_(git_rules(project.workspace, baseline)) {
   const Workspace& workspace = project.workspace;
   const bool online = project.matrix.profile == matrix::Profile::kDevelopment;
   base_ = sandbox::default_policy(
-      workspace.root, env, online ? sandbox::Network::kHost : sandbox::Network::kLoopbackOnly);
+      workspace.root, env_, online ? sandbox::Network::kHost : sandbox::Network::kLoopbackOnly);
+  // Some of the files that choose a toolchain lie in the folders above the real tree.
+  if (workspace.original) sandbox::show_home_toolchains(base_, workspace.real_root(), env_);
   base_.act_for = owners_to_act_for(workspace, baseline);
   for (const git::Repository* repository : baseline.coverage.repositories()) {
     for (const fs::path& store : git::alternates_of(repository->location)) {
@@ -87,7 +102,7 @@ PolicyBuilder::PolicyBuilder(const Project& project, const Baseline& baseline,
     }
   }
   protect_git(base_);
-  hide_workspace_secrets(base_, workspace, baseline, env);
+  hide_workspace_secrets(base_, workspace, baseline, env_);
   // Other runs may keep a key in the usual state folder.
   for (const auto& secret :
        {workspace.state, state_folder({{"HOME", home_.value_or("")}}), std::move(key_file)}) {
@@ -107,7 +122,7 @@ void PolicyBuilder::show_index_being_committed() {
 
 Policy PolicyBuilder::policy() const {
   Policy policy = base_;
-  hide_keys(policy);
+  hide_closed_paths(policy);
   return policy;
 }
 
@@ -127,6 +142,13 @@ Policy PolicyBuilder::policy_for(const matrix::Check& check, const Snapshot& fil
   if (!check.env.empty())
     sandbox::show_named_toolchains(policy, project_.workspace.root,
                                    sandbox::allowlisted(check.env, {}));
+  if (check.is_step) {
+    sandbox::show(policy, "/etc/resolv.conf");
+    sandbox::show_named_toolchains(policy, project_.workspace.root,
+                                   sandbox::installer_variables(env_));
+    sandbox::show_installer_configs(policy, env_);
+    open_caches(policy, env_, closed_paths(), has_mounts_);
+  }
   // The rules of each step below outrank those of the steps before it.
   grant(placement.paths, policy);
   if (is_read_only(check, project_.matrix))
@@ -136,7 +158,7 @@ Policy PolicyBuilder::policy_for(const matrix::Check& check, const Snapshot& fil
     sandbox::deny_writing(policy, path);
   for (const fs::path& path : matches(placement.paths.deny_read))
     sandbox::deny_reading(policy, path, Access::kDenied);
-  hide_keys(policy);
+  hide_closed_paths(policy);
   return policy;
 }
 
@@ -169,8 +191,35 @@ void PolicyBuilder::protect_git(Policy& policy) const {
   }
 }
 
-void PolicyBuilder::hide_keys(Policy& policy) const {
-  for (const fs::path& key : keys_) sandbox::deny_reading(policy, key, Access::kHidden);
+std::set<fs::path> PolicyBuilder::closed_paths() const {
+  std::set<fs::path> closed = keys_;
+  if (const auto& original = project_.workspace.original)
+    closed.insert(original->closed.begin(), original->closed.end());
+  return closed;
+}
+
+void PolicyBuilder::hide_closed_paths(Policy& policy) const {
+  const Workspace& workspace = project_.workspace;
+  // A checkout lies in the state folder, and borrows the objects of the real repository.
+  std::vector<PathRule> kept;
+  if (workspace.original) {
+    std::ranges::copy_if(policy.paths, std::back_inserter(kept), [&](const PathRule& rule) {
+      return os::is_within(rule.path, workspace.root);
+    });
+    for (const git::Repository* repository : baseline_.coverage.repositories()) {
+      for (const fs::path& store : git::alternates_of(repository->location))
+        kept.push_back({store, Access::kReadOnly});
+    }
+    std::erase_if(policy.paths,
+                  [&](const PathRule& rule) { return os::is_within(rule.path, workspace.root); });
+  }
+  fs::path outer;
+  for (const fs::path& path : closed_paths()) {
+    if (workspace.original && os::is_within(path, outer)) continue;
+    sandbox::deny_reading(policy, path, Access::kHidden);
+    outer = path;
+  }
+  policy.paths.insert(policy.paths.end(), kept.begin(), kept.end());
 }
 
 std::set<fs::path> PolicyBuilder::matches(const std::vector<PathPattern>& patterns) const {
@@ -192,15 +241,18 @@ std::set<fs::path> PolicyBuilder::matches(const std::vector<PathPattern>& patter
 }
 
 std::set<std::string> PolicyBuilder::protected_paths() const {
-  std::set<fs::path> all = keys_;
-  all.insert(project_.results);
+  const Workspace& workspace = project_.workspace;
+  std::set<fs::path> all;
+  const Relocation relocation = {workspace.real_root(), workspace.root};
+  for (const fs::path& key : keys_) all.insert(relocation.of_path(key));
+  all.insert(relocation.of_path(project_.results));
   for (const PathRule& rule : git_rules_) {
     // A private copy needs the file that points to a submodule's git folder.
     if (rule.access == Access::kThrowaway) all.insert(rule.path);
   }
   std::set<std::string> paths;
   for (const fs::path& path : all) {
-    if (const auto inside = project_.workspace.relative(path)) paths.insert(*inside);
+    if (const auto inside = workspace.relative(path)) paths.insert(*inside);
   }
   return paths;
 }

@@ -16,6 +16,7 @@ class PolicyBuilder {
   PolicyBuilder(const Project& project, const Baseline& baseline, std::optional<fs::path> key_file,
                 const Environment& env);
 
+  void set_mounts(bool has_mounts) { has_mounts_ = has_mounts; }
   void set_view(const sandbox::View& view) { base_.view = view; }
 
   /// Under `git commit -a` the index being committed is not the usual file. This shows it as that,
@@ -44,17 +45,23 @@ class PolicyBuilder {
  private:
   void grant(const CheckPaths& paths, sandbox::Policy& policy) const;
   void protect_git(sandbox::Policy& policy) const;
-  void hide_keys(sandbox::Policy& policy) const;
+  [[nodiscard]] std::set<fs::path> closed_paths() const;
+  void hide_closed_paths(sandbox::Policy& policy) const;
   [[nodiscard]] std::map<std::string, std::string> describe(const sandbox::Policy& policy) const;
 
   const Project& project_;
   const Baseline& baseline_;
-  const Environment& env_;
+  Environment env_;
   std::optional<fs::path> home_;
   sandbox::Policy base_;
   std::vector<sandbox::PathRule> git_rules_;
   std::set<fs::path> keys_;
+  bool has_mounts_ = false;
 };
+
+/// The host's variables. In a clean run, the usual ones name the checkout in place of the real
+/// tree.
+Environment variables_for(const Workspace& workspace, Environment host);
 
 bool is_read_only(const matrix::Check& check, const matrix::Matrix& matrix);
 

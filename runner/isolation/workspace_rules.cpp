@@ -31,8 +31,11 @@ std::optional<sandbox::Owners> owners_to_act_for(const Workspace& workspace,
   };
   for (const File& file : baseline.snapshot.files) add(file.owner, file.group);
   add_path(workspace.root);
-  for (const git::Repository* repository : baseline.coverage.repositories())
+  for (const git::Repository* repository : baseline.coverage.repositories()) {
     add_path(repository->location.git_dir);
+    if (workspace.original)
+      std::ranges::for_each(git::alternates_of(repository->location), add_path);
+  }
   constexpr std::size_t kSampled = 1000;
   const std::span ignored(baseline.snapshot.ignored_files);
   std::ranges::for_each(ignored.first(std::min(ignored.size(), kSampled)), add_path);

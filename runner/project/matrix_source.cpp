@@ -63,14 +63,18 @@ MatrixSource read_matrix(const std::optional<fs::path>& file, const fs::path& ro
   }
 }
 
-MatrixSource read_matrix(const git::Revision& revision, const fs::path& start,
+StoredFiles files_of(const git::Revision& revision) {
+  const std::string name = revision.commit.substr(0, 12);
+  return {revision.location, name, "the commit " + name, revision.commit,
+          [&revision](const std::string& path) { return revision.file(path); }};
+}
+
+MatrixSource read_matrix(const StoredFiles& files, const fs::path& start,
                          const std::optional<fs::path>& file) {
-  const auto exists = [&](const fs::path& path) {
-    return revision.reader->resolve(revision.commit + ":" + path.native()).has_value();
-  };
-  std::string folder = folder_below(revision.location.root, start);
+  const auto exists = [&](const fs::path& path) { return files.read(path).has_value(); };
+  std::string folder = folder_below(files.location.root, start);
   std::optional<fs::path> path =
-      file ? file->lexically_normal().lexically_relative(revision.location.root)
+      file ? file->lexically_normal().lexically_relative(files.location.root)
            : only_matrix(folder, exists);
   for (std::string above = folder; !path && !above.empty();) {
     above = std::string(folder_of(std::string_view(above).substr(0, above.size() - 1)));
@@ -78,16 +82,15 @@ MatrixSource read_matrix(const git::Revision& revision, const fs::path& start,
     if (path) folder = above;
   }
   // A bare repository has no folder to start in.
-  if (file && revision.location.root == revision.location.git_dir &&
+  if (file && files.location.root == files.location.git_dir &&
       std::ranges::count(kMatrixNames, file->filename()) > 0)
     folder = folder_of(path->native());
-  auto bytes = path ? revision.file(*path) : std::nullopt;
+  auto bytes = path ? files.read(*path) : std::nullopt;
   // Every matrix has a colon, so text without one is a symlink's target.
   if (bytes && bytes->find_first_of(":\n") == std::string::npos)
-    bytes = revision.file((path->parent_path() / *bytes).lexically_normal());
-  if (!bytes) return {.folder = folder, .revision = revision.commit};
-  return {*bytes, revision.commit.substr(0, 12) + ":" + path->native(), *path, folder,
-          revision.commit};
+    bytes = files.read((path->parent_path() / *bytes).lexically_normal());
+  if (!bytes) return {.folder = folder, .revision = files.commit, .sought_in = files.title};
+  return {*bytes, files.name + ":" + path->native(), *path, folder, files.commit, files.title};
 }
 
 }  // namespace verigate::runner

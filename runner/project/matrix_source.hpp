@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -15,6 +16,7 @@ struct MatrixSource {
   std::optional<std::string> file;  ///< From the workspace's root. Empty if there is no matrix.
   std::string folder;               ///< Where it applies: empty, or ending in '/'.
   std::optional<std::string> revision;
+  std::optional<std::string> sought_in;  ///< The title of the StoredFiles, if it is from such.
 };
 
 /// The folder's matrix file. Throws Failure if it has two.
@@ -26,8 +28,20 @@ std::optional<fs::path> nearest_matrix(const fs::path& start, const fs::path& ro
 MatrixSource read_matrix(const std::optional<fs::path>& file, const fs::path& root,
                          const std::string& folder);
 
+/// Files that git holds, such as a commit's.
+struct StoredFiles {
+  git::Location location;
+  std::string name;   ///< What git would put before ":PATH".
+  std::string title;  ///< Such as "the index".
+  std::optional<std::string> commit;
+  std::function<std::optional<std::string>(const std::string& path)> read;
+};
+
+/// The revision must outlive the result.
+StoredFiles files_of(const git::Revision& revision);
+
 /// `file` if it is given, else the nearest matrix file from `start` upwards.
-MatrixSource read_matrix(const git::Revision& revision, const fs::path& start,
+MatrixSource read_matrix(const StoredFiles& files, const fs::path& start,
                          const std::optional<fs::path>& file);
 
 /// The path from the root with a final slash, or nothing for the root and for a path outside.

@@ -14,15 +14,25 @@ using matrix::in_quotes;
 using matrix::MatrixError;
 using matrix::PathSetting;
 
+PathPattern pattern_of(const std::string& text, const Workspace& workspace) {
+  if (text.starts_with('/')) return {"/", text.substr(1)};
+  return {workspace.real_root() / workspace.matrix_folder, text};
+}
+
+PathPattern in_checkout(const PathPattern& pattern, const Workspace& workspace) {
+  const fs::path path = (pattern.base / pattern.rest).lexically_normal();
+  if (!workspace.original || !os::is_within(path, workspace.real_root())) return pattern;
+  return {workspace.root, path.lexically_relative(workspace.real_root())};
+}
+
 PathPattern pattern_of(const PathSetting& setting, const Workspace& workspace,
                        const Environment& env) {
   const std::string& text = setting.text;
-  if (text.starts_with('/')) return {"/", text.substr(1)};
-  if (!text.starts_with('~')) return {workspace.root / workspace.matrix_folder, text};
+  if (!text.starts_with('~')) return in_checkout(pattern_of(text, workspace), workspace);
   const auto home = sandbox::home_of(env);
   if (!home)
     throw MatrixError(setting.where, "there is no home folder for " + in_quotes(text), "Set HOME.");
-  return {*home, "." + text.substr(1)};
+  return in_checkout({*home, "." + text.substr(1)}, workspace);
 }
 
 os::Resolved grant(const fs::path& path, const PathSetting& setting, const Workspace& workspace) {
@@ -63,6 +73,11 @@ void refuse_movable_links(const os::Resolved& granted, const PathSetting& settin
 }
 
 }  // namespace
+
+fs::path from_matrix_folder(const std::string& text, const Workspace& workspace) {
+  const auto [base, rest] = in_checkout(pattern_of(text, workspace), workspace);
+  return base / rest;
+}
 
 std::set<fs::path> expand(const PathPattern& pattern) {
   std::set<fs::path> paths;
@@ -107,7 +122,7 @@ CheckPaths resolve_paths(const matrix::Paths& paths, const Workspace& workspace,
   for (const PathSetting& setting : paths.deny_read) {
     for (const fs::path& path :
          expand(resolved.deny_read.emplace_back(pattern_of(setting, workspace, env)))) {
-      if (!os::is_within(workspace.root, os::real_path(path).value_or(""))) continue;
+      if (!os::is_within(workspace.real_root(), os::real_path(path).value_or(""))) continue;
       throw MatrixError(setting.where,
                         in_quotes(setting.text) + " holds the workspace, which checks must read",
                         "Name a narrower path.");

@@ -25,6 +25,10 @@ struct CheckPaths {
   std::vector<PathPattern> deny_read;
 };
 
+/// Where a path from the matrix leads. In a clean run the workspace's own path means the checkout,
+/// and `..` still leads to what is beside the real workspace.
+fs::path from_matrix_folder(const std::string& text, const Workspace& workspace);
+
 /// Throws matrix::MatrixError.
 CheckPaths resolve_paths(const matrix::Paths& paths, const Workspace& workspace,
                          const Environment& env);

@@ -32,7 +32,7 @@ fs::path results_folder(const fs::path& wanted, const fs::path& root) {
 
 /// A `cwd` outside the workspace is refused first, so that no message tells what exists there.
 fs::path working_folder(const matrix::Check& check, const Workspace& workspace) {
-  const auto resolved = os::follow(workspace.root / workspace.matrix_folder / check.cwd);
+  const auto resolved = os::follow(from_matrix_folder(check.cwd, workspace));
   if (!resolved || !os::is_within(resolved->path, workspace.root)) {
     throw matrix::MatrixError(
         check.cwd_location, "cwd " + matrix::in_quotes(check.cwd) + " leaves the workspace",
@@ -41,7 +41,9 @@ fs::path working_folder(const matrix::Check& check, const Workspace& workspace) 
   std::error_code absent;
   if (!fs::is_directory(resolved->path, absent)) {
     throw matrix::MatrixError(
-        check.cwd_location, "cwd " + matrix::in_quotes(check.cwd) + " is not an existing folder",
+        check.cwd_location,
+        "cwd " + matrix::in_quotes(check.cwd) + " is not an existing folder" +
+            (workspace.original ? " in the clean checkout" : ""),
         "Correct it or, if an earlier check makes the folder, start the command with 'cd'.");
   }
   return resolved->path;
@@ -69,10 +71,10 @@ SelectedMatrix select_matrix(const MatrixSource& source, const Selection& select
   if (!source.file && (selection.matrix_from || !selection.overrides.replace_checks())) {
     throw Failure(
         ExitCode::kRefused,
-        "there is no verigate.yml " +
-            (source.revision ? "in the commit " + source.revision->substr(0, 12) : "here"),
-        source.revision ? "Commit one there first."
-                        : "Run 'verigate init' to write one, or pass --test-command 'make test'.");
+        "there is no verigate.yml " + (source.sought_in ? "in " + *source.sought_in : "here"),
+        source.sought_in
+            ? "Commit or stage one there first, or take another commit's with --matrix-from."
+            : "Run 'verigate init' to write one, or pass --test-command 'make test'.");
   }
   SelectedMatrix chosen = {.matrix = matrix::load(source.bytes, source.name, selection.overrides),
                            .shard = selection.shard};
@@ -92,8 +94,7 @@ std::optional<fs::path> named_file(const Selection& selection) {
 
 MatrixSource trusted_matrix(const Selection& selection, const Environment& env) {
   const fs::path start = start_folder(selection);
-  return read_matrix(git::Revision{start, *selection.matrix_from, env}, start,
-                     named_file(selection));
+  return read_matrix(files_of({start, *selection.matrix_from, env}), start, named_file(selection));
 }
 
 /// With a notice if the project's own matrix differs. A fault in its own is no error.
@@ -146,6 +147,23 @@ Project find_project(const Selection& selection, const Environment& env) {
       select_trusted(trusted, selection, [&] { return own_matrix(find_site(selection, env)); })};
 }
 
+/// With the folder where it applies.
+std::pair<SelectedMatrix, std::string> choose_matrix(const StoredFiles& files,
+                                                     const Selection& selection,
+                                                     const Environment& env) {
+  const fs::path start = start_folder(selection);
+  const auto own = [&] { return read_matrix(files, start, named_file(selection)); };
+  if (selection.matrix_from) {
+    const MatrixSource trusted = trusted_matrix(selection, env);
+    return {select_trusted(trusted, selection, own), trusted.folder};
+  }
+  MatrixSource source = own();
+  // A file that -f names is taken from the disk, unless git has it.
+  if (!source.file && selection.file)
+    source = read_matrix(named_file(selection), files.location.root, source.folder);
+  return {select_matrix(source, selection), source.folder};
+}
+
 }  // namespace
 
 fs::path Selection::resolve(const fs::path& path) const { return fs::absolute(directory / path); }
@@ -188,36 +206,46 @@ Site site_for_run(const Selection& selection, const Environment& env) {
   }
 }
 
-Project load_project(const Selection& selection, const Environment& env) {
-  Project project = find_project(selection, env);
-  Workspace& workspace = project.workspace;
+void place_checks(Project& project, const fs::path& start, const Environment& env) {
+  const Workspace& workspace = project.workspace;
   matrix::Faults faults;
-  for (const matrix::Check& check : project.matrix.checks) {
+  const auto place = [&](const std::string& name, const matrix::Check& check) {
     faults.attempt([&] {
-      project.placements[check.name] = {working_folder(check, workspace),
-                                        resolve_paths(check.paths, workspace, env)};
+      project.placements[name] = {name.empty() ? start : working_folder(check, workspace),
+                                  resolve_paths(check.paths, workspace, env)};
     });
-  }
-  faults.attempt([&] {
-    project.placements[""] = {start_folder(selection),
-                              resolve_paths(project.matrix.defaults.paths, workspace, env)};
-  });
+  };
+  for (const matrix::Check& step : project.matrix.setup)
+    place(receipts::step_label(step.name), step);
+  for (const matrix::Check& check : project.matrix.checks) place(check.name, check);
+  place("", project.matrix.defaults);
   faults.throw_if_any();
+}
 
-  workspace.matrix_ignore = project.matrix.ignore;
+Project load_project(const Selection& selection, const Environment& env) {
+  Project project = read_project(selection, env);
+  place_checks(project, start_folder(selection), env);
+  return project;
+}
+
+Project read_project(const Selection& selection, const Environment& env) {
+  Project project = find_project(selection, env);
+  project.workspace.matrix_ignore = project.matrix.ignore;
+  return project;
+}
+
+Project read_project(const StoredFiles& files, const Selection& selection, const Environment& env) {
+  const auto [chosen, folder] = choose_matrix(files, selection, env);
+  const Workspace workspace = {
+      .root = files.location.root, .repository = files.location, .state = state_folder(env)};
+  Project project = {site_at(workspace, folder, selection), chosen};
+  project.workspace.matrix_ignore = project.matrix.ignore;
   return project;
 }
 
 SelectedMatrix load_matrix(const git::Revision& commit, const Selection& selection,
                            const Environment& env) {
-  const fs::path start = start_folder(selection);
-  const auto own = [&] { return read_matrix(commit, start, named_file(selection)); };
-  if (selection.matrix_from) return select_trusted(trusted_matrix(selection, env), selection, own);
-  MatrixSource source = own();
-  // A file that -f names is taken from the disk, unless the commit has it.
-  if (!source.file && selection.file)
-    source = read_matrix(named_file(selection), commit.location.root, source.folder);
-  return select_matrix(source, selection);
+  return choose_matrix(files_of(commit), selection, env).first;
 }
 
 }  // namespace verigate::runner

@@ -8,7 +8,7 @@
 #include "matrix/loader.hpp"
 #include "runner/base/failure.hpp"
 #include "runner/fingerprint/baseline.hpp"
-#include "runner/git/revision.hpp"
+#include "runner/project/matrix_source.hpp"
 #include "runner/project/path_settings.hpp"
 
 namespace verigate::runner {
@@ -54,7 +54,7 @@ struct SelectedMatrix {
 
 /// A validated matrix in its workspace.
 struct Project : Site, SelectedMatrix {
-  std::map<std::string, Placement> placements;  ///< By check, and under "" for `defaults`.
+  std::map<std::string, Placement> placements;  ///< By name or step label; `defaults` is "".
 };
 
 /// The real path of -C.
@@ -69,6 +69,14 @@ Site site_for_run(const Selection& selection, const Environment& env);
 
 /// Throws Failure or matrix::MatrixError.
 Project load_project(const Selection& selection, const Environment& env);
+
+/// The two halves of load_project(), between which a clean run goes to its checkout. `start` is the
+/// working folder for a command that is no check.
+Project read_project(const Selection& selection, const Environment& env);
+void place_checks(Project& project, const fs::path& start, const Environment& env);
+
+/// By the matrix among those files, unless the selection names another.
+Project read_project(const StoredFiles& files, const Selection& selection, const Environment& env);
 
 /// The matrix to verify a commit by: its own, unless the selection names another. Throws likewise.
 SelectedMatrix load_matrix(const git::Revision& commit, const Selection& selection,

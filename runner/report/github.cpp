@@ -73,7 +73,7 @@ std::vector<Diagnostic> findings_of(const CheckRecord& check, const RunResult& r
 /// The checks take turns, so that a noisy one leaves room for the others.
 std::string annotations(const RunResult& run, bool warnings, std::size_t room) {
   std::multimap<std::size_t, std::string> by_turn;
-  for (const CheckRecord& check : run.record.checks) {
+  for (const CheckRecord& check : steps_and_checks(run.record)) {
     std::size_t turn = 0;
     for (const Diagnostic& finding : findings_of(check, run, warnings))
       by_turn.emplace(turn++, annotation(check.name, finding));

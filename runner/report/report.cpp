@@ -10,16 +10,20 @@ namespace {
 
 using receipts::CheckRecord;
 
-void print_change(const RunResult& run, const Site& site, Console& console) {
+void print_faults(const RunResult& run, Console& console) {
+  console.print(failure_excerpts(run.record, run.reports.logs, console.style()));
   if (!run.change.diff.empty()) console.print("\n" + run.change.diff);
-  for (const CheckRecord& check : run.record.checks) {
+  for (const CheckRecord& check : steps_and_checks(run.record)) {
     if (check.change_count > 0)
       console.print_to(STDERR_FILENO, "\n" + receipts::explain_change(check));
   }
+}
+
+void print_patch(const RunResult& run, const Site& site, Console& console) {
   if (run.change.why_no_patch)
     console.warn("there is no patch, because " + *run.change.why_no_patch);
   if (!run.change.patch) return;
-  const fs::path& root = site.workspace.root;
+  const fs::path& root = site.workspace.real_root();
   const bool at_root = for_display(root) == ".";
   const fs::path patch = site.results / kPatchFile;
   // Run in a subfolder, `git apply` silently skips the paths outside it.
@@ -35,8 +39,8 @@ void print_change(const RunResult& run, const Site& site, Console& console) {
 void report_run(const RunResult& run, const Project& project, const Environment& env,
                 Console& console) {
   const receipts::Style style = console.style();
-  console.print(failure_excerpts(run.record, run.reports.logs, style));
-  print_change(run, project, console);
+  print_faults(run, console);
+  print_patch(run, project, console);
   if (run.failure) console.print_to(STDERR_FILENO, "\n" + message_of(*run.failure));
   console.print("\n" + table_of(run.record, style) + "\n" + verdict_of(run.record, style));
   std::string receipt =
@@ -45,6 +49,19 @@ void report_run(const RunResult& run, const Project& project, const Environment&
     receipt += " (only this machine can verify it; set VERIGATE_KEY to share it)";
   console.print(receipt + "\n");
   tell_github(run, project, env, console);
+  for (const std::string& recovery : run.recoveries) console.warn(recovery);
+}
+
+void report_setup(const RunResult& run, Console& console) {
+  if (!run.record.setup) return console.print("The matrix has no 'setup' steps.\n");
+  print_faults(run, console);
+  if (run.failure) console.print_to(STDERR_FILENO, "\n" + message_of(*run.failure));
+  const receipts::Style style = console.style();
+  console.print(
+      "\n" + table_of(run.record, style) + "\n" +
+      (run.record.reason
+           ? style.paint(receipts::Tone::kBad, "FAILED") + "  the set-up is not complete\n"
+           : style.paint(receipts::Tone::kGood, "READY") + "  the set-up is up to date\n"));
   for (const std::string& recovery : run.recoveries) console.warn(recovery);
 }
 

@@ -8,6 +8,9 @@ namespace verigate::runner {
 void report_run(const RunResult& run, const Project& project, const Environment& env,
                 Console& console);
 
+/// Likewise for the set-up steps alone.
+void report_setup(const RunResult& run, Console& console);
+
 // What the gate tells GitHub Actions. Each does nothing elsewhere, and none can fail a run.
 
 void set_github_outputs(const Environment& env,

@@ -42,7 +42,7 @@ std::optional<StoredPass> open_pass(std::string_view bytes, const receipts::Key&
   const receipts::Envelope envelope = receipts::read_envelope(pass.reports.receipt);
   if (!is_signed_by(envelope, key)) return std::nullopt;
   pass.record = record_of(envelope);
-  for (const receipts::CheckRecord& check : pass.record.checks) {
+  for (const receipts::CheckRecord& check : steps_and_checks(pass.record)) {
     if (!check.log) continue;
     const std::string& log = pass.reports.logs[check.name] = next();
     if (receipts::sha256(log) != check.log) return std::nullopt;
@@ -58,14 +58,14 @@ void store_pass(const std::optional<fs::path>& state, const receipts::RunRecord&
     const auto whole = reports.long_logs.find(name);
     size += whole == reports.long_logs.end() ? log.size() : Stamp::at(whole->second.get(), "").size;
   }
-  if (size + record.checks.size() + 2 > kMaxBytes) return;
+  if (size + reports.logs.size() + 2 > kMaxBytes) return;
   // A file that was cut short fails its digests, so it need not be written atomically.
   const os::Fd folder = open_state(state, kFolder);
   write_atomically(folder.get(), name_of(record), reports.receipt + '\0', kPrivateFile);
   const os::Fd file = os::open_at(folder.get(), name_of(record), O_WRONLY | O_APPEND | O_NOFOLLOW);
   const auto put = [&](std::string_view bytes) { os::write_all(file.get(), bytes); };
   put(reports.junit);
-  for (const receipts::CheckRecord& check : record.checks) {
+  for (const receipts::CheckRecord& check : steps_and_checks(record)) {
     if (!check.log) continue;
     put({"\0", 1});
     const auto whole = reports.long_logs.find(check.name);
@@ -81,7 +81,7 @@ void store_pass(const std::optional<fs::path>& state, const receipts::RunRecord&
 }  // namespace
 
 PassStore::PassStore(const Workspace& workspace, const receipts::Key& key)
-    : state_(workspace.state), workspace_name_(state_name(workspace.root)), key_(key) {}
+    : state_(workspace.state), workspace_name_(state_name(workspace.real_root())), key_(key) {}
 
 std::optional<StoredPass> PassStore::find(const receipts::RunRecord& wanted) const {
   try {

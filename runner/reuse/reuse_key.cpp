@@ -21,6 +21,7 @@ constexpr std::size_t kManyFiles = 500'000;
 void add_record(const Project& project, const receipts::RunRecord& record, Conditions& conditions) {
   conditions.add("the files or their permissions",
                  record.fingerprint.hex() + record.tree.value_or(""));
+  conditions.add("the kind of run", record.source.value_or(""));
   conditions.add("the matrix", record.matrix.digest.raw());
   conditions.add("the choice of checks",
                  receipts::join(project.selected, " ") + " " + record.shard.value_or(""));
@@ -90,10 +91,12 @@ void add_layout(const Snapshot& files, Conditions& conditions) {
 
 ReuseKey::ReuseKey(const Project& project, const Isolation& isolation,
                    const Uncommitted& uncommitted, const Environment& env,
-                   const receipts::RunRecord& record, bool thorough)
+                   const receipts::RunRecord& record, bool thorough,
+                   std::optional<Digest> dependencies)
     : project_(project),
       baseline_(isolation.baseline()),
       most_files_(thorough ? kManyFiles : kFewFiles),
+      dependencies_(dependencies),
       history_(history()) {
   at_start_.add("git's history or settings", history_.raw());
   add_record(project, record, at_start_);
@@ -112,11 +115,13 @@ Conditions ReuseKey::now(const Snapshot& files) const {
   const Workspace& workspace = project_.workspace;
   Conditions conditions = at_start_;
   if (history() != history_) conditions.doubt = "git's history changed during the run";
-  add_layout(files, conditions);
+  // A checkout starts afresh, so what the checks leave there decides no later run.
+  if (dependencies_) conditions.add("the dependencies", dependencies_->raw());
+  add_layout(dependencies_ ? baseline_.snapshot : files, conditions);
   StampReader reader(conditions, most_files_, workspace.root,
                      {workspace.own_paths.begin(), workspace.own_paths.end()});
   for (const std::string& path : ignored_paths(workspace, baseline_, files)) {
-    if (conditions.doubt) break;
+    if (conditions.doubt || dependencies_) break;
     reader.add_tree("the ignored " + named(path),
                     workspace.root / path.substr(0, path.find_last_not_of('/') + 1));
   }
@@ -138,11 +143,12 @@ Conditions ReuseKey::after(const receipts::RunRecord& run,
                            const Snapshot& files) const {
   Conditions conditions = now(files);
   for (const std::string& path : ignored_at_start) {
-    if (!status_at(baseline_.root.get(), path))
+    if (!dependencies_ && !status_at(baseline_.root.get(), path))
       conditions.doubt = "it removed the ignored " + named(path);
   }
   // In place, nothing tells the check's own write from an edit that was undone.
-  if (project_.matrix.workspace != matrix::WorkspaceMode::kInPlace) return conditions;
+  if (project_.matrix.workspace != matrix::WorkspaceMode::kInPlace || dependencies_)
+    return conditions;
   for (const receipts::CheckRecord& check : run.checks) {
     if (!check.touched.empty())
       conditions.doubt = named(check.touched.front()) + " was written and put back during it";

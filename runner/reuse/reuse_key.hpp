@@ -11,9 +11,11 @@ namespace verigate::runner {
 class ReuseKey {
  public:
   /// `record` is the run before its first check. Unless it is `thorough`, it gives up on many
-  /// ignored files, so that they cost a run nothing that does not ask for reuse.
+  /// ignored files, so that they cost a run nothing that does not ask for reuse. In a clean run,
+  /// `dependencies` stands for the ignored files.
   ReuseKey(const Project& project, const Isolation& isolation, const Uncommitted& uncommitted,
-           const Environment& env, const receipts::RunRecord& record, bool thorough);
+           const Environment& env, const receipts::RunRecord& record, bool thorough,
+           std::optional<Digest> dependencies);
 
   /// `files` is the latest look at the workspace. Ignored files count as they are now, since the
   /// checks may write them.
@@ -29,6 +31,7 @@ class ReuseKey {
   const Project& project_;
   const Baseline& baseline_;
   std::size_t most_files_;
+  std::optional<Digest> dependencies_;
   Digest history_;
   Conditions at_start_;
 };

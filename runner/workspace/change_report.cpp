@@ -164,7 +164,7 @@ ChangeReport report_changes(const Guard& guard, const std::optional<fs::path>& r
   if (guard.last().difference.changes.empty() || guard.last().changed_outside ||
       guard.last().git_moved)
     return {};
-  ChangeReport report = guard.has_view() ? patch_of(guard, secrets) : ChangeReport{};
+  ChangeReport report = guard.is_private() ? patch_of(guard, secrets) : ChangeReport{};
   report.diff = diff_of(guard, rescued, secrets, style);
   return report;
 }

@@ -15,8 +15,8 @@ struct ChangeReport {
   std::optional<std::string> why_no_patch;
 };
 
-/// Shows what the last check changed, if anything, with a patch if that was in an isolated view.
-/// `rescued` is the copy of the uncommitted files, which git does not have.
+/// Shows what the last check changed, if anything, with a patch if the user's files lack the
+/// change. `rescued` is the copy of the uncommitted files, which git does not have.
 ChangeReport report_changes(const Guard& guard, const std::optional<fs::path>& rescued,
                             const SecretFinder& secrets, receipts::Style style);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runner/base/failure.hpp"
+#include "runner/base/signals.hpp"
 #include "runner/workspace/sweep.hpp"
 #include "sandbox/os/paths.hpp"
 
@@ -47,6 +48,12 @@ Guard::Guard(const Workspace& workspace, const Baseline& baseline, std::optional
   }
   git_state_ = read_git_state();
   git_moves_ = git::read_moves(baseline.coverage.repositories());
+  // Nobody but the checks writes to a checkout, so one sweep at the end proves what they left
+  // alone.
+  constexpr std::size_t kWorthWatching = 2000;
+  if (workspace.original && !protection.real_files &&
+      baseline.snapshot.files.size() > kWorthWatching)
+    watch_.emplace().watch(workspace.root, baseline.snapshot);
   if (!view_) return;
   if (const auto changes = look_at(*view_, in_view_, false).difference.changes; !changes.empty()) {
     throw Failure(ExitCode::kWorkspaceChanged,
@@ -57,7 +64,7 @@ Guard::Guard(const Workspace& workspace, const Baseline& baseline, std::optional
 }
 
 const Inspection& Guard::inspect(bool check_moved_git) {
-  Inspection real = look_at(baseline_.tree(), real_, protection_.real_files);
+  Inspection real = look_at_real_files();
   add_git_changes(real.difference.changes);
   if (real.difference.changes.empty()) add_git_moves(real);
   // From a view no check can reach the real tree, so a change to that is somebody else's.
@@ -69,7 +76,25 @@ const Inspection& Guard::inspect(bool check_moved_git) {
   return touched ? add_writes() : last_;
 }
 
+Inspection Guard::look_at_real_files() {
+  owes_sweep_ = watch_ && watch_->is_quiet();
+  if (owes_sweep_) return {.fingerprint = baseline_.fingerprint};
+  Inspection found = look_at(baseline_.tree(), real_, protection_.real_files);
+  if (watch_) watch_->watch(workspace_.root, real_files());
+  return found;
+}
+
+void Guard::add_unheard_writes() {
+  if (!std::exchange(owes_sweep_, false) || stop_signal() != 0 || !last_.difference.changes.empty())
+    return;
+  Inspection found = look_at(baseline_.tree(), real_, false);
+  if (found.difference.changes.empty() && found.difference.touched.empty()) return;
+  found.changed_outside = !found.difference.changes.empty();
+  last_ = std::move(found);
+}
+
 const Inspection& Guard::add_writes() {
+  add_unheard_writes();
   if (!protection_.real_files) return last_;
   auto writes = find_writes(baseline_.root.get(), baseline_.snapshot);
   for (const auto& [path, kind] : writes) {

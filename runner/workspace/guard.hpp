@@ -6,6 +6,7 @@
 
 #include "runner/fingerprint/baseline.hpp"
 #include "runner/git/state.hpp"
+#include "runner/workspace/folder_watch.hpp"
 
 namespace verigate::runner {
 
@@ -38,13 +39,14 @@ class Guard {
   /// `check_moved_git` tells that it wrote to one of git_marks(), which leaves no trace outside.
   const Inspection& inspect(bool check_moved_git);
   /// Adds to the last inspection every write to the real files of a read-only or isolated run,
-  /// which inspect() passes over. No pass stands until this is done. It works after a stop signal
-  /// too.
+  /// and any to a large checkout that went unheard; inspect() passes over those. No pass stands
+  /// until this is done. It works after a stop signal too.
   const Inspection& add_writes();
   [[nodiscard]] const Inspection& last() const { return last_; }
 
+  /// Whether checks work on other files than the user's own.
+  [[nodiscard]] bool is_private() const { return view_ || workspace_.original; }
   [[nodiscard]] const Baseline& baseline() const { return baseline_; }
-  [[nodiscard]] bool has_view() const { return view_.has_value(); }
   /// The tree that checks work on, and its files as last seen.
   [[nodiscard]] Tree tree() const { return view_.value_or(baseline_.tree()); }
   [[nodiscard]] const Snapshot& latest() const { return or_baseline(view_ ? in_view_ : real_); }
@@ -58,6 +60,8 @@ class Guard {
     return later ? *later : baseline_.snapshot;
   }
   Inspection look_at(const Tree& tree, std::optional<Snapshot>& later, bool skip_unwritable) const;
+  Inspection look_at_real_files();
+  void add_unheard_writes();
   [[nodiscard]] git::State read_git_state() const;
   void add_git_moves(Inspection& found) const;
   void add_git_changes(std::vector<receipts::Change>& changes) const;
@@ -73,6 +77,8 @@ class Guard {
   std::set<fs::path> hook_places_;
   git::State git_state_;
   git::State git_moves_;
+  std::optional<FolderWatch> watch_;
+  bool owes_sweep_ = false;
 };
 
 }  // namespace verigate::runner

@@ -31,8 +31,13 @@ bool stays_inside(const std::string& path, const std::string& target) {
 
 class CopyBack {
  public:
-  CopyBack(const Guard& guard, const std::set<std::string>& left_out, Console& console)
-      : baseline_(guard.baseline()), view_(guard.tree()), left_out_(left_out), console_(console) {}
+  CopyBack(const Baseline& real, const Guard& guard, const std::set<std::string>& left_out,
+           Console& console)
+      : baseline_(real),
+        checked_(guard.baseline().snapshot),
+        view_(guard.tree()),
+        left_out_(left_out),
+        console_(console) {}
 
   void copy_output(const std::string& folder, const std::string& output) {
     auto matches = find_in_tree(view_, folder, output);
@@ -45,7 +50,8 @@ class CopyBack {
  private:
   [[nodiscard]] bool is_barred(const std::string& folder, const std::string& name) const {
     return name == ".git" || left_out_.contains(folder + name) ||
-           baseline_.snapshot.find(folder + name) != nullptr;
+           baseline_.snapshot.find(folder + name) != nullptr ||
+           checked_.find(folder + name) != nullptr;
   }
 
   [[nodiscard]] bool is_in_barred_place(const std::string& path) const {
@@ -74,6 +80,7 @@ class CopyBack {
   }
 
   const Baseline& baseline_;
+  const Snapshot& checked_;
   Tree view_;
   const std::set<std::string>& left_out_;
   Console& console_;
@@ -81,14 +88,16 @@ class CopyBack {
 
 }  // namespace
 
-void copy_outputs_back(const Workspace& workspace, const Guard& guard,
+void copy_outputs_back(const Workspace& workspace, const Baseline& real, const Guard& guard,
                        const std::vector<std::string>& outputs, std::set<std::string> left_out,
                        Console& console) {
   throw_if_interrupted();
-  if (!guard.has_view() || !guard.last().difference.changes.empty()) return;
-  for (const fs::path& place : guard.hook_places())
-    left_out.insert(workspace.relative(place).value_or(""));
-  CopyBack copy_back(guard, left_out, console);
+  if (!guard.is_private() || !guard.last().difference.changes.empty()) return;
+  std::set<fs::path> hooks = guard.hook_places();
+  for (const git::Repository* repository : real.coverage.repositories())
+    hooks.merge(git::hook_places(*repository));
+  for (const fs::path& place : hooks) left_out.insert(workspace.relative(place).value_or(""));
+  CopyBack copy_back(real, guard, left_out, console);
   for (const std::string& output : outputs) {
     try {
       copy_back.copy_output(workspace.matrix_folder, output);

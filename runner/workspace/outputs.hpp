@@ -9,10 +9,11 @@
 
 namespace verigate::runner {
 
-/// If an isolated run has changed nothing, copies what it left at or below `outputs` (paths from
-/// the matrix's folder) into the real tree. Covered files, git's folders and hooks, `left_out` and
-/// symlinks that could lead out of the workspace stay behind, and nothing is deleted.
-void copy_outputs_back(const Workspace& workspace, const Guard& guard,
+/// If an isolated or clean run has changed nothing, copies what it left at or below `outputs`
+/// (paths from the matrix's folder) into the real tree, of which `real` is the latest look. Covered
+/// files, git's folders and hooks, `left_out` and symlinks that could lead out of the workspace
+/// stay behind, and nothing is deleted.
+void copy_outputs_back(const Workspace& workspace, const Baseline& real, const Guard& guard,
                        const std::vector<std::string>& outputs, std::set<std::string> left_out,
                        Console& console);
 

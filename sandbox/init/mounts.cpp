@@ -133,7 +133,7 @@ int mount_overlay(const os::Fd& lower, const os::Fd& upper, const os::Fd& work,
 }
 
 void show_throwaway(const MountStep& step, NewRoot& root) {
-  const os::Fd lower = find(kOld, step.target, step.optional);
+  const os::Fd lower = find(kOld, step.source, step.optional);
   if (!lower) return;
   const os::Fd upper = scratch_folder(status_of(lower).st_mode & ALLPERMS);
   if (is_folder(lower) && mount_overlay(lower, upper, scratch_folder(S_IRWXU), step.target) == 0) {
@@ -150,7 +150,7 @@ void show_throwaway(const MountStep& step, NewRoot& root) {
   for (const os::FolderEntry& entry : entries) {
     if (!is_written_by_tools(entry.name))
       show({.target = step.target + "/" + entry.name,
-            .source = step.target + "/" + entry.name,
+            .source = step.source + "/" + entry.name,
             .optional = true});
   }
 }

@@ -25,7 +25,7 @@ struct MountStep {
     kBind,       ///< The host's `source`.
     kRebind,     ///< What the sandbox already shows at `target`, to change its writability.
     kDevice,     ///< The host's device at `target`.
-    kThrowaway,  ///< An overlay on the host's `target` whose changes are discarded.
+    kThrowaway,  ///< An overlay on the host's `source` whose changes are discarded.
     kOverlay,    ///< An overlay on the host's `target` whose changes go to `source`.
     kScratch,    ///< A new empty folder.
     kMask,       ///< An empty, read-only file or folder.

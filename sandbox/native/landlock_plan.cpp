@@ -56,7 +56,9 @@ void grant_reading(const Rules& rules, const fs::path& path, std::vector<std::st
 
 std::vector<Obstacle> landlock_obstacles(const Policy& policy) {
   std::vector<Obstacle> found;
-  if (policy.view) found.push_back({"it cannot show other files at the workspace's path"});
+  const auto is_moved = [](const PathRule& rule) { return !rule.source.empty(); };
+  if (policy.view || std::ranges::any_of(policy.paths, is_moved))
+    found.push_back({"it cannot show other files at the workspace's path"});
   if (policy.network == Network::kFiltered)
     found.push_back({"it cannot confine traffic to the proxy"});
   if (policy.user_namespaces) found.push_back({"it cannot hold a nested sandbox"});

@@ -23,7 +23,8 @@ std::vector<MountStep> plan_pins(const Rules& rules, bool below_dev) {
     const PathRule* outer = enclosing(rules, path);
     if (outer == nullptr || outer->access != Access::kWritable) continue;
     for (fs::path up = path.parent_path(); up != outer->path; up = up.parent_path()) {
-      folders.insert(up);
+      folders.insert(outer->source.empty() ? up
+                                           : outer->source / up.lexically_relative(outer->path));
     }
   }
   std::vector<MountStep> steps;
@@ -42,9 +43,13 @@ Rules rules_with_view(const Policy& policy) {
 }
 
 MountStep step_for(const PathRule& rule, const PathRule* outer, const std::optional<View>& view) {
+  const fs::path& source = rule.source.empty() ? rule.path : rule.source;
   MountStep step = {.target = rule.path, .writable = true, .optional = rule.optional};
   switch (rule.access) {
-    case Access::kThrowaway: step.kind = Kind::kThrowaway; break;
+    case Access::kThrowaway:
+      step.kind = Kind::kThrowaway;
+      step.source = source;
+      break;
     case Access::kPrivate: step.kind = Kind::kScratch; break;
     case Access::kHidden:  // A check may make its own .env, as it did before there was one to hide.
       return {
@@ -62,7 +67,7 @@ MountStep step_for(const PathRule& rule, const PathRule* outer, const std::optio
       if (view && os::is_within(rule.path, view->path)) {
         step.kind = Kind::kRebind;
       } else {
-        step.source = rule.path;
+        step.source = source;
       }
   }
   return step;

@@ -1,0 +1,208 @@
+#include "runner/clean/checkout.hpp"
+
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "receipts/text.hpp"
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/fingerprint/glob.hpp"
+#include "runner/fingerprint/timestamps.hpp"
+#include "runner/store/state.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Gives a cause and a remedy to whatever goes wrong in git or on the disk.
+template <typename Work>
+auto explained(const Environment& env, const Work& work) {
+  try {
+    return work();
+  } catch (const Failure&) {
+    throw;
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    constexpr std::uint64_t kLittle = std::uint64_t{16} << 20U;
+    const fs::path state = state_folder(env).value_or("");
+    struct statvfs disk{};
+    const bool is_full =
+        statvfs(state.c_str(), &disk) == 0 &&
+        (disk.f_bavail * disk.f_frsize < kLittle || (disk.f_files > 0 && disk.f_favail == 0));
+    throw Failure(
+        ExitCode::kGateFailed,
+        std::string("cannot make the clean checkout") +
+            (is_full ? ", because the disk is full: " : ": ") + receipts::one_line(error.what()),
+        "It needs free space in " + named(state) +
+            ": make room, or point XDG_STATE_HOME at another folder." +
+            (is_full ? "" : " Otherwise, see whether 'git clone' of this repository works."));
+  }
+}
+
+KeptFolder claim_one(const fs::path& real_root, const Environment& env, bool& is_first) {
+  // Root and a user may share a home, and could not remove each other's files.
+  const std::string name = state_name(real_root / std::to_string(geteuid()));
+  for (int number = 1;; ++number) {
+    is_first = number == 1;
+    if (auto folder = KeptFolder::claim(state_folder(env), kCheckouts,
+                                        is_first ? name : name + "-" + std::to_string(number)))
+      return std::move(*folder);
+  }
+}
+
+mode_t folder_mode() {
+  const mode_t mask = umask(0);
+  umask(mask);
+  return (kOrdinaryFolder & ~mask) | S_IRWXU;
+}
+
+/// The files that were kept need not be read again, where a stamp tells of every write.
+KnownFiles known_among(int root, const Items& items) {
+  KnownFiles known;
+  const Stamp stamp = Stamp::at(root, "");
+  if (stamp.ctime % 1s == 0ns || !StampTrust(root).covers(root, stamp)) return known;
+  known.files.reserve(items.size());
+  for (const Item& item : items) {
+    if (item.is_covered() && item.is_there) known.files.push_back({item.path, &item.content});
+  }
+  return known;
+}
+
+/// For a file that git has just written, and whose bytes are not its blob's.
+void require_conversion(const Baseline& baseline, const std::vector<std::string>& paths) {
+  std::map<const Scope*, std::vector<std::string>> by_scope;
+  for (const std::string& path : paths) {
+    const Scope& scope = baseline.coverage.scope_of(path);
+    if (!scope.repository.value().settings.auto_crlf)
+      by_scope[&scope].push_back(path.substr(scope.folder.size()));
+  }
+  for (const auto& [scope, own] : by_scope) {
+    const std::vector<git::Attributes> attributes = scope->repository->reader->attributes(own);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      if (attributes.at(i).empty())
+        throw Failure(ExitCode::kRefused,
+                      "git checks out " + named(scope->folder + own[i]) +
+                          " with other bytes than it has stored",
+                      "Run 'git fsck', or clone the repository afresh.");
+    }
+  }
+}
+
+/// Whether the covered files are exactly the items. It notes their content in those.
+bool prove(const Baseline& baseline, const Source& source, Items& items) {
+  std::vector<std::string> converted;
+  auto file = baseline.snapshot.files.begin();
+  for (Item& item : items) {
+    if (!item.is_covered()) continue;
+    if (file == baseline.snapshot.files.end() || file->path != item.path ||
+        file->mode != item.mode || file->content.stamp != item.content.stamp ||
+        (item.is_there && file->content.id != item.content.id))
+      return false;
+    item.content = (file++)->content;
+    if (!item.is_there &&
+        item.content.id_in(source.parts[item.from].repository.algorithm()) != item.origin)
+      converted.push_back(item.path);
+  }
+  require_conversion(baseline, converted);
+  return file == baseline.snapshot.files.end();
+}
+
+}  // namespace
+
+Checkout::Checkout(const fs::path& real_root, const Environment& env, const MakeSource& make_source)
+    : folder_(explained(env, [&] { return claim_one(real_root, env, is_kept_); })),
+      root_(folder_.path() / "files" / real_root.filename()) {
+  const auto git = sandbox::find_program("git", env, real_root);
+  if (!git)
+    throw Failure(ExitCode::kRefused, "a clean run needs git, which is not on PATH",
+                  "Install git.");
+  source_ = explained(env, [&] {
+    // Git would obey what a check left in the last run's repository.
+    const std::string root = root_.lexically_relative(folder_.path());
+    for (const std::string& path : {std::string("files"), root})
+      fchmodat(folder_.fd(), path.c_str(), folder_mode(), 0);
+    remove_tree(make_folders(folder_.fd(), root, folder_mode()).get(), ".git");
+    remove_tree(folder_.fd(), "scratch");
+    make_folders(folder_.fd(), "scratch", kPrivateFolder);
+    Source source = make_source({*git, env, folder_.path() / "scratch", folder_.fd()}, root_);
+    remove_tree(open_folder(folder_.fd(), "scratch").get(), "merge");
+    return source;
+  });
+}
+
+Baseline Checkout::fill(Workspace& workspace, const Imports& imports, const Environment& env,
+                        const Progress& progress) {
+  // The worktree may ignore them by rules that the checkout lacks.
+  for (const Import& import : imports.sources) {
+    for (const std::string& path : import.paths) {
+      if (imported_.insert(path).second && path.starts_with(workspace.matrix_folder))
+        workspace.matrix_ignore.push_back(literal_pattern(
+            path.substr(0, path.find_last_not_of('/') + 1).substr(workspace.matrix_folder.size())));
+    }
+  }
+  return explained(env, [&] {
+    if (auto baseline = try_to_fill(workspace, imports, env, progress)) return std::move(*baseline);
+    drop_inventory(folder_.fd());
+    if (auto baseline = try_to_fill(workspace, imports, env, progress)) return std::move(*baseline);
+    throw Failure(
+        ExitCode::kGateFailed,
+        "the checkout at " + named(root_) + " does not hold the files that git wrote to it",
+        "Point XDG_STATE_HOME at a folder that nothing else writes to, on a filesystem that keeps "
+        "case, modes and symlinks.");
+  });
+}
+
+std::optional<Baseline> Checkout::try_to_fill(const Workspace& workspace, const Imports& imports,
+                                              const Environment& env, const Progress& progress) {
+  const fs::path& seen_at = workspace.original.value().gives_way ? workspace.real_root() : root_;
+  const os::Fd root = open_folder(AT_FDCWD, root_);
+  const Digest recipe =
+      receipts::Hasher().add(recipe_of(source_).raw()).add(std::to_string(folder_mode())).finish();
+  Items items = items_of(source_);
+  add_dependencies(items, imports, seen_at);
+  recall(folder_.fd(), recipe, items);
+  prune(root.get(), items, folder_mode());
+  write_covered(root.get(), source_, items, progress);
+  // A whole second apart, for the tools and filesystems that know no less.
+  const auto now = [] { return std::chrono::system_clock::now().time_since_epoch(); };
+  copy_dependencies(root.get(), items, imports, seen_at, now() - 1s, progress);
+  renew_covered(root.get(), source_, items, now(), imports.earlier);
+
+  Baseline baseline = take_baseline(workspace, env, {.with_sha1 = true, .progress = progress},
+                                    known_among(root.get(), items));
+  if (!prove(baseline, source_, items)) return std::nullopt;
+  receipts::Hasher dependencies;
+  std::uint64_t bytes = 0;
+  for (const Item& item : items) {
+    constexpr std::uint64_t kBlock = 4096;
+    bytes += (item.content.stamp.size / kBlock + 1) * kBlock;
+    if (item.is_dependency) dependencies.add(item.path + '\0').add(item.origin.raw());
+  }
+  dependencies_ = dependencies.finish();
+  save_inventory(folder_.fd(), recipe, items);
+  if (is_kept_) folder_.keep(bytes);
+  return baseline;
+}
+
+void Checkout::tidy(const std::vector<std::string>& ignored) const {
+  for (const std::string& path : ignored) {
+    const auto import = imported_.lower_bound(path);
+    if (import != imported_.end() && import->starts_with(path)) continue;
+    const std::string name = path.substr(0, path.find_last_not_of('/') + 1);
+    try {
+      const std::string_view folder = folder_of(name);
+      remove_tree(open_folder(AT_FDCWD, root_ / folder).get(), name.substr(folder.size()));
+    } catch (const std::system_error&) {
+      continue;  // The next run tries again, and reports it.
+    }
+  }
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,44 @@
+// A checkout is kept from one run to the next, and checks can write to it. So the gate lists, out
+// of their reach, what it made each file from and what stamp the file then had.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runner/fingerprint/snapshot.hpp"
+
+namespace verigate::runner {
+
+/// Something that the checkout is to hold.
+struct Item {
+  std::string path;  ///< A folder's ends in '/'.
+  Digest origin;     ///< The blob's id or, for a dependency, a digest of its source's stamp.
+  git::Mode mode = git::Mode::kFile;
+  bool is_dependency = false;
+  bool is_there = false;   ///< An earlier run wrote it, and nothing has touched it since.
+  std::uint32_t from = 0;  ///< The number of its Part or Import.
+  Content content;         ///< For a dependency, only the stamp.
+
+  [[nodiscard]] bool is_folder() const { return path.ends_with('/'); }
+  [[nodiscard]] bool is_covered() const { return !is_dependency && !is_folder(); }
+};
+
+/// Sorted by path, and with every folder that holds one.
+using Items = std::vector<Item>;
+
+/// Adds the folders that sorted items lack.
+void add_folders(Items& items);
+const Item* find_item(const Items& items, std::string_view path);
+
+/// Gives each item the `content` that the list in `folder` has for the same path and origin.
+/// `recipe` stands for all else that decides the files' bytes. A damaged list counts as empty.
+void recall(int folder, const Digest& recipe, Items& items);
+void save_inventory(int folder, const Digest& recipe, const Items& items);
+void drop_inventory(int folder);
+
+/// Removes from the checkout all but `.git` and the items whose stamps are as recalled, and marks
+/// those. It creates the folders, and gives each `folder_mode`.
+void prune(int root, Items& items, mode_t folder_mode);
+
+}  // namespace verigate::runner

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "runner/clean/checkout.hpp"
+#include "runner/project/project.hpp"
+
+namespace verigate::runner {
+
+/// A project, and where its commands run: in the worktree, or in a private checkout.
+struct Venue {
+  /// In a clean run its workspace is the checkout, and its checks have no placements until that is
+  /// filled. The results go to the real workspace in any case.
+  Project project;
+  Workspace real;
+  fs::path start;  ///< Where the command was given, in the project's workspace.
+  std::unique_ptr<Checkout> checkout;
+  std::chrono::nanoseconds time_taken{};  ///< To open it, which counts as part of the run.
+
+  [[nodiscard]] bool is_bare() const {
+    return real.repository && real.root == real.repository->git_dir;
+  }
+};
+
+/// It is a checkout if `choice` or `is_clean` says so. Throws Failure or matrix::MatrixError.
+Venue open_venue(const Selection& selection, const SourceChoice& choice,
+                 const std::function<bool(const matrix::Matrix&)>& is_clean, const Environment& env,
+                 const Progress& progress);
+
+/// The real tree's `dependencies`, less what counts as the output of a set-up step.
+Import dependencies_of(const Venue& venue, const Environment& env);
+
+}  // namespace verigate::runner

@@ -1,0 +1,78 @@
+#include "runner/clean/worktree_entries.hpp"
+
+#include <algorithm>
+
+#include "runner/base/files.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using git::Entry;
+
+/// The part's covered files that its index does not hold as they are, by their paths in it.
+std::set<std::string> files_to_add(const Part& part, const Baseline& baseline,
+                                   const Uncommitted& uncommitted) {
+  const Coverage& coverage = baseline.coverage;
+  std::set<std::string> paths;
+  const auto add_all = [&](const std::string& folder) {
+    for (const File& file : baseline.snapshot.below(folder))
+      paths.insert(file.path.substr(part.folder.size()));
+  };
+  if (!coverage.scopes.at(part.folder).repository) add_all(part.folder);
+  for (const auto& [path, how] : uncommitted) {
+    // That of a repository ends in '/'.
+    if (coverage.scope_of(std::string_view(path).substr(0, path.size() - 1)).folder != part.folder)
+      continue;
+    if (path.ends_with('/')) add_all(path);
+    if (baseline.snapshot.find(path) != nullptr) paths.insert(path.substr(part.folder.size()));
+  }
+  return paths;
+}
+
+/// For an entry with no file of its own to add: empty if it is deleted.
+std::optional<Entry> as_it_stands(Entry entry, const std::string& path,
+                                  const git::Repository& repository, const Baseline& baseline) {
+  if (entry.skip_worktree && repository.settings.sparse) return entry;
+  const auto status = status_at(baseline.root.get(), path);
+  if (entry.mode != git::Mode::kSubmodule || !status || !S_ISDIR(status->st_mode))
+    return std::nullopt;
+  const auto scope = baseline.coverage.scopes.find(path + "/");
+  if (scope == baseline.coverage.scopes.end()) return entry;
+  entry.id =
+      receipts::parse_digest(scope->second.repository.value().head.value_or("")).value_or(entry.id);
+  return entry;
+}
+
+}  // namespace
+
+std::vector<Entry> worktree_entries(const Part& part, const Baseline& baseline,
+                                    const Uncommitted& uncommitted, const fs::path& real_root) {
+  const std::set<std::string> added = files_to_add(part, baseline, uncommitted);
+  const auto& repository = baseline.coverage.scopes.at(part.folder).repository;
+  const std::span<const Entry> index = repository ? repository->index : std::span<const Entry>();
+  std::vector<Entry> entries;
+  std::vector<Entry> known;
+  entries.reserve(index.size() + added.size());
+  for (std::size_t i = 0; i < index.size(); ++i) {
+    const Entry& entry = index[i];
+    if (i > 0 && index[i - 1].path == entry.path) continue;  // A conflict has up to three.
+    const bool is_changed = !uncommitted.empty() && uncommitted.contains(part.folder + entry.path);
+    const bool is_added = is_changed && added.contains(entry.path);
+    if (is_added || (entry.skip_worktree && entry.path.ends_with(".gitattributes")))
+      known.push_back(entry);
+    if (is_added) continue;
+    const auto kept =
+        is_changed ? as_it_stands(entry, part.folder + entry.path, *repository, baseline) : entry;
+    if (kept) entries.push_back(*kept);
+  }
+  if (added.empty()) return entries;
+  const auto unchanged = std::ssize(entries);
+  for (Entry& entry : part.repository.add((real_root / part.folder).parent_path(),
+                                          {added.begin(), added.end()}, known)) {
+    if (added.contains(entry.path)) entries.push_back(std::move(entry));
+  }
+  std::ranges::inplace_merge(entries, entries.begin() + unchanged, {}, &Entry::path);
+  return entries;
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "runner/clean/source.hpp"
+#include "runner/fingerprint/uncommitted.hpp"
+
+namespace verigate::runner {
+
+/// The part's entries after `git add --all`, in order. New content goes into its own repository. A
+/// repository inside that is no submodule counts as a plain folder, since its files are covered.
+std::vector<git::Entry> worktree_entries(const Part& part, const Baseline& baseline,
+                                         const Uncommitted& uncommitted, const fs::path& real_root);
+
+}  // namespace verigate::runner

@@ -1,0 +1,77 @@
+#include "runner/git/program.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include "receipts/text.hpp"
+#include "sandbox/os/spawn.hpp"
+#include "sandbox/os/split.hpp"
+
+namespace verigate::runner::git {
+namespace {
+
+os::Fd memory_file(std::string_view bytes) {
+  os::Fd file(os::check(memfd_create("git", MFD_CLOEXEC), "create a memory file"));
+  os::write_all(file.get(), bytes);
+  os::check(lseek(file.get(), 0, SEEK_SET), "rewind a memory file");
+  return file;
+}
+
+}  // namespace
+
+const std::string& Answer::or_throw() const {
+  if (succeeded) return output;
+  std::vector<std::string> lines = os::split(errors, '\n');
+  std::erase_if(lines, [](const std::string& line) { return line.starts_with("warning:"); });
+  throw std::runtime_error(lines.empty() ? "git failed, or was killed"
+                                         : "git says: " + lines.front());
+}
+
+Answer Program::run(const std::vector<std::string>& words, std::string_view input) const {
+  std::vector<std::string> line = {
+      "git", "-C", folder, "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"};
+  for (const std::string& setting : settings) line.insert(line.end(), {"-c", setting});
+  line.insert(line.end(), words.begin(), words.end());
+  const os::Fd given = memory_file(input);
+  const os::Fd errors = memory_file("");
+  os::Pipe output = os::make_pipe();
+  std::vector fds = {given.get(), output.write.get(), errors.get()};
+  if (lock >= 0) fds.push_back(lock);
+  const pid_t child = os::spawn(file, line, sandbox::assignments(env), fds);
+  output.write = {};
+  Answer answer = {.output = os::read_all(output.read.get())};
+  answer.succeeded = os::wait_for(child) == 0;
+  os::check(lseek(errors.get(), 0, SEEK_SET), "rewind a memory file");
+  answer.errors = os::read_all(errors.get());
+  return answer;
+}
+
+std::string Program::ask(const std::vector<std::string>& words, std::string_view input) const {
+  return run(words, input).or_throw();
+}
+
+std::string Program::ask_line(const std::vector<std::string>& words) const {
+  const std::string output = ask(words);
+  return output.substr(0, output.find('\n'));
+}
+
+Environment environment_for(const Location& location, const Environment& host) {
+  Environment env = host;
+  std::erase_if(env, [](const auto& variable) {
+    const std::string& name = variable.first;
+    return name != "HOME" && name != "XDG_CONFIG_HOME" && !name.starts_with("GIT_CONFIG_");
+  });
+  // Naming the git directory also spares us the test for ownership.
+  env.insert({{"GIT_DIR", location.git_dir},
+              {"GIT_INDEX_FILE", location.index_file},
+              {"GIT_OPTIONAL_LOCKS", "0"},
+              {"GIT_NO_REPLACE_OBJECTS", "1"},
+              {"GIT_NO_LAZY_FETCH", "1"},
+              {"GIT_ALLOW_PROTOCOL", "none"}});
+  if (location.root != location.git_dir) env["GIT_WORK_TREE"] = location.root;
+  return env;
+}
+
+}  // namespace verigate::runner::git

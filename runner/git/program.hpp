@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runner/git/location.hpp"
+
+namespace verigate::runner::git {
+
+struct Answer {
+  bool succeeded = false;
+  std::string output;
+  std::string errors;
+
+  /// The output. Throws std::runtime_error, with git's own words, if it failed.
+  [[nodiscard]] const std::string& or_throw() const;
+};
+
+/// A way of calling the user's git. It runs no hook and no file system monitor.
+struct Program {
+  fs::path file;
+  fs::path folder;  ///< Where it starts.
+  Environment env;
+  std::vector<std::string> settings;  ///< Each as NAME=VALUE.
+  int lock = -1;  ///< Git inherits it, so that it holds even if git outlives the gate.
+
+  [[nodiscard]] Answer run(const std::vector<std::string>& words,
+                           std::string_view input = "") const;
+  /// For a command that must succeed.
+  std::string ask(const std::vector<std::string>& words,
+                  std::string_view input = "") const;  // NOLINT(modernize-use-nodiscard)
+  /// The first line of that.
+  [[nodiscard]] std::string ask_line(const std::vector<std::string>& words) const;
+};
+
+/// Names the repository, and keeps git from fetching. Of the host's, only its configuration stays.
+Environment environment_for(const Location& location, const Environment& host);
+
+}  // namespace verigate::runner::git

@@ -1,0 +1,127 @@
+#include "runner/reuse/step_notes.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <cstdio>
+#include <thread>
+
+#include "receipts/text.hpp"
+#include "runner/base/files.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/store/state.hpp"
+#include "sandbox/os/split.hpp"
+
+namespace verigate::runner {
+namespace {
+
+constexpr const char* kWorktreeNotes = "steps";
+constexpr std::size_t kMaxWorktreeNotes = 4096;
+constexpr const char* kStoredNote = "note";
+constexpr const char* kStoredOutputs = "outputs";
+constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
+// A note is its fields, its paths each after one of these marks, and the end, with NULs between.
+constexpr char kOutput = '+';
+constexpr char kLeftover = '?';
+constexpr std::string_view kEnd = "end";
+
+std::string encode(const StepNote& note) {
+  std::vector<std::string> fields = {note.key.hex(), note.rests_on ? note.rests_on->hex() : "-",
+                                     std::to_string(note.started.count()), note.made_at,
+                                     note.tree.empty() ? "-" : note.tree};
+  for (const std::string& path : note.outputs) fields.push_back(kOutput + path);
+  for (const std::string& path : note.leftovers) fields.push_back(kLeftover + path);
+  fields.emplace_back(kEnd);
+  return receipts::join(fields, {"\0", 1});
+}
+
+std::optional<StepNote> read_note(const fs::path& file) {
+  constexpr std::size_t kFields = 5;
+  if (access(file.c_str(), R_OK) != 0) return std::nullopt;
+  const std::vector<std::string> fields =
+      os::split(read_regular(AT_FDCWD, file, kMaxBytes).value_or(""), '\0');
+  if (fields.size() <= kFields || fields.back() != kEnd) return std::nullopt;
+  FileTime::rep started = 0;
+  std::from_chars(fields[2].data(), std::to_address(fields[2].end()), started);
+  StepNote note = {.key = receipts::parse_digest(fields[0]).value_or(Digest{}),
+                   .rests_on = receipts::parse_digest(fields[1]),
+                   .started = FileTime(started),
+                   .made_at = fields[3],
+                   .tree = fields[4]};
+  for (const std::string& field : std::span(fields).subspan(kFields, fields.size() - kFields - 1))
+    (field.starts_with(kOutput) ? note.outputs : note.leftovers).push_back(field.substr(1));
+  return note;
+}
+
+std::string name_of(const Workspace& real, const std::string& step) {
+  return state_name(real.root / real.matrix_folder / step);
+}
+
+std::string name_of(const Workspace& real, const Digest& key) {
+  return state_name(real.root / std::to_string(geteuid()) / key.hex());
+}
+
+/// Waits for the runs that are copying from it, and empties it.
+KeptFolder claim_stored(const Workspace& real, const Digest& key) {
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+    if (auto folder = KeptFolder::claim(real.state, kPrepared, name_of(real, key))) {
+      folder->clear();
+      return std::move(*folder);
+    }
+    throw_if_interrupted();
+  }
+}
+
+}  // namespace
+
+std::optional<StepNote> worktree_note(const Workspace& real, const std::string& step) {
+  return real.state ? read_note(*real.state / kWorktreeNotes / name_of(real, step)) : std::nullopt;
+}
+
+void set_worktree_note(const Workspace& real, const std::string& step,
+                       const std::optional<StepNote>& note) {
+  const os::Fd folder = open_state(real.state, kWorktreeNotes);
+  if (!note) return remove_tree(folder.get(), name_of(real, step));
+  write_atomically(folder.get(), name_of(real, step), encode(*note), kPrivateFile);
+  evict_oldest(folder.get(), kMaxWorktreeNotes);
+}
+
+fs::path outputs_in(const KeptFolder& folder) { return folder.path() / kStoredOutputs; }
+
+std::optional<StoredStep> stored_step(const Workspace& real, const Digest& key) {
+  auto folder = KeptFolder::borrow(real.state, kPrepared, name_of(real, key));
+  auto note = folder ? read_note(folder->path() / kStoredNote) : std::nullopt;
+  if (!note) return std::nullopt;
+  return StoredStep{std::move(*note), std::move(*folder)};
+}
+
+void store_step(const Workspace& real, const StepNote& note, const fs::path& root) {
+  const KeptFolder folder = claim_stored(real, note.key);
+  const os::Fd outputs = make_folders(folder.fd(), kStoredOutputs, kOrdinaryFolder);
+  std::vector<std::string> all = note.outputs;
+  all.insert(all.end(), note.leftovers.begin(), note.leftovers.end());
+  for (const std::string& output : all) {
+    const std::string path = output.substr(0, output.find_last_not_of('/') + 1);
+    const std::string above(folder_of(path));
+    const std::string name = path.substr(above.size());
+    const os::Fd from = open_folder(AT_FDCWD, root / above);
+    // Moving a folder writes its entry for the one above.
+    if (output.ends_with('/')) fchmodat(from.get(), name.c_str(), kPrivateFolder, 0);
+    os::check(renameat(from.get(), name.c_str(),
+                       make_folders(outputs.get(), above, kOrdinaryFolder).get(), name.c_str()),
+              "keep", path);
+  }
+  std::uint64_t bytes = 0;
+  const std::vector<std::string> paths = list_tree(outputs.get(), "").value();
+  for (const std::string& path : paths) bytes += Stamp::at(outputs.get(), path).size;
+  write_atomically(folder.fd(), kStoredNote, encode(note), kPrivateFile);
+  folder.keep(bytes);
+}
+
+void drop_stored_step(const Workspace& real, const Digest& key) {
+  const bool is_stored = stored_step(real, key).has_value();
+  if (is_stored) claim_stored(real, key);
+}
+
+}  // namespace verigate::runner

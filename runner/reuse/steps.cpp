@@ -1,0 +1,195 @@
+#include "runner/reuse/steps.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "matrix/canonical.hpp"
+#include "runner/base/files.hpp"
+#include "runner/reuse/stamps.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The covered files that match, each with the id that git has or would give it. Those are the same
+/// in the worktree and in a checkout, whatever the line endings.
+using FindInputs = std::function<std::map<std::string, Digest>(const Patterns&)>;
+
+std::optional<std::string> why_it_does_not_count(const StepNote& note, const StepState& state,
+                                                 const fs::path& outputs) {
+  if (note.key != state.key) return "its inputs or settings are not those that it last passed with";
+  if (note.rests_on.value_or(state.before) != state.before)
+    return "it works on the outputs of an earlier step, which are new";
+  for (const std::string& output : note.outputs) {
+    if (!status_at(AT_FDCWD, outputs / output)) return "its output " + named(output) + " is gone";
+  }
+  return std::nullopt;
+}
+
+void find_pass(const Venue& venue, StepState& state) {
+  // Only the worktree's own outputs will do there. What a step adds to a cache serves everywhere.
+  auto stored = venue.checkout || state.step->outputs.empty() ? stored_step(venue.real, state.key)
+                                                              : std::nullopt;
+  if (stored &&
+      (venue.checkout || (stored->note.outputs.empty() && stored->note.leftovers.empty())) &&
+      !why_it_does_not_count(stored->note, state, outputs_in(stored->folder))) {
+    state.pass = std::move(stored->note);
+    state.store = std::move(stored->folder);
+    return;
+  }
+  const auto note = worktree_note(venue.real, state.step->name);
+  state.due =
+      note ? why_it_does_not_count(*note, state, venue.real.root) : "it has not passed here yet";
+  if (!state.due) state.pass = *note;
+}
+
+std::vector<StepState> states_of(const Venue& venue, const FindInputs& find_inputs) {
+  const std::string& folder = venue.real.matrix_folder;
+  std::vector<StepState> states;
+  Digest before;
+  for (const matrix::Check& step : venue.project.matrix.setup) {
+    StepState state = {.step = &step, .before = before};
+    receipts::Hasher key;
+    key.add(folder + '\0').add(matrix::canonical_form(step));
+    for (const StepState& earlier : states) {
+      if (std::ranges::count(step.needs, earlier.step->name) > 0) key.add(earlier.key.raw());
+    }
+    for (const auto& [path, id] : find_inputs({folder, step.inputs})) {
+      key.add(path + '\0').add(id.raw());
+      state.inputs.push_back(path);
+    }
+    state.key = key.finish();
+    find_pass(venue, state);
+    before = receipts::Hasher()
+                 .add(before.raw())
+                 .add(state.key.raw())
+                 .add(std::to_string(state.pass.started.count()))
+                 .finish();
+    states.push_back(std::move(state));
+  }
+  return states;
+}
+
+/// A rule such as `node_modules: package.json` must find the outputs newer, as after a real
+/// installation. That is safe only for an input from which nothing else can have been built since.
+void hold_inputs_back(const StepState& state, const Venue& venue, Imports& imports) {
+  for (const std::string& path : state.inputs) {
+    const auto names_it = [&](const std::string& line) {
+      return ("/" + path).ends_with(line.starts_with('/') ? line : "/" + line);
+    };
+    if (std::ranges::none_of(state.step->inputs, names_it)) continue;
+    const FileTime written = Stamp::at(AT_FDCWD, venue.real.root / path).ctime;
+    if (!state.store && (written == 0ns || written > state.pass.started)) continue;
+    const FileTime time = state.pass.started - 2s;
+    const auto [place, is_new] = imports.earlier.emplace(path, time);
+    place->second = std::min(place->second, time);
+  }
+}
+
+bool lies_in(const std::set<std::string>& paths, const std::string& path) {
+  return std::ranges::any_of(paths, [&](const std::string& other) {
+    return other.ends_with('/') && other != path && path.starts_with(other);
+  });
+}
+
+}  // namespace
+
+std::vector<StepState> steps_in_worktree(const Venue& venue, const Baseline& baseline,
+                                         const Uncommitted& uncommitted) {
+  return states_of(venue, [&](const Patterns& patterns) {
+    std::map<std::string, Digest> inputs;
+    for (const File& file : baseline.snapshot.files) {
+      if (patterns.match(file.path)) inputs[file.path] = id_when_added(baseline, uncommitted, file);
+    }
+    return inputs;
+  });
+}
+
+std::vector<StepState> steps_in_checkout(const Venue& venue) {
+  return states_of(venue, [&](const Patterns& patterns) {
+    std::map<std::string, Digest> inputs;
+    for (const Part& part : venue.checkout->source().parts) {
+      for (const git::Entry& entry : part.entries) {
+        const std::string path = part.folder + entry.path;
+        if (entry.mode != git::Mode::kSubmodule && patterns.match(path)) inputs[path] = entry.id;
+      }
+    }
+    return inputs;
+  });
+}
+
+void add_outputs(std::span<const StepState> steps, const Venue& venue, Imports& imports) {
+  const bool has_others = std::ranges::any_of(
+      imports.sources, [](const Import& import) { return !import.paths.empty(); });
+  for (const StepState& state : steps) {
+    std::vector<std::string> paths = state.pass.outputs;
+    if (state.pass.tree == venue.checkout->source().tree)
+      paths.insert(paths.end(), state.pass.leftovers.begin(), state.pass.leftovers.end());
+    if (paths.empty()) continue;
+    imports.sources.push_back({state.store ? outputs_in(*state.store) : venue.real.root,
+                               state.pass.made_at, paths,
+                               Patterns(venue.real.matrix_folder, state.step->outputs)});
+    if (!has_others) hold_inputs_back(state, venue, imports);
+  }
+}
+
+StepRun::StepRun(const Venue& venue, std::span<const StepState> steps,
+                 std::vector<std::string> ignored)
+    : venue_(venue),
+      step_(*steps.back().step),
+      before_(steps.back().before),
+      ignored_(std::move(ignored)) {
+  const Workspace& workspace = venue.project.workspace;
+  note_ = {.key = steps.back().key,
+           .started = std::chrono::system_clock::now().time_since_epoch(),
+           .made_at = workspace.original && workspace.original->gives_way ? workspace.real_root()
+                                                                          : workspace.root};
+  for (const StepState& earlier : steps.first(steps.size() - 1))
+    earlier_outputs_.insert(earlier.pass.outputs.begin(), earlier.pass.outputs.end());
+  stamps_ = stamps_of_what_was_there();
+  if (!venue.checkout) set_worktree_note(venue.real, step_.name, std::nullopt);
+}
+
+Conditions StepRun::stamps_of_what_was_there() const {
+  const fs::path& root = venue_.project.workspace.root;
+  Conditions stamps;
+  StampReader reader(stamps, SIZE_MAX, root, {});
+  std::set<std::string> paths = earlier_outputs_;
+  if (venue_.checkout) paths.insert(ignored_.begin(), ignored_.end());
+  for (const std::string& path : paths)
+    reader.add_tree(path, root / path.substr(0, path.find_last_not_of('/') + 1));
+  return stamps;
+}
+
+StepNote StepRun::remember(const std::vector<std::string>& ignored) const {
+  const Workspace& workspace = venue_.project.workspace;
+  const os::Fd root = open_folder(AT_FDCWD, workspace.root);
+  const auto declared = Patterns(workspace.matrix_folder, step_.outputs).among(ignored, root.get());
+  std::set<std::string> outputs(declared.begin(), declared.end());
+  StepNote note = note_;
+  const Conditions stamps = stamps_of_what_was_there();
+  for (const auto& [path, stamp] : stamps.parts) {
+    if (stamps_.parts.contains(path) && stamps_.parts.at(path) == stamp) continue;
+    if (earlier_outputs_.contains(path)) note.rests_on = before_;
+    if (status_at(root.get(), path)) outputs.insert(path);
+  }
+  std::ranges::copy_if(outputs, std::back_inserter(note.outputs),
+                       [&](const std::string& path) { return !lies_in(outputs, path); });
+  if (!venue_.checkout) {
+    set_worktree_note(venue_.real, step_.name, note);
+    return note;
+  }
+  note.tree = venue_.checkout->source().tree;
+  std::ranges::copy_if(ignored, std::back_inserter(note.leftovers), [&](const std::string& path) {
+    return std::ranges::count(ignored_, path) == 0 && !outputs.contains(path) &&
+           !lies_in(outputs, path) && std::ranges::none_of(outputs, [&](const std::string& output) {
+             return lies_in({path}, output);
+           });
+  });
+  store_step(venue_.real, note, workspace.root);
+  return note;
+}
+
+}  // namespace verigate::runner
