@@ -48,7 +48,7 @@ test-integration: build-tests package
 	$(if $(filter no,$(SETUP)),,ci/fetch-clients.sh $(BUILD))
 	$(CTEST) --label-regex integration
 
-# ROWS names some of: small fingerprint large output build memory scale. lefthook's install script
+# ROWS names some of: small fingerprint large clean output build memory scale. lefthook's install script
 # would put its hooks in this repository.
 bench: configure-tests
 	$(call setup,bench)

@@ -110,6 +110,23 @@ def large() -> None:
     row("Large tree, 16 checks, isolated", isolated, "lefthook", lefthook, 0.75)
 
 
+def clean() -> None:
+    root = linux()
+    afresh = f"sh -c 'rm -rf {WORK}/home/.local/state/verigate/checkouts {WORK}/added; git worktree prune; sync'"
+    ours, git = medians(root, ["verigate run --clean", f"git worktree add -q --detach {WORK}/added"], 3, prepare=afresh)
+    row("Large tree, 16 checks, first clean run", ours, "`git worktree add`", git, 1.2)
+    sh(afresh, root)
+    row("Peak memory, first clean run", peak(root, "verigate run --clean"), "target", 150, 1, "MB")
+    files = " ".join(sh("git ls-files '*.c' | awk 'NR % 3000 == 0' | head -10", root).split())
+    try:
+        edit = f"sh -c 'echo | tee -a {files}'"
+        ours, prek = medians(root, ["verigate run --clean", f"prek {HOOKS}"], 9, prepare=edit)
+        row("The next, after a change to ten files", ours, "prek", prek, 0.5)
+        row("Peak memory, the next", peak(root, "verigate run --clean"), "target", 150, 1, "MB")
+    finally:
+        sh(f"git checkout -q {files}", root)
+
+
 def output() -> None:
     sh(f"git ls-files -z '*.c' | xargs -0 cat 2>/dev/null | head -c 200000000 > {WORK}/text", linux())
     settings = {"readable": f"{WORK}/text", "limits": {"output": "1GiB"}, "checks": {"c": ["cat", f"{WORK}/text"]}}
@@ -159,7 +176,7 @@ def main() -> None:
     os.environ.clear()
     os.environ.update(HOME=str(WORK / "home"), PATH=":".join(map(str, [BUILD, *peers, "/usr/bin", "/bin"])), LANG="C.UTF-8")
     sh("git config --global user.name Bench; git config --global user.email bench@example.org")
-    rows: list[Callable[[], None]] = [small, fingerprint, large, output, build, memory, scale]
+    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, output, build, memory, scale]
     print("| Work | verigate | Against | Takes | Ratio | Target |\n|---|--:|---|--:|--:|---|")
     for measure in rows:
         if measure.__name__ in sys.argv[2:] or len(sys.argv) == 2:
