@@ -4,15 +4,15 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <system_error>
 
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
 #include "runner/base/files.hpp"
+#include "runner/base/parallel.hpp"
 #include "runner/base/signals.hpp"
+#include "runner/clean/proof.hpp"
 #include "runner/fingerprint/glob.hpp"
-#include "runner/fingerprint/timestamps.hpp"
 #include "runner/store/state.hpp"
 
 namespace verigate::runner {
@@ -61,57 +61,6 @@ mode_t folder_mode() {
   const mode_t mask = umask(0);
   umask(mask);
   return (kOrdinaryFolder & ~mask) | S_IRWXU;
-}
-
-/// The files that were kept need not be read again, where a stamp tells of every write.
-KnownFiles known_among(int root, const Items& items) {
-  KnownFiles known;
-  const Stamp stamp = Stamp::at(root, "");
-  if (stamp.ctime % 1s == 0ns || !StampTrust(root).covers(root, stamp)) return known;
-  known.files.reserve(items.size());
-  for (const Item& item : items) {
-    if (item.is_covered() && item.is_there) known.files.push_back({item.path, &item.content});
-  }
-  return known;
-}
-
-/// For a file that git has just written, and whose bytes are not its blob's.
-void require_conversion(const Baseline& baseline, const std::vector<std::string>& paths) {
-  std::map<const Scope*, std::vector<std::string>> by_scope;
-  for (const std::string& path : paths) {
-    const Scope& scope = baseline.coverage.scope_of(path);
-    if (!scope.repository.value().settings.auto_crlf)
-      by_scope[&scope].push_back(path.substr(scope.folder.size()));
-  }
-  for (const auto& [scope, own] : by_scope) {
-    const std::vector<git::Attributes> attributes = scope->repository->reader->attributes(own);
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      if (attributes.at(i).empty())
-        throw Failure(ExitCode::kRefused,
-                      "git checks out " + named(scope->folder + own[i]) +
-                          " with other bytes than it has stored",
-                      "Run 'git fsck', or clone the repository afresh.");
-    }
-  }
-}
-
-/// Whether the covered files are exactly the items. It notes their content in those.
-bool prove(const Baseline& baseline, const Source& source, Items& items) {
-  std::vector<std::string> converted;
-  auto file = baseline.snapshot.files.begin();
-  for (Item& item : items) {
-    if (!item.is_covered()) continue;
-    if (file == baseline.snapshot.files.end() || file->path != item.path ||
-        file->mode != item.mode || file->content.stamp != item.content.stamp ||
-        (item.is_there && file->content.id != item.content.id))
-      return false;
-    item.content = (file++)->content;
-    if (!item.is_there &&
-        item.content.id_in(source.parts[item.from].repository.algorithm()) != item.origin)
-      converted.push_back(item.path);
-  }
-  require_conversion(baseline, converted);
-  return file == baseline.snapshot.files.end();
 }
 
 }  // namespace
@@ -175,9 +124,9 @@ std::optional<Baseline> Checkout::try_to_fill(const Workspace& workspace, const 
   copy_dependencies(root.get(), items, imports, seen_at, now() - 1s, progress);
   renew_covered(root.get(), source_, items, now(), imports.earlier);
 
-  Baseline baseline = take_baseline(workspace, env, {.with_sha1 = true, .progress = progress},
-                                    known_among(root.get(), items));
-  if (!prove(baseline, source_, items)) return std::nullopt;
+  auto baseline = prove(workspace, source_, items, env, progress);
+  if (!baseline) return std::nullopt;
+  auto fingerprint = in_background([&] { return tree_id(baseline->snapshot.files); });
   receipts::Hasher dependencies;
   std::uint64_t bytes = 0;
   for (const Item& item : items) {
@@ -188,6 +137,7 @@ std::optional<Baseline> Checkout::try_to_fill(const Workspace& workspace, const 
   dependencies_ = dependencies.finish();
   save_inventory(folder_.fd(), recipe, items);
   if (is_kept_) folder_.keep(bytes);
+  baseline->fingerprint = fingerprint.get();
   return baseline;
 }
 

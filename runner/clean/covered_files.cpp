@@ -107,11 +107,14 @@ Items items_of(const Source& source) {
   for (std::uint32_t number = 0; number < source.parts.size(); ++number) {
     const Part& part = source.parts[number];
     for (const Entry& entry : part.entries) {
-      items.push_back(
-          {.path = part.folder + entry.path + (entry.mode == git::Mode::kSubmodule ? "/" : ""),
-           .origin = entry.id,
-           .mode = entry.mode,
-           .from = number});
+      Item& item = items.emplace_back();
+      item.path.reserve(part.folder.size() + entry.path.size());
+      item.path.append(part.folder)
+          .append(entry.path)
+          .append(entry.mode == git::Mode::kSubmodule ? "/" : "");
+      item.mode = entry.mode;
+      item.origin = entry.id;
+      item.from = number;
     }
   }
   if (!std::ranges::is_sorted(items, {}, &Item::path)) std::ranges::sort(items, {}, &Item::path);
@@ -168,7 +171,11 @@ void renew_covered(int root, const Source& source, Items& items, FileTime now,
           if (!item.is_covered()) continue;
           const auto [folder, name] = cursor.find(root, item.path);
           set_time(folder, name, earlier.contains(item.path) ? earlier.at(item.path) : now);
-          item.content.stamp = Stamp::of(cursor.status(root, item.path).value());
+          const git::Mode wanted = item.mode;
+          item.note(cursor.status(root, item.path).value());
+          if (item.mode != wanted)
+            throw std::runtime_error("its filesystem or the umask loses the mode of " +
+                                     named(item.path));
         }
       });
   const struct stat owner = status_at(root, ".git/HEAD").value();

@@ -160,7 +160,7 @@ void add_dependencies(Items& items, const Imports& imports, const fs::path& seen
     });
     for (const std::string& top : import.paths) {
       for (std::string& path : paths_from(import, from.get(), top, items, left_out))
-        added.push_back({.path = std::move(path), .is_dependency = true, .from = number});
+        added.push_back({{.path = std::move(path)}, {}, /*is_dependency=*/true, false, number});
     }
   }
   if (added.empty()) return;

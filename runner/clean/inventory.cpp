@@ -68,7 +68,7 @@ void add_folders(Items& items) {
         static_cast<std::size_t>(std::ranges::mismatch(previous, item.path).in1 - previous.begin());
     for (std::size_t end = item.path.find('/', shared); end < item.path.size() - 1;
          end = item.path.find('/', end + 1))
-      folders.push_back({.path = item.path.substr(0, end + 1)});
+      folders.push_back({{.path = item.path.substr(0, end + 1)}});
     previous = item.path;
   }
   items.reserve(items.size() + folders.size());

@@ -10,15 +10,13 @@
 
 namespace verigate::runner {
 
-/// Something that the checkout is to hold.
-struct Item {
-  std::string path;  ///< A folder's ends in '/'.
-  Digest origin;     ///< The blob's id or, for a dependency, a digest of its source's stamp.
-  git::Mode mode = git::Mode::kFile;
+/// Something that the checkout is to hold. A folder's path ends in '/'. Of a dependency's content,
+/// only the stamp is known.
+struct Item : File {
+  Digest origin;  ///< The blob's id or, for a dependency, a digest of its source's stamp.
   bool is_dependency = false;
   bool is_there = false;   ///< An earlier run wrote it, and nothing has touched it since.
   std::uint32_t from = 0;  ///< The number of its Part or Import.
-  Content content;         ///< For a dependency, only the stamp.
 
   [[nodiscard]] bool is_folder() const { return path.ends_with('/'); }
   [[nodiscard]] bool is_covered() const { return !is_dependency && !is_folder(); }

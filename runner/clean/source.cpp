@@ -1,8 +1,8 @@
 #include "runner/clean/source.hpp"
 
-#include <algorithm>
+#include <strings.h>
 
-#include <re2/re2.h>
+#include <algorithm>
 
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
@@ -18,14 +18,24 @@ using git::Entry;
 
 std::string shortened(const std::string& commit) { return commit.substr(0, 12); }
 
+bool has_unsafe_name(std::string_view path) {
+  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
+    end = path.find('/', start);
+    const std::string_view name = path.substr(0, end).substr(start);
+    if (name.empty() || name == "." || name == ".." ||
+        (name.size() == 4 && strncasecmp(&name.front(), ".git", name.size()) == 0))
+      return true;
+  }
+  return false;
+}
+
 /// Git refuses these when it reads a tree into an index, and we write the index ourselves.
 void refuse_unsafe_paths(const Part& part) {
-  static const RE2 kUnsafe(R"((?is)(?:^|/)(?:\.{0,2}|\.git)(?:/|$))", RE2::Latin1);
   const std::span<const Entry> entries(part.entries);
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const std::string& path = entries[i].path;
     const bool starts_the_next = i + 1 < entries.size() && entries[i + 1].path.starts_with(path);
-    if (RE2::PartialMatch(path, kUnsafe) ||
+    if (has_unsafe_name(path) ||
         (starts_the_next &&
          (entries[i + 1].path == path || !git::starting_with(entries, path + "/").empty())))
       throw Failure(ExitCode::kRefused,
@@ -89,9 +99,9 @@ class Builder {
   }
 
   /// Returns the part's commit.
-  std::string take_worktree(Part& part, const Baseline& baseline, const Uncommitted& uncommitted,
+  std::string take_worktree(Part& part, const Baseline& baseline, const Uncommitted& unstaged,
                             const fs::path& real_root) {
-    part.entries = worktree_entries(part, baseline, uncommitted, real_root);
+    part.entries = worktree_entries(part, baseline, unstaged, real_root);
     refuse_unsafe_paths(part);
     for (const Submodule& submodule : submodules_of(part)) {
       const auto scope = baseline.coverage.scopes.find(part.folder + submodule.path + "/");
@@ -101,7 +111,7 @@ class Builder {
       }
       Part& inner = add_submodule(submodule, part, {scope->second.repository.value().location});
       link_of(submodule, part).id =
-          receipts::parse_digest(take_worktree(inner, baseline, uncommitted, real_root)).value();
+          receipts::parse_digest(take_worktree(inner, baseline, unstaged, real_root)).value();
     }
     const auto& repository = baseline.coverage.scopes.at(part.folder).repository;
     return commit_entries(part, repository ? &*repository : nullptr);
@@ -141,12 +151,10 @@ class Builder {
   std::string commit_entries(const Part& part, const git::Repository* origin) {
     const git::PrivateRepository& repository = part.repository;
     const std::vector<std::string> parents = parents_for(origin);
-    const receipts::Algorithm algorithm = repository.algorithm();
-    const std::string tree =
-        git::id_text(git::tree_id(std::span(part.entries), &Entry::id, algorithm), algorithm);
+    const std::string tree = repository.write_tree(part.entries);
     const bool is_committed =
         parents.size() == 1 && repository.reader().resolve(parents.front() + "^{tree}") == tree;
-    std::string commit = is_committed ? parents.front() : repository.commit(part.entries, parents);
+    std::string commit = is_committed ? parents.front() : repository.commit(tree, parents);
     repository.set_head(commit,
                         part.folder.empty() ? repository.branch_named("HEAD") : std::nullopt);
     if (!part.folder.empty()) return commit;
@@ -193,12 +201,13 @@ StoredFiles Source::files() const {
 
 Source source_of_worktree(const Workspace& workspace, const git::Workshop& workshop,
                           const fs::path& root, const Progress& progress) {
-  const Baseline baseline =
-      take_baseline(workspace, workshop.host, {.with_sha1 = true, .progress = progress});
   Builder builder(workshop, root);
   builder.source = {.kind = "worktree", .title = "the worktree"};
-  builder.take_worktree(builder.add_top(workspace.repository), baseline, find_uncommitted(baseline),
-                        workspace.root);
+  take_baseline(workspace, workshop.host, {.with_sha1 = true, .progress = progress},
+                [&](const Baseline& baseline) {
+                  builder.take_worktree(builder.add_top(workspace.repository), baseline,
+                                        find_unstaged(baseline), workspace.root);
+                });
   return std::move(builder.source);
 }
 

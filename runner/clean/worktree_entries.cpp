@@ -11,7 +11,7 @@ using git::Entry;
 
 /// The part's covered files that its index does not hold as they are, by their paths in it.
 std::set<std::string> files_to_add(const Part& part, const Baseline& baseline,
-                                   const Uncommitted& uncommitted) {
+                                   const Uncommitted& unstaged) {
   const Coverage& coverage = baseline.coverage;
   std::set<std::string> paths;
   const auto add_all = [&](const std::string& folder) {
@@ -19,7 +19,7 @@ std::set<std::string> files_to_add(const Part& part, const Baseline& baseline,
       paths.insert(file.path.substr(part.folder.size()));
   };
   if (!coverage.scopes.at(part.folder).repository) add_all(part.folder);
-  for (const auto& [path, how] : uncommitted) {
+  for (const auto& [path, how] : unstaged) {
     // That of a repository ends in '/'.
     if (coverage.scope_of(std::string_view(path).substr(0, path.size() - 1)).folder != part.folder)
       continue;
@@ -46,8 +46,8 @@ std::optional<Entry> as_it_stands(Entry entry, const std::string& path,
 }  // namespace
 
 std::vector<Entry> worktree_entries(const Part& part, const Baseline& baseline,
-                                    const Uncommitted& uncommitted, const fs::path& real_root) {
-  const std::set<std::string> added = files_to_add(part, baseline, uncommitted);
+                                    const Uncommitted& unstaged, const fs::path& real_root) {
+  const std::set<std::string> added = files_to_add(part, baseline, unstaged);
   const auto& repository = baseline.coverage.scopes.at(part.folder).repository;
   const std::span<const Entry> index = repository ? repository->index : std::span<const Entry>();
   std::vector<Entry> entries;
@@ -56,7 +56,7 @@ std::vector<Entry> worktree_entries(const Part& part, const Baseline& baseline,
   for (std::size_t i = 0; i < index.size(); ++i) {
     const Entry& entry = index[i];
     if (i > 0 && index[i - 1].path == entry.path) continue;  // A conflict has up to three.
-    const bool is_changed = !uncommitted.empty() && uncommitted.contains(part.folder + entry.path);
+    const bool is_changed = !unstaged.empty() && unstaged.contains(part.folder + entry.path);
     const bool is_added = is_changed && added.contains(entry.path);
     if (is_added || (entry.skip_worktree && entry.path.ends_with(".gitattributes")))
       known.push_back(entry);

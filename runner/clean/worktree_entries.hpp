@@ -8,6 +8,6 @@ namespace verigate::runner {
 /// The part's entries after `git add --all`, in order. New content goes into its own repository. A
 /// repository inside that is no submodule counts as a plain folder, since its files are covered.
 std::vector<git::Entry> worktree_entries(const Part& part, const Baseline& baseline,
-                                         const Uncommitted& uncommitted, const fs::path& real_root);
+                                         const Uncommitted& unstaged, const fs::path& real_root);
 
 }  // namespace verigate::runner

@@ -42,18 +42,6 @@ Baseline with_top_scope(const Workspace& workspace, const Environment& env) {
   return baseline;
 }
 
-/// Returns whether the files are exactly the known ones.
-bool look(Baseline& baseline, const Workspace& workspace, const Environment& env,
-          const HashOptions& options, const KnownFiles& known) {
-  Snapshot& snapshot = baseline.snapshot;
-  snapshot = walk_and_learn(baseline.tree(), baseline.coverage, known, workspace.root, env);
-  const std::size_t unknown_files = hash_files(baseline.tree(), snapshot, known, options);
-  const bool same_files = unknown_files == 0 && snapshot.files.size() == known.files.size();
-  baseline.fingerprint =
-      same_files && known.fingerprint != Digest{} ? known.fingerprint : tree_id(snapshot.files);
-  return same_files;
-}
-
 }  // namespace
 
 std::optional<std::string> Workspace::relative(const fs::path& path) const {
@@ -76,26 +64,30 @@ Snapshot Baseline::look_again(const Tree& view, const Snapshot& previous,
 }
 
 Baseline take_baseline(const Workspace& workspace, const Environment& env,
-                       const HashOptions& options) {
+                       const HashOptions& options,
+                       const std::function<void(const Baseline&)>& meanwhile) {
   HashCache cache(workspace.state, workspace.root);
   auto cached = in_background([&] { return cache.load(); });
   Baseline baseline = with_top_scope(workspace, env);
-  const bool same_files = look(baseline, workspace, env, options, cached.get());
-  const Snapshot& snapshot = baseline.snapshot;
-  const auto was_read = [](const Listed& folder) {
-    return !folder.recalled && !folder.entries.empty();
+  const KnownFiles known = cached.get();
+  Snapshot& snapshot = baseline.snapshot;
+  snapshot = walk_and_learn(baseline.tree(), baseline.coverage, known, workspace.root, env);
+  const std::size_t unknown_files = hash_files(baseline.tree(), snapshot, known, options);
+  const bool same_files = unknown_files == 0 && snapshot.files.size() == known.files.size();
+  const auto finish = [&] {
+    const Digest fingerprint =
+        same_files && known.fingerprint != Digest{} ? known.fingerprint : tree_id(snapshot.files);
+    const auto was_read = [](const Listed& folder) {
+      return !folder.recalled && !folder.entries.empty();
+    };
+    if (!same_files || std::ranges::any_of(snapshot.listed, was_read))
+      cache.save(snapshot, fingerprint);
+    return fingerprint;
   };
-  if (!same_files || std::ranges::any_of(snapshot.listed, was_read))
-    cache.save(snapshot, baseline.fingerprint);
+  auto fingerprint = meanwhile ? in_background(finish) : std::async(std::launch::deferred, finish);
+  if (meanwhile && snapshot.unreadable.empty()) meanwhile(baseline);
+  baseline.fingerprint = fingerprint.get();
   require_readable(snapshot);
-  return baseline;
-}
-
-Baseline take_baseline(const Workspace& workspace, const Environment& env,
-                       const HashOptions& options, const KnownFiles& known) {
-  Baseline baseline = with_top_scope(workspace, env);
-  look(baseline, workspace, env, options, known);
-  require_readable(baseline.snapshot);
   return baseline;
 }
 

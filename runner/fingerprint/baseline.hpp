@@ -50,13 +50,11 @@ struct Baseline {
                                     const Progress& progress) const;
 };
 
-/// Throws Failure if any covered file cannot be read.
+/// Throws Failure if any covered file cannot be read. `meanwhile` gets it without its fingerprint,
+/// while another thread makes that and saves the hash cache.
 Baseline take_baseline(const Workspace& workspace, const Environment& env,
-                       const HashOptions& options);
-
-/// With `known` in place of the hash cache.
-Baseline take_baseline(const Workspace& workspace, const Environment& env,
-                       const HashOptions& options, const KnownFiles& known);
+                       const HashOptions& options,
+                       const std::function<void(const Baseline&)>& meanwhile = {});
 
 /// Tells only which paths are covered and which are ignored. It reads no file, and has no
 /// fingerprint.

@@ -111,12 +111,7 @@ class Hashing {
   static void describe(File& file, const struct stat& status) {
     if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
       throw std::system_error(EBUSY, std::generic_category());
-    file.mode = git::mode_from(status.st_mode);
-    file.links = static_cast<std::uint16_t>(std::min<nlink_t>(status.st_nlink, UINT16_MAX));
-    file.permissions = static_cast<std::uint16_t>(status.st_mode & ALLPERMS);
-    file.owner = status.st_uid;
-    file.group = status.st_gid;
-    file.content.stamp = Stamp::of(status);
+    file.note(status);
   }
 
   [[nodiscard]] bool needs_sha1(const File& file) const {

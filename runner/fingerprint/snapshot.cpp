@@ -68,6 +68,15 @@ Stamp Stamp::at(int folder, const std::string& path) {
   return status ? of(*status) : Stamp{};
 }
 
+void File::note(const struct stat& status) {
+  mode = git::mode_from(status.st_mode);
+  links = static_cast<std::uint16_t>(std::min<nlink_t>(status.st_nlink, UINT16_MAX));
+  permissions = static_cast<std::uint16_t>(status.st_mode & ALLPERMS);
+  owner = status.st_uid;
+  group = status.st_gid;
+  content.stamp = Stamp::of(status);
+}
+
 const File* Snapshot::find(std::string_view path) const {
   const auto file = std::ranges::lower_bound(files, path, std::less<>(), &File::path);
   return file != files.end() && file->path == path ? &*file : nullptr;

@@ -54,6 +54,9 @@ struct File {
   uid_t owner = 0;
   gid_t group = 0;
   Content content;
+
+  /// Sets all that stat tells.
+  void note(const struct stat& status);
 };
 
 /// A folder that was listed, or a cache's ignore file.

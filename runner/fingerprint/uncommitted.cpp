@@ -111,16 +111,14 @@ class Comparison {
   std::vector<std::pair<const Entry*, const File*>> differing_;
 };
 
-}  // namespace
-
-Uncommitted find_uncommitted(const Baseline& baseline) {
+Uncommitted differences(const Baseline& baseline, bool with_staged) {
   Uncommitted found;
   if (!baseline.coverage.scopes.at("").repository) return found;
   for (const auto& [folder, scope] : baseline.coverage.scopes) {
     if (!scope.repository) continue;
     if (!folder.empty() && !scope.is_submodule) found[folder] = "untracked";
     Comparison comparison(baseline, scope, *scope.repository, found);
-    comparison.index_with_head();
+    if (with_staged) comparison.index_with_head();
     comparison.files_with_index();
   }
   for (const File& file : baseline.snapshot.files) {
@@ -128,5 +126,10 @@ Uncommitted find_uncommitted(const Baseline& baseline) {
   }
   return found;
 }
+
+}  // namespace
+
+Uncommitted find_uncommitted(const Baseline& baseline) { return differences(baseline, true); }
+Uncommitted find_unstaged(const Baseline& baseline) { return differences(baseline, false); }
 
 }  // namespace verigate::runner

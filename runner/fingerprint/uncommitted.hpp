@@ -14,6 +14,9 @@ using Uncommitted = std::map<std::string, std::string>;
 /// nor index flags can hide an edit. The baseline must have SHA-1 ids. Empty outside a repository.
 Uncommitted find_uncommitted(const Baseline& baseline);
 
+/// The part of that which `git add --all` would act on.
+Uncommitted find_unstaged(const Baseline& baseline);
+
 /// Outside a repository, both are empty.
 struct Binding {
   std::optional<std::string> tree;

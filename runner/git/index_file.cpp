@@ -1,8 +1,10 @@
 #include "runner/git/index_file.hpp"
 
+#include <endian.h>
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include <climits>
@@ -139,7 +141,8 @@ void IndexWriter::add(const Entry& entry, const struct stat& status) {
   constexpr std::size_t kLongPath = 0xFFF;
   const std::size_t start = bytes_.size();
   const auto add_all = [&](auto... values) {
-    (add_number(static_cast<std::uint64_t>(values), 4), ...);
+    const std::array numbers = {htobe32(static_cast<std::uint32_t>(values))...};
+    bytes_.append(reinterpret_cast<const char*>(numbers.data()), sizeof numbers);
   };
   add_all(status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_mtim.tv_sec,
           status.st_mtim.tv_nsec, status.st_dev, status.st_ino, entry.mode, status.st_uid,

@@ -97,6 +97,10 @@ class Libgit2Reader final : public Reader {
   std::vector<Entry> index() override {
     auto entries = read_index_file(location_.index_file);
     if (!entries) throw std::runtime_error("its index is split, sparse, damaged or of a new kind");
+    needs_index_ = std::ranges::any_of(*entries, [&](const Entry& entry) {
+      return entry.path.ends_with(".gitattributes") &&
+             access((location_.root / entry.path).c_str(), R_OK) != 0;
+    });
     return std::move(*entries);
   }
 
@@ -143,7 +147,8 @@ class Libgit2Reader final : public Reader {
     // The index stands in only for an attributes file that is not checked out, so one that libgit2
     // will not read is no reason to fail.
     git_index* index = nullptr;
-    if (git_index_open(&index, location_.index_file.c_str()) != 0) require(git_index_new(&index));
+    if (!needs_index_ || git_index_open(&index, location_.index_file.c_str()) != 0)
+      require(git_index_new(&index));
     git_repository_set_index(repository_.get(), Owned<git_index>(index, git_index_free).get());
     std::vector<Attributes> all;
     auto names = kConversionAttributes;
@@ -188,6 +193,7 @@ class Libgit2Reader final : public Reader {
 
   Environment env_;
   Location location_;
+  bool needs_index_ = true;  ///< For attributes. libgit2 is slow to read a large one.
   Owned<git_repository> repository_;
   Owned<git_config> config_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -48,10 +49,11 @@ std::span<const Item> starting_with(std::span<const Item> items, std::string_vie
   return {range.begin(), range.end()};
 }
 
-/// The id of the tree that holds the items, less the first `skipped` bytes of their paths.
+/// The id of the tree that holds the items, less the first `skipped` bytes of their paths. Those of
+/// all the folders go to `ids`, if it is given.
 template <typename Item, typename IdOf>
 Digest tree_id(std::span<const Item> items, const IdOf& id_of, receipts::Algorithm algorithm,
-               std::size_t skipped = 0) {
+               std::size_t skipped = 0, std::map<std::string_view, Digest>* ids = nullptr) {
   std::string body;
   while (!items.empty()) {
     const std::string_view path = items.front().path;
@@ -59,8 +61,9 @@ Digest tree_id(std::span<const Item> items, const IdOf& id_of, receipts::Algorit
     const bool is_folder = slash != std::string_view::npos;
     const auto members =
         is_folder ? starting_with(items, path.substr(0, slash + 1)) : items.first(1);
-    const Digest id = is_folder ? tree_id(members, id_of, algorithm, slash + 1)
+    const Digest id = is_folder ? tree_id(members, id_of, algorithm, slash + 1, ids)
                                 : std::invoke(id_of, members.front());
+    if (is_folder && ids != nullptr) ids->emplace(path.substr(0, slash + 1), id);
     body.append(is_folder ? "40000" : octal(members.front().mode)) += ' ';
     body.append(path.substr(0, slash).substr(skipped)) += '\0';
     body += raw_id(id, algorithm);

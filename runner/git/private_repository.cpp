@@ -21,19 +21,14 @@ namespace {
 using Setting = std::pair<std::string, std::string>;
 
 /// The user's own values for these would change the index's form, start other work, or fail.
-const std::vector<std::string> kPlainWork = {"core.sparseCheckout=false",
-                                             "core.splitIndex=false",
-                                             "index.sparse=false",
-                                             "core.safecrlf=false",
-                                             "core.ignoreStat=false",
-                                             "core.fsync=none",
-                                             "gc.auto=0",
-                                             "maintenance.auto=false",
-                                             "commit.gpgSign=false",
-                                             "merge.verifySignatures=false",
-                                             "merge.autoStash=false",
-                                             "rerere.enabled=false",
-                                             "submodule.recurse=false"};
+const std::vector<std::string> kPlainWork = {
+    "core.sparseCheckout=false",    "core.splitIndex=false",
+    "index.sparse=false",           "core.safecrlf=false",
+    "core.ignoreStat=false",        "core.fsync=none",
+    "core.looseCompression=0",      "gc.auto=0",
+    "maintenance.auto=false",       "commit.gpgSign=false",
+    "merge.verifySignatures=false", "merge.autoStash=false",
+    "rerere.enabled=false",         "submodule.recurse=false"};
 const std::vector<std::string> kNoLfs = {
     "filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.clean=", "filter.lfs.required=false"};
 
@@ -97,6 +92,34 @@ std::vector<Entry> entries_of(const std::string& listing) {
   for (std::string id, path; RE2::Consume(&rest, kEntry, RE2::Octal(&mode), &id, &path);)
     entries.push_back({path, mode_from(mode), receipts::parse_digest(id).value()});
   return entries;
+}
+
+/// As `git mktree` takes them, inner ones first. `entries` are those in `folder`.
+void list_new_trees(std::string_view folder, std::span<const Entry> entries,
+                    const std::map<std::string_view, Digest>& ids, Reader& reader,
+                    std::string& listing) {
+  const receipts::Algorithm algorithm = algorithm_of(reader);
+  if (!entries.empty() && reader.resolve(id_text(ids.at(folder), algorithm) + "^{tree}")) return;
+  std::string own;
+  while (!entries.empty()) {
+    const Entry& entry = entries.front();
+    const std::size_t slash = entry.path.find('/', folder.size());
+    const bool is_folder = slash != std::string::npos;
+    const std::string_view inner = std::string_view(entry.path).substr(0, slash + 1);
+    const auto members = is_folder ? starting_with(entries, inner) : entries.first(1);
+    if (is_folder) {
+      list_new_trees(inner, members, ids, reader, listing);
+      own.append("40000 tree ").append(id_text(ids.at(inner), algorithm));
+    } else {
+      own.append(octal(entry.mode))
+          .append(entry.mode == Mode::kSubmodule ? " commit " : " blob ")
+          .append(id_text(entry.id, algorithm));
+    }
+    own.append("\t").append(std::string_view(entry.path).substr(0, slash).substr(folder.size())) +=
+        '\0';
+    entries = entries.subspan(members.size());
+  }
+  listing.append(own) += '\0';
 }
 
 }  // namespace
@@ -222,12 +245,22 @@ Environment PrivateRepository::authorship(const std::vector<std::string>& parent
   return env;
 }
 
-std::string PrivateRepository::commit(std::span<const Entry> entries,
+std::string PrivateRepository::write_tree(std::span<const Entry> entries) const {
+  // `git write-tree` would hash every folder again, and look each one up.
+  std::map<std::string_view, Digest> ids;
+  const Digest top = ids[""] = tree_id(entries, &Entry::id, algorithm_, 0, &ids);
+  std::string listing;
+  list_new_trees("", entries, ids, *reader_, listing);
+  if (!listing.empty())
+    program_for(without_files()).ask({"mktree", "-z", "--missing", "--batch"}, listing);
+  return id_text(top, algorithm_);
+}
+
+std::string PrivateRepository::commit(const std::string& tree,
                                       const std::vector<std::string>& parents) const {
-  Program git = with_index(without_files(), entries);
+  Program git = program_for(without_files());
   git.env.merge(authorship(parents));
-  std::vector<std::string> words = {"commit-tree", "-m", "Uncommitted changes",
-                                    git.ask_line({"write-tree", "--missing-ok"})};
+  std::vector<std::string> words = {"commit-tree", "-m", "Uncommitted changes", tree};
   for (const std::string& parent : parents) words.insert(words.end(), {"-p", parent});
   return git.ask_line(words);
 }

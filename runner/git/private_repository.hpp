@@ -41,8 +41,10 @@ class PrivateRepository {
   [[nodiscard]] std::vector<Entry> add(const fs::path& folder,
                                        const std::vector<std::string>& paths,
                                        std::span<const Entry> known) const;
-  /// The same entries and parents always give the same commit.
-  [[nodiscard]] std::string commit(std::span<const Entry> entries,
+  /// Of sorted entries.
+  [[nodiscard]] std::string write_tree(std::span<const Entry> entries) const;
+  /// The same tree and parents always give the same commit.
+  [[nodiscard]] std::string commit(const std::string& tree,
                                    const std::vector<std::string>& parents) const;
 
   struct Merge {
