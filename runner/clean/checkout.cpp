@@ -67,23 +67,45 @@ mode_t folder_mode() {
 
 Checkout::Checkout(const fs::path& real_root, const Environment& env, const MakeSource& make_source)
     : folder_(explained(env, [&] { return claim_one(real_root, env, is_kept_); })),
-      root_(folder_.path() / "files" / real_root.filename()) {
+      root_(folder_.path() / "files" / real_root.filename()),
+      folder_mode_(folder_mode()) {
   const auto git = sandbox::find_program("git", env, real_root);
   if (!git)
     throw Failure(ExitCode::kRefused, "a clean run needs git, which is not on PATH",
                   "Install git.");
-  source_ = explained(env, [&] {
-    // Git would obey what a check left in the last run's repository.
+  explained(env, [&] {
     const std::string root = root_.lexically_relative(folder_.path());
     for (const std::string& path : {std::string("files"), root})
-      fchmodat(folder_.fd(), path.c_str(), folder_mode(), 0);
-    remove_tree(make_folders(folder_.fd(), root, folder_mode()).get(), ".git");
+      fchmodat(folder_.fd(), path.c_str(), folder_mode_, 0);
+    files_ = make_folders(folder_.fd(), root, folder_mode_);
+    // Git would obey what a check left in the last run's repository.
+    remove_tree(files_.get(), ".git");
     remove_tree(folder_.fd(), "scratch");
     make_folders(folder_.fd(), "scratch", kPrivateFolder);
-    Source source = make_source({*git, env, folder_.path() / "scratch", folder_.fd()}, root_);
-    remove_tree(open_folder(folder_.fd(), "scratch").get(), "merge");
-    return source;
+    renewal_ = in_background([this] { return renew_now(); });
+    try {
+      source_ = make_source({*git, env, folder_.path() / "scratch", folder_.fd()}, root_);
+      remove_tree(open_folder(folder_.fd(), "scratch").get(), "merge");
+    } catch (...) {
+      save_renewal();
+      throw;
+    }
   });
+}
+
+Checkout::~Checkout() { save_renewal(); }
+
+Renewal Checkout::renew_now() const {
+  return renew(files_.get(), load_inventory(folder_.fd()), folder_mode_);
+}
+
+// Without the files' new stamps, a run that was refused would cost the next one a whole checkout.
+void Checkout::save_renewal() noexcept {
+  try {
+    if (renewal_.valid()) save_inventory(folder_.fd(), renewal_.get().kept);
+  } catch (const std::exception&) {
+    return;  // The next run writes the files again.
+  }
 }
 
 Baseline Checkout::fill(Workspace& workspace, const Imports& imports, const Environment& env,
@@ -98,7 +120,7 @@ Baseline Checkout::fill(Workspace& workspace, const Imports& imports, const Envi
   }
   return explained(env, [&] {
     if (auto baseline = try_to_fill(workspace, imports, env, progress)) return std::move(*baseline);
-    drop_inventory(folder_.fd());
+    save_inventory(folder_.fd(), {});
     if (auto baseline = try_to_fill(workspace, imports, env, progress)) return std::move(*baseline);
     throw Failure(
         ExitCode::kGateFailed,
@@ -111,31 +133,29 @@ Baseline Checkout::fill(Workspace& workspace, const Imports& imports, const Envi
 std::optional<Baseline> Checkout::try_to_fill(const Workspace& workspace, const Imports& imports,
                                               const Environment& env, const Progress& progress) {
   const fs::path& seen_at = workspace.original.value().gives_way ? workspace.real_root() : root_;
-  const os::Fd root = open_folder(AT_FDCWD, root_);
-  const Digest recipe =
-      receipts::Hasher().add(recipe_of(source_).raw()).add(std::to_string(folder_mode())).finish();
-  Items items = items_of(source_);
+  Inventory wanted = {recipe_of(source_, folder_mode_), items_of(source_)};
+  Items& items = wanted.items;
   add_dependencies(items, imports, seen_at);
-  recall(folder_.fd(), recipe, items);
-  prune(root.get(), items, folder_mode());
-  write_covered(root.get(), source_, items, progress);
+  Renewal renewal = renewal_.valid() ? renewal_.get() : renew_now();
+  take_over(files_.get(), std::move(renewal.kept), wanted, folder_mode_);
+  write_covered(files_.get(), source_, items, progress);
   // A whole second apart, for the tools and filesystems that know no less.
-  const auto now = [] { return std::chrono::system_clock::now().time_since_epoch(); };
-  copy_dependencies(root.get(), items, imports, seen_at, now() - 1s, progress);
-  renew_covered(root.get(), source_, items, now(), imports.earlier);
+  copy_dependencies(files_.get(), items, imports, seen_at, renewal.time - 1s, progress);
+  finish_covered(files_.get(), source_, items, renewal.time, imports.earlier);
 
   auto baseline = prove(workspace, source_, items, env, progress);
   if (!baseline) return std::nullopt;
   auto fingerprint = in_background([&] { return tree_id(baseline->snapshot.files); });
   receipts::Hasher dependencies;
   std::uint64_t bytes = 0;
-  for (const Item& item : items) {
+  for (Item& item : items) {
     constexpr std::uint64_t kBlock = 4096;
+    item.is_there = true;
     bytes += (item.content.stamp.size / kBlock + 1) * kBlock;
     if (item.is_dependency) dependencies.add(item.path + '\0').add(item.origin.raw());
   }
   dependencies_ = dependencies.finish();
-  save_inventory(folder_.fd(), recipe, items);
+  save_inventory(folder_.fd(), wanted);
   if (is_kept_) folder_.keep(bytes);
   baseline->fingerprint = fingerprint.get();
   return baseline;

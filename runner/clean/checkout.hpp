@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 
 #include "runner/clean/dependencies.hpp"
 #include "runner/store/kept_folder.hpp"
@@ -16,6 +17,9 @@ class Checkout {
   /// Takes the one that is kept for the workspace at `real_root` or, if that is in use, one that
   /// will not be kept. It settles what is to be checked, and writes none of those files yet.
   Checkout(const fs::path& real_root, const Environment& env, const MakeSource& make_source);
+  ~Checkout();
+  Checkout(const Checkout&) = delete;
+  Checkout& operator=(const Checkout&) = delete;
 
   [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] const Source& source() const { return source_; }
@@ -32,12 +36,17 @@ class Checkout {
   void tidy(const std::vector<std::string>& ignored) const;
 
  private:
+  [[nodiscard]] Renewal renew_now() const;
+  void save_renewal() noexcept;
   std::optional<Baseline> try_to_fill(const Workspace& workspace, const Imports& imports,
                                       const Environment& env, const Progress& progress);
 
   bool is_kept_ = true;
   KeptFolder folder_;
   fs::path root_;
+  mode_t folder_mode_;
+  os::Fd files_;                  ///< The folder at `root_`.
+  std::future<Renewal> renewal_;  ///< Goes on while the source is read, until the first fill().
   Source source_;
   std::set<std::string> imported_;
   Digest dependencies_;

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <array>
 
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
@@ -13,6 +12,7 @@
 #include "runner/clean/lfs.hpp"
 #include "runner/fingerprint/folder_cursor.hpp"
 #include "runner/git/index_file.hpp"
+#include "sandbox/os/memory.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -25,11 +25,6 @@ constexpr std::size_t kWorthThreads = 1000;
 
 bool holds_attributes(const Entry& entry) {
   return entry.path == ".gitattributes" || entry.path.ends_with("/.gitattributes");
-}
-
-timespec as_timespec(FileTime time) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-  return {seconds.count(), (time - seconds).count()};
 }
 
 struct Batch {
@@ -94,16 +89,11 @@ void write_index(const Part& part, const Items& items, const struct stat& owner)
 
 }  // namespace
 
-void set_time(int folder, const char* name, FileTime time) {
-  const std::array times = {as_timespec(time), as_timespec(time)};
-  os::check(utimensat(folder, name, times.data(), AT_SYMLINK_NOFOLLOW), "set the time of", name);
-}
-
 Items items_of(const Source& source) {
   Items items;
   std::size_t count = 0;
   for (const Part& part : source.parts) count += part.entries.size();
-  items.reserve(count + count / 4);  // With room for the folders.
+  os::reserve_large(items, count + count / 4);  // With room for the folders.
   for (std::uint32_t number = 0; number < source.parts.size(); ++number) {
     const Part& part = source.parts[number];
     for (const Entry& entry : part.entries) {
@@ -122,9 +112,9 @@ Items items_of(const Source& source) {
   return items;
 }
 
-Digest recipe_of(const Source& source) {
+Digest recipe_of(const Source& source, mode_t folder_mode) {
   receipts::Hasher hasher;
-  hasher.add(source.parts.front().repository.conversions().raw());
+  hasher.add(source.parts.front().repository.conversions().raw()).add(std::to_string(folder_mode));
   for (const Part& part : source.parts) {
     hasher.add(part.folder + '\0');
     for (const Entry& entry : part.entries) {
@@ -162,22 +152,19 @@ void write_covered(int root, const Source& source, const Items& items, const Pro
   replace_pointers(root, std::move(all), progress);
 }
 
-void renew_covered(int root, const Source& source, Items& items, FileTime now,
-                   const std::map<std::string, FileTime>& earlier) {
-  for_each_range(
-      items.size(), items.size() > kWorthThreads, [&](std::size_t begin, std::size_t end) {
-        FolderCursor cursor;
-        for (Item& item : std::span(items).subspan(begin, end - begin)) {
-          if (!item.is_covered()) continue;
-          const auto [folder, name] = cursor.find(root, item.path);
-          set_time(folder, name, earlier.contains(item.path) ? earlier.at(item.path) : now);
-          const git::Mode wanted = item.mode;
-          item.note(cursor.status(root, item.path).value());
-          if (item.mode != wanted)
-            throw std::runtime_error("its filesystem or the umask loses the mode of " +
-                                     named(item.path));
-        }
-      });
+void finish_covered(int root, const Source& source, Items& items, FileTime now,
+                    const std::map<std::string, FileTime>& earlier) {
+  for_each_range(items.size(), items.size() > kWorthThreads,
+                 [&](std::size_t begin, std::size_t end) {
+                   FolderCursor cursor;
+                   for (Item& item : std::span(items).subspan(begin, end - begin)) {
+                     if (!item.is_covered()) continue;
+                     const auto own = earlier.find(item.path);
+                     if (item.is_there && own == earlier.end()) continue;
+                     const auto [folder, name] = cursor.find(root, item.path);
+                     set_time(folder, name, own == earlier.end() ? now : own->second, item);
+                   }
+                 });
   const struct stat owner = status_at(root, ".git/HEAD").value();
   for (const Part& part : source.parts) write_index(part, items, owner);
 }

@@ -15,7 +15,7 @@ namespace verigate::runner {
 struct Item : File {
   Digest origin;  ///< The blob's id or, for a dependency, a digest of its source's stamp.
   bool is_dependency = false;
-  bool is_there = false;   ///< An earlier run wrote it, and nothing has touched it since.
+  bool is_there = false;   ///< In the checkout, and untouched since the gate wrote it.
   std::uint32_t from = 0;  ///< The number of its Part or Import.
 
   [[nodiscard]] bool is_folder() const { return path.ends_with('/'); }
@@ -29,14 +29,14 @@ using Items = std::vector<Item>;
 void add_folders(Items& items);
 const Item* find_item(const Items& items, std::string_view path);
 
-/// Gives each item the `content` that the list in `folder` has for the same path and origin.
-/// `recipe` stands for all else that decides the files' bytes. A damaged list counts as empty.
-void recall(int folder, const Digest& recipe, Items& items);
-void save_inventory(int folder, const Digest& recipe, const Items& items);
-void drop_inventory(int folder);
+struct Inventory {
+  Digest recipe;  ///< Stands for all but their origins that decides the files' bytes.
+  Items items;
+};
 
-/// Removes from the checkout all but `.git` and the items whose stamps are as recalled, and marks
-/// those. It creates the folders, and gives each `folder_mode`.
-void prune(int root, Items& items, mode_t folder_mode);
+/// The one in `folder`. A damaged one counts as empty.
+Inventory load_inventory(int folder);
+/// Lists the items that are there.
+void save_inventory(int folder, const Inventory& inventory);
 
 }  // namespace verigate::runner

@@ -2,7 +2,8 @@
 
 #pragma once
 
-#include "runner/clean/covered_files.hpp"
+#include "runner/clean/renewal.hpp"
+#include "runner/fingerprint/baseline.hpp"
 #include "runner/store/kept_folder.hpp"
 
 namespace verigate::runner {

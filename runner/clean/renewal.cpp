@@ -1,0 +1,116 @@
+#include "runner/clean/renewal.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "runner/base/failure.hpp"
+#include "runner/base/files.hpp"
+#include "runner/base/parallel.hpp"
+#include "runner/base/signals.hpp"
+
+namespace verigate::runner {
+namespace {
+
+/// `below` are all the items in the folder and in those that it holds.
+void renew_folder(int root, const std::string& path, std::span<Item> below, mode_t mode,
+                  FileTime time) {
+  throw_if_interrupted();
+  if ((status_at(root, path).value().st_mode & (ACCESSPERMS | S_ISVTX)) != mode)
+    os::check(fchmodat(root, path.empty() ? "." : path.c_str(), mode, 0), "open up", path);
+  const os::Fd folder = open_folder(root, path);
+  const auto name_of = [&](const Item& item) {
+    return std::string_view(item.path).substr(path.size());
+  };
+  for (auto& [name, type] : os::list_folder(folder.get())) {
+    const auto status =
+        path.empty() && name == ".git" ? std::nullopt : status_at(folder.get(), name);
+    if (!status) continue;
+    const bool is_folder = S_ISDIR(status->st_mode);
+    if (is_folder) name += '/';
+    const auto item = std::ranges::lower_bound(below, name, std::less<>(), name_of);
+    if (item == below.end() || name_of(*item) != name ||
+        (!is_folder && Stamp::of(*status) != item->content.stamp)) {
+      remove_tree(folder.get(), name.substr(0, name.find('/')));
+      continue;
+    }
+    if (item->is_covered()) set_time(folder.get(), name.c_str(), time, *item);
+    item->is_there = true;
+  }
+}
+
+void remove_item(int root, const Item& item) {
+  const std::string path = item.path.substr(0, item.path.size() - (item.is_folder() ? 1 : 0));
+  const std::string folder(folder_of(path));
+  if (const os::Fd parent = os::open_exact(root, folder))
+    remove_tree(parent.get(), path.substr(folder.size()));
+}
+
+}  // namespace
+
+timespec as_timespec(FileTime time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+  return {seconds.count(), (time - seconds).count()};
+}
+
+void set_time(int folder, const char* name, FileTime time) {
+  const std::array times = {as_timespec(time), as_timespec(time)};
+  os::check(utimensat(folder, name, times.data(), AT_SYMLINK_NOFOLLOW), "set the time of", name);
+}
+
+void set_time(int folder, const char* name, FileTime time, Item& item) {
+  set_time(folder, name, time);
+  struct stat status{};
+  os::check(fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW), "inspect", item.path);
+  if (git::mode_from(status.st_mode) != item.mode)
+    throw std::runtime_error("its filesystem or the umask loses the mode of " + named(item.path));
+  item.note(status);
+}
+
+Renewal renew(int root, Inventory inventory, mode_t folder_mode) {
+  constexpr std::size_t kWorthThreads = 16;
+  Renewal renewal = {std::move(inventory), std::chrono::system_clock::now().time_since_epoch()};
+  const std::span<Item> items(renewal.kept.items);
+  // One level at a time, since a check may have shut a folder or put a symlink in its place.
+  std::map<std::ptrdiff_t, std::vector<std::size_t>> levels;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (items[i].is_folder()) levels[std::ranges::count(items[i].path, '/')].push_back(i);
+  }
+  renew_folder(root, "", items, folder_mode, renewal.time);
+  for (const auto& level : levels) {
+    const std::span folders(level.second);
+    for_each_range(
+        folders.size(), folders.size() > kWorthThreads, [&](std::size_t begin, std::size_t end) {
+          for (const std::size_t i : folders.subspan(begin, end - begin)) {
+            if (!items[i].is_there) continue;
+            const std::size_t count = git::starting_with<Item>(items, items[i].path).size();
+            renew_folder(root, items[i].path, items.subspan(i + 1, count - 1), folder_mode,
+                         renewal.time);
+          }
+        });
+  }
+  return renewal;
+}
+
+void take_over(int root, Inventory kept, Inventory& wanted, mode_t folder_mode) {
+  auto item = wanted.items.begin();
+  for (Item& old : kept.items) {
+    if (!old.is_there) continue;
+    while (item != wanted.items.end() && item->path < old.path) ++item;
+    if (item == wanted.items.end() || item->path != old.path ||
+        (!old.is_folder() &&
+         (item->origin != old.origin || item->mode != old.mode || kept.recipe != wanted.recipe))) {
+      remove_item(root, old);
+      continue;
+    }
+    if (!old.is_folder()) static_cast<File&>(*item) = std::move(old);
+    item->is_there = true;
+  }
+  for (const Item& folder : wanted.items) {
+    if (folder.is_folder() && !folder.is_there) make_folders(root, folder.path, folder_mode);
+  }
+}
+
+}  // namespace verigate::runner
