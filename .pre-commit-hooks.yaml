@@ -1,7 +1,14 @@
-# Both use the verigate on PATH.
+# Each uses the verigate on PATH.
 - id: verigate
   name: verigate
   entry: verigate run --allow-dirty --reuse
+  language: system
+  pass_filenames: false
+  always_run: true
+  stages: [commit]
+- id: verigate-staged
+  name: verigate
+  entry: verigate run --staged --reuse
   language: system
   pass_filenames: false
   always_run: true

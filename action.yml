@@ -23,8 +23,19 @@ inputs:
     description: Ed25519 public keys to verify with
   receipts:
     description: For "verify", receipts or wildcards, one to a line; or "notes" for the commit's notes
+  clean:
+    description: '"true" to run in a private checkout; for "verify", to accept no other run'
+    default: 'false'
+  setup:
+    description: '"true" to run the set-up steps that are due first, with the network'
+    default: 'false'
   commit:
-    description: For "verify", a commit to verify instead of the checked-out files
+    description: A commit to verify or, with "clean" or "merge", to check instead of the checked-out files
+  merge:
+    description: A base, such as origin/main, whose merge with the commit is checked. It needs fetch-depth 0
+  staged:
+    description: '"true" to check the index'
+    default: 'false'
   profile:
     description: ci, filtered or development
   backend:
@@ -81,7 +92,11 @@ runs:
         GATE_KEY: ${{ inputs.key }}
         GATE_PUBLIC_KEY: ${{ inputs.public-key }}
         GATE_RECEIPTS: ${{ inputs.receipts }}
+        GATE_CLEAN: ${{ inputs.clean }}
+        GATE_SETUP: ${{ inputs.setup }}
         GATE_COMMIT: ${{ inputs.commit }}
+        GATE_MERGE: ${{ inputs.merge }}
+        GATE_STAGED: ${{ inputs.staged }}
         GATE_PROFILE: ${{ inputs.profile }}
         GATE_BACKEND: ${{ inputs.backend }}
         GATE_OUT: ${{ inputs.out }}

@@ -4,6 +4,14 @@ set -euo pipefail
 
 words=("${GATE_MODE:-run}")
 option() { [[ -z $2 ]] || words+=("$1" "$2"); }
+# A misspelt "true" must not pass for "false": the job would demand less than its author meant.
+switch() {
+  case ${2,,} in
+    true) words+=("--$1") ;;
+    false | '') ;;
+    *) echo "::error title=verigate::The input '$1' must be true or false." && exit 2 ;;
+  esac
+}
 
 option -f "${GATE_MATRIX:-}"
 option --matrix-from "${GATE_MATRIX_FROM:-}"
@@ -11,6 +19,7 @@ option --only "${GATE_CHECKS:-}"
 option --shard "${GATE_SHARD:-}"
 option --profile "${GATE_PROFILE:-}"
 option --out "${GATE_OUT:-}"
+switch clean "${GATE_CLEAN:-}"
 
 if ! cd -- "${GATE_DIRECTORY:-.}" 2>/dev/null; then
   echo "::error title=verigate::The input 'working-directory' names no folder."
@@ -21,6 +30,15 @@ case ${words[0]} in
   run)
     option --sandbox "${GATE_BACKEND:-}"
     [[ ${GATE_ALLOW_DIRTY:-} != true ]] || words+=(--allow-dirty)
+    switch setup "${GATE_SETUP:-}"
+    switch staged "${GATE_STAGED:-}"
+    option --merge "${GATE_MERGE:-}"
+    # A workflow may give one `commit` to both modes, and expect its run to see the ignored files.
+    if [[ ${GATE_CLEAN:-} == [Tt]* || -n ${GATE_MERGE:-} ]]; then
+      option --commit "${GATE_COMMIT:-}"
+    elif [[ -n ${GATE_COMMIT:-} ]]; then
+      echo "::warning title=verigate::A run takes the input 'commit' only with 'clean: true'."
+    fi
     ;;
   verify)
     option --commit "${GATE_COMMIT:-}"

@@ -10,6 +10,11 @@ spec:
     directory: {default: ., description: Where to start}
     checks: {default: '', description: 'The checks to run or require, separated by commas'}
     shard: {default: false, type: boolean, description: Share the checks among the job's parallel copies}
+    clean: {default: false, type: boolean, description: 'Run in a private checkout, or accept no other run'}
+    setup: {default: false, type: boolean, description: 'First run the set-up steps that are due, with the network'}
+    commit: {default: '', description: A commit to check or verify instead of the checked-out one}
+    merge: {default: '', description: 'A base, such as origin/main, whose merge with the commit is checked'}
+    staged: {default: false, type: boolean, description: Check the index}
     profile: {default: '', options: ['', ci, filtered, development]}
     backend: {default: auto, options: [auto, namespaces, landlock, none]}
     out: {default: .verigate, description: "The output folder, from the project's root"}
@@ -24,6 +29,11 @@ spec:
     GATE_DIRECTORY: $[[ inputs.directory ]]
     GATE_CHECKS: $[[ inputs.checks ]]
     GATE_SHARD: shard-$[[ inputs.shard ]]
+    GATE_CLEAN: clean-$[[ inputs.clean ]]
+    GATE_SETUP: setup-$[[ inputs.setup ]]
+    GATE_COMMIT: $[[ inputs.commit ]]
+    GATE_MERGE: $[[ inputs.merge ]]
+    GATE_STAGED: staged-$[[ inputs.staged ]]
     GATE_PROFILE: $[[ inputs.profile ]]
     GATE_BACKEND: $[[ inputs.backend ]]
     GATE_OUT: $[[ inputs.out ]]
@@ -38,8 +48,15 @@ spec:
       if [ -n "${GATE_MATRIX_FROM:-}" ]; then set -- "$@" --matrix-from "$GATE_MATRIX_FROM"; fi
       if [ -n "${GATE_CHECKS:-}" ]; then set -- "$@" --only "$GATE_CHECKS"; fi
       if [ -n "${GATE_PROFILE:-}" ]; then set -- "$@" --profile "$GATE_PROFILE"; fi
+      if [ "$GATE_CLEAN" = clean-true ]; then set -- "$@" --clean; fi
+      if [ "$GATE_MODE" = run ]; then
+        if [ "$GATE_SETUP" = setup-true ]; then set -- "$@" --setup; fi
+        if [ "$GATE_STAGED" = staged-true ]; then set -- "$@" --staged; fi
+        if [ -n "${GATE_COMMIT:-}" ]; then set -- "$@" --commit "$GATE_COMMIT"; fi
+        if [ -n "${GATE_MERGE:-}" ]; then set -- "$@" --merge "$GATE_MERGE"; fi
+      fi
       if [ "$GATE_MODE" = verify ]; then
-        set -- "$@" --out "$out" --commit HEAD
+        set -- "$@" --out "$out" --commit "${GATE_COMMIT:-HEAD}"
         for receipt in "$out"/receipt.json "$out"/*/receipt.json; do
           if [ -e "$receipt" ]; then set -- "$@" "$receipt"; fi
         done

@@ -41,6 +41,16 @@ TEST_P(Clients, GitlabShardsAndVerifies) {
               AllOf(exits(0, "ACCEPTED  a, b, c"), exits(0, "2 of 3 checks passed")));
 }
 
+TEST_P(Clients, GitlabSetsUpAndDemandsACleanRun) {
+  REQUIRE_PROGRAM("gitlab-ci-local");
+  matrix("setup: {s: {run: mkdir build && touch build/made, outputs: build}}\nchecks: {c: ls build/made}");
+  EXPECT_THAT(gitlab(R"(include:
+- {local: template.yml, inputs: {clean: true, setup: true, commit: HEAD}}
+- {local: template.yml, inputs: {job: accept, mode: verify, stage: deploy, clean: true}}
+)"), exits(0, "ACCEPTED"));
+  EXPECT_EQ(record().source, "commit");
+}
+
 TEST_P(Clients, GitlabIsOfferedTheTestsOnlyByTheJobThatRanThem) {
   write("../offered.py", R"(import os, re, sys, yaml
 text = open('../source/ci/gitlab/verigate.yml').read().split('\n---\n')[1]
@@ -83,9 +93,9 @@ TEST_P(Clients, PreCommitRunsTheHook) {
   matrix("checks: {c: grep -q one a.txt}");
   write(".pre-commit-config.yaml", "repos: [{repo: " + bench.path().native() +
                                        "/source, rev: " + ok("git -C ../source rev-parse HEAD") +
-                                       ", hooks: [{id: verigate}]}]");
+                                       ", hooks: [{id: verigate}, {id: verigate-staged}]}]");
   commit("pre-commit install");
-  EXPECT_THAT(sh("echo broken > a.txt; git commit -qam x"), exits(1, "1 of 1 check failed"));
+  EXPECT_THAT(sh("echo broken > a.txt; git commit -qam x"), AllOf(exits(1, "1 of 1 check failed"), exits(1, "the index")));
 }
 
 }  // namespace

@@ -44,6 +44,27 @@ TEST_P(Action, PassesFailsAndCatchesAChange) {
   EXPECT_FALSE(fs::exists(bench.path() / "ran"));
 }
 
+TEST_P(Action, SetsUpAndChecksAMergeInACleanCheckout) {
+  REQUIRE_PROGRAM("act");
+  matrix(R"(setup: {s: {run: mkdir build && touch build/made, outputs: build}}
+checks: {c: ls build/made theirs})");
+  commit("git checkout -qb base; touch theirs");
+  ok("git checkout -q main");
+  EXPECT_THAT(act("setup: true, merge: base"), exits(0, "got passed"));
+}
+
+TEST_P(Action, PassesOnTheChoiceOfFiles) {
+  const auto words = [&](const std::string& inputs) {
+    return sh(inputs + " GATE_PROGRAM=echo bash ../source/ci/github/run.sh");
+  };
+  EXPECT_EQ(words("GATE_CLEAN=true GATE_SETUP=True GATE_COMMIT=v1").out,
+            "run --clean --setup --commit v1\n");
+  EXPECT_EQ(words("GATE_CLEAN=false GATE_STAGED=true").out, "run --staged\n");
+  EXPECT_EQ(words("GATE_MODE=verify GATE_CLEAN=true GATE_SETUP=true").out, "verify --clean\n");
+  EXPECT_THAT(words("GATE_COMMIT=v1"), exits(0, "only with 'clean: true'.\nrun\n"));
+  EXPECT_THAT(words("GATE_MODE=verify GATE_CLEAN=yes"), exits(2, "must be true or false"));
+}
+
 TEST_P(Action, FetchesAnArchiveByItsChecksum) {
   REQUIRE_PROGRAM("act");
   matrix("checks: {good: 'true'}");
