@@ -62,7 +62,7 @@ Inventory load_inventory(int folder) {
     std::memcpy(&record, rest.data(), sizeof record);
     const std::string_view path = rest.substr(sizeof record, record.path_size);
     rest.remove_prefix(sizeof record + path.size());
-    if (path.empty() || path.starts_with('/') ||
+    if (path.empty() || path.size() != record.path_size || path.starts_with('/') ||
         (!inventory.items.empty() && inventory.items.back().path >= path))
       return {};
     inventory.items.push_back({{.path = std::string(path),

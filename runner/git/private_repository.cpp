@@ -307,6 +307,12 @@ void PrivateRepository::check_out(const std::vector<std::string>& paths,
   fs::remove(git.env.at("GIT_INDEX_FILE"));
 }
 
+void PrivateRepository::introduce_lfs() const {
+  Program git = program_for(place_);
+  git.settings.push_back("core.hooksPath=" + (place_.git_dir / "hooks").native());
+  static_cast<void>(git.run({"lfs", "update"}));
+}
+
 std::vector<std::string> PrivateRepository::filtered_by(
     const std::string& filter, const std::vector<std::string>& paths) const {
   const std::vector<Attributes> attributes =

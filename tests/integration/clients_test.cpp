@@ -43,11 +43,14 @@ TEST_P(Clients, GitlabShardsAndVerifies) {
 
 TEST_P(Clients, GitlabSetsUpAndDemandsACleanRun) {
   REQUIRE_PROGRAM("gitlab-ci-local");
-  matrix("setup: {s: {run: mkdir build && touch build/made, outputs: build}}\nchecks: {c: ls build/made}");
+  matrix(
+      "setup: {s: {run: mkdir build && touch build/made, outputs: build}}\nchecks: {c: ls "
+      "build/made}");
   EXPECT_THAT(gitlab(R"(include:
 - {local: template.yml, inputs: {clean: true, setup: true, commit: HEAD}}
 - {local: template.yml, inputs: {job: accept, mode: verify, stage: deploy, clean: true}}
-)"), exits(0, "ACCEPTED"));
+)"),
+              exits(0, "ACCEPTED"));
   EXPECT_EQ(record().source, "commit");
 }
 
@@ -95,7 +98,8 @@ TEST_P(Clients, PreCommitRunsTheHook) {
                                        "/source, rev: " + ok("git -C ../source rev-parse HEAD") +
                                        ", hooks: [{id: verigate}, {id: verigate-staged}]}]");
   commit("pre-commit install");
-  EXPECT_THAT(sh("echo broken > a.txt; git commit -qam x"), AllOf(exits(1, "1 of 1 check failed"), exits(1, "the index")));
+  EXPECT_THAT(sh("echo broken > a.txt; git commit -qam x"),
+              AllOf(exits(1, "1 of 1 check failed"), exits(1, "the index")));
 }
 
 }  // namespace

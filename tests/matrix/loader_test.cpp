@@ -48,6 +48,41 @@ TEST(Loader, KeepsSixteenChecksInOrderAndRefusesMore) {
   EXPECT_THAT(faults(with_checks(17)), HasSubstr("m.yml:18:3: 'c1' is the 17th check"));
 }
 
+TEST(Loader, AStepHasTheDefaultsButANetworkOfItsOwn) {
+  const Matrix matrix = load(R"(timeout: 5m
+setup:
+  a: {run: npm ci, inputs: ./package.json, outputs: [node_modules]}
+  b: {run: make, network: {allow: example.org}}
+checks: {a: make})",
+                             "m.yml");
+  EXPECT_EQ(matrix.setup.at(0).timeout, 5min);
+  EXPECT_THAT(matrix.setup.at(0).inputs, ElementsAre("/package.json"));
+  EXPECT_EQ(matrix.setup.at(0).network.mode, NetworkMode::kAllowed);
+  EXPECT_EQ(matrix.setup.at(1).network.mode, NetworkMode::kFiltered);
+}
+
+TEST(Loader, RefusesStepsAndDependenciesThatCannotWork) {
+  const std::string checks = "\nchecks: {c: x}";
+  EXPECT_THAT(faults("setup: {a: x, b: x, c: x, d: x, e: x, f: x, g: x, h: x, i: x}" + checks),
+              HasSubstr("'i' is the 9th step"));
+  EXPECT_THAT(faults("setup: {a: {run: x, junit: r.xml}}" + checks), HasSubstr("'junit'"));
+  EXPECT_THAT(faults("setup: {a: x}\nchecks: {setup.a: x}"), HasSubstr("setup.a"));
+  for (const std::string path : {"../lib", "~/.cache"})
+    EXPECT_THAT(faults("dependencies: " + path + checks), HasSubstr("m.yml:1:")) << path;
+}
+
+TEST(Loader, CleanSettingsArePartOfTheMeaningUnlessAtTheirDefaults) {
+  const auto with = [](const std::string& line) { return meaning(line + "\nchecks: {c: x}"); };
+  EXPECT_EQ(with("clean: false\ndependencies: []\nsetup: {}"), with(""));
+  const std::set all = {with(""),
+                        with("clean: true"),
+                        with("dependencies: a"),
+                        with("setup: {s: x}"),
+                        with("setup: {s: {run: x, inputs: a}}"),
+                        with("setup: {s: {run: x, outputs: a}}")};
+  EXPECT_EQ(all.size(), 6);
+}
+
 TEST(Loader, TopLevelSettingsAreDefaultsWhereverTheyStand) {
   const Matrix matrix = load(R"(checks:
   a: make

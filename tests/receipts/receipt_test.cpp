@@ -54,6 +54,35 @@ TEST(Base64, AcceptsBothAlphabetsAndOneSpellingOfEach) {
     EXPECT_EQ(from_base64(text), std::nullopt) << text;
 }
 
+TEST(Receipt, OnlyARecordThatSaysSoIsClean) {
+  RunRecord record = passing_record();
+  const Expectation expected = {.fingerprint = [&] { return record.fingerprint; },
+                                .matrix = record.matrix.digest,
+                                .checks = {"a", "b"},
+                                .clean = true};
+  const auto rejections = [&] {
+    return verify({{"r", write_receipt(record, kKey)}}, {kKey}, expected).rejections;
+  };
+  EXPECT_THAT(rejections(),
+              ElementsAre(::testing::Field(&Rejection::objection, Objection::kNotClean)));
+  record.clean = true;
+  EXPECT_THAT(rejections(), IsEmpty());
+}
+
+TEST(Receipt, APassNeedsEveryStepToHavePassedOrToBeUpToDate) {
+  const auto reason_with = [](const CheckRecord& step) {
+    RunRecord record = passing_record();
+    record.setup = std::vector{step};
+    conclude(record);
+    return record.reason;
+  };
+  EXPECT_EQ(reason_with(passing_record().checks.front()), std::nullopt);
+  EXPECT_EQ(reason_with({.status = Status::kSkipped, .reason = Reason::kUpToDate}), std::nullopt);
+  EXPECT_EQ(reason_with({.status = Status::kSkipped}), Reason::kSetupFailed);
+  EXPECT_EQ(reason_with({.status = Status::kFailed, .reason = Reason::kCheckFailed}),
+            Reason::kSetupFailed);
+}
+
 TEST(Receipt, IsAnInTotoStatement) {
   const RunRecord record = passing_record();
   const Envelope envelope = read_envelope(write_receipt(record, kKey));
