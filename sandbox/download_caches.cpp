@@ -38,6 +38,7 @@ const std::vector<Caches>& known_caches() {
       {"COREPACK_HOME", nullptr},
       {"PIP_CACHE_DIR", nullptr},
       {"UV_CACHE_DIR", nullptr},
+      {"UV_PYTHON_INSTALL_DIR", nullptr},
       {"PLAYWRIGHT_BROWSERS_PATH", nullptr}};
   return kCaches;
 }

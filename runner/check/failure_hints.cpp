@@ -212,6 +212,12 @@ std::vector<fs::path> paths_complained_of(const FailedCommand& failed) {
   return paths_in(command_line(failed) + "\n" + complaints, failed);
 }
 
+/// An empty folder that has a command's name is a coincidence.
+bool holds_something(const fs::path& path) {
+  std::error_code absent;
+  return is_on_host(path) && !(fs::is_directory(path, absent) && fs::is_empty(path, absent));
+}
+
 Guess left_in_the_worktree(const FailedCommand& failed) {
   if (!failed.original) return std::nullopt;
   const Relocation to_real = {failed.workspace, failed.original->root};
@@ -225,7 +231,7 @@ Guess left_in_the_worktree(const FailedCommand& failed) {
     // A module is named without its extension.
     for (const char* extension : {"", ".py", ".js"}) {
       const fs::path file = path.native() + extension;
-      if (is_on_host(file) || !is_on_host(to_real.of_path(file)) ||
+      if (is_on_host(file) || !holds_something(to_real.of_path(file)) ||
           !says(failed, RE2::QuoteMeta(path.filename().native()).c_str()))
         continue;
       return Hint{Denial::kFileRead,

@@ -135,7 +135,8 @@ void write_covered(int root, const Source& source, const Items& items, const Pro
                        "gitdir: " + place.git_dir.lexically_relative(place.root).native() + "\n",
                        kOrdinaryFile);
     const auto names_lfs = [&](const Entry& entry) {
-      return git::read_blob(part.repository.reader(), entry.id, entry.path).find("filter=lfs") != std::string::npos;
+      return git::read_blob(part.repository.reader(), entry.id, entry.path).find("filter=lfs") !=
+             std::string::npos;
     };
     if (std::ranges::any_of(attributes[&part], names_lfs)) part.repository.introduce_lfs();
   }

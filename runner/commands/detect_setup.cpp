@@ -29,7 +29,8 @@ Step node(const Folder& folder, Proposal& part) {
       .outputs = {"node_modules"}};
   if (folder.says("yarn.lock", "__metadata:")) {
     step.name = "yarn";
-    step.command = "yarn install --immutable";
+    // .pnp.cjs names the cache by a relative path, which must hold wherever the checkout is.
+    step.command = "YARN_ENABLE_GLOBAL_CACHE=false yarn install --immutable";
     for (const std::string path : {".pnp.cjs", ".pnp.loader.mjs", ".yarn/cache", ".yarn/unplugged",
                                    ".yarn/install-state.gz"}) {
       step.outputs.push_back(path);
@@ -118,7 +119,7 @@ Step gradle(const Folder& folder, Proposal& /*part*/) {
       "gradle",
       std::string(folder.has("gradlew") ? "./gradlew" : "gradle") +
           " --no-daemon --dry-run --write-verification-metadata sha256 check && rm -f "
-          "gradle/verification-metadata.dryrun.xml",
+          "gradle/verification-metadata.dryrun.xml && rmdir --ignore-fail-on-non-empty gradle",
       {"*.gradle", "*.gradle.kts", "*.lockfile", "*.versions.toml", "gradle-wrapper.properties"}};
 }
 

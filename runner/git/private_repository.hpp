@@ -56,8 +56,8 @@ class PrivateRepository {
   /// Writes `paths` to the work tree, LFS files as their pointers. `entries` hold those and all
   /// attributes files, in order. Several threads may call it at once.
   void check_out(const std::vector<std::string>& paths, std::span<const Entry> entries) const;
-  /// Has git-lfs, if it is installed, add its hooks and settings, as it does in a clone. Otherwise it
-  /// would when a check first calls git, and that would count as the check's change.
+  /// Has git-lfs, if it is installed, add its hooks and settings, as it does in a clone. Otherwise
+  /// it would when a check first calls git, and that would count as the check's change.
   void introduce_lfs() const;
   /// Those of the paths that have this `filter` attribute, once the work tree is whole.
   [[nodiscard]] std::vector<std::string> filtered_by(const std::string& filter,

@@ -97,15 +97,15 @@ class Shadow {
 
 /// Build results record these paths, so a path that changed with every check would mean rebuilding.
 void keep_toolchains_in_place(const Policy& policy, const fs::path& home, Environment& env) {
-  constexpr std::array<std::array<const char*, 2>, 3> kHomes = {{{"CARGO_HOME", ".cargo"},
-                                                                 {"RUSTUP_HOME", ".rustup"},
-
-                                                                 {"PYENV_ROOT", ".pyenv"}}};
-  for (const auto& [variable, name] : kHomes) {
-    const auto real = os::real_path(home / name);
-    if (real && shows_host(access_of(policy, *real))) {
-      env.emplace(variable, home / name);
-    }
+  const std::string data = value_of(env, "XDG_DATA_HOME");
+  const std::map<std::string, fs::path> places = {
+      {"CARGO_HOME", home / ".cargo"},
+      {"RUSTUP_HOME", home / ".rustup"},
+      {"PYENV_ROOT", home / ".pyenv"},
+      {"UV_PYTHON_INSTALL_DIR", home / (data.empty() ? ".local/share" : data) / "uv/python"}};
+  for (const auto& [variable, place] : places) {
+    const auto real = os::real_path(place);
+    if (real && shows_host(access_of(policy, *real))) env.emplace(variable, place);
   }
 }
 

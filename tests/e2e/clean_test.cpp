@@ -46,6 +46,12 @@ TEST_P(Clean, ACommitThatNeedsAnIgnoredFileIsCaught) {
   EXPECT_THAT(sh("verigate verify --clean"), exits(0, "exactly these files"));
 }
 
+TEST_P(Clean, AnEmptyFolderWithACommandsNameGetsNoHint) {
+  matrix("checks: {c: ls --no-such-flag}");
+  EXPECT_THAT(sh("mkdir ls; verigate run --clean"),
+              AllOf(exits(1), Not(exits(1, "is in your worktree"))));
+}
+
 TEST_P(Clean, TheRealTreeIsOutOfReach) {
   write("build/secret", "desk\n");
   const std::string real = repo.native();

@@ -96,7 +96,8 @@ TEST_P(CloneOracle, Lfs) {
   REQUIRE_PROGRAM("git-lfs");
   commit("git lfs install --skip-repo; git lfs track '*.bin'; seq 1000 > big.bin");
   expect_as_cloned();
-  EXPECT_EQ(inside("git hash-object big.bin", "--clean --sandbox landlock"), ok("git rev-parse HEAD:big.bin"));
+  EXPECT_EQ(inside("git hash-object big.bin", "--clean --sandbox landlock"),
+            ok("git rev-parse HEAD:big.bin"));
   ok("git show HEAD:big.bin > big.bin");
   EXPECT_EQ(inside("wc -l < big.bin", "--clean"), "1000");
   ok("seq 2000 > big.bin");

@@ -123,6 +123,14 @@ TEST_P(Steps, MakeFindsTheirOutputsUpToDate) {
   EXPECT_EQ(inside("make -s test", "--clean"), "tested");
 }
 
+// A virtual environment links to its interpreter, and the home under landlock is temporary.
+TEST_P(Steps, UvsInterpretersKeepTheirPath) {
+  write("step.sh", R"(d=${UV_PYTHON_INSTALL_DIR:-~/.local/share/uv/python}
+                      echo interpreter > $d/3; mkdir -p build; ln -s $d/3 build/python)");
+  matrix("setup: {s: {run: bash step.sh, outputs: build}}\nchecks: {c: cat build/python}");
+  EXPECT_THAT(sh("verigate run --clean --setup --sandbox landlock"), exits(0, "\ninterpreter\n"));
+}
+
 TEST_P(Steps, ExecCanTakeAStepsSettings) {
   matrix("setup: {s: {run: 'true', cwd: src, env: {WHO: step}}}\nchecks: {c: 'true'}");
   EXPECT_EQ(ok("verigate exec --as s -- sh -c 'echo $WHO; ls'"), "step\nb.txt");

@@ -63,7 +63,8 @@ TEST(Patterns, ReachIntoAnIgnoredFolderOnlyWithASlash) {
   for (const char* path : {"build/cache/x", "build/deps/y", "build/.git/z", "cache/w"})
     write_file(scratch.path() / path, "");
   const auto among = [&](const std::vector<std::string>& lines) {
-    return Patterns("", lines).among({"build/", "cache/"}, open_folder(AT_FDCWD, scratch.path()).get());
+    return Patterns("", lines).among({"build/", "cache/"},
+                                     open_folder(AT_FDCWD, scratch.path()).get());
   };
   EXPECT_THAT(among({"cache"}), ElementsAre("cache/"));
   EXPECT_THAT(among({"build/deps", "build/.git"}), ElementsAre("build/deps/"));
