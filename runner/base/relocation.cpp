@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include "runner/base/files.hpp"
 #include "sandbox/os/paths.hpp"
@@ -18,7 +19,7 @@ bool is_in_names(char letter) {
 /// Whether a path can start after this text. One may follow an option, as in -I/usr/include.
 bool may_precede_a_path(std::string_view text) {
   if (text.ends_with("file://")) return true;
-  const auto* start = std::find_if_not(text.rbegin(), text.rend(), is_in_names).base();
+  const auto* start = std::ranges::find_if_not(std::views::reverse(text), is_in_names).base();
   const bool is_apart =
       start == text.begin() ||
       std::string_view(" \t\n\"'=:;,([<>!|@").find(*(start - 1)) != std::string_view::npos;

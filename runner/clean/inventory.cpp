@@ -83,7 +83,8 @@ void save_inventory(int folder, const Inventory& inventory) {
   for (const Item& item : inventory.items) {
     if (!item.is_there) continue;
     const Record record = {item.origin, item.content, static_cast<std::uint16_t>(item.mode),
-                           item.is_dependency, static_cast<std::uint32_t>(item.path.size())};
+                           static_cast<std::uint16_t>(item.is_dependency),
+                           static_cast<std::uint32_t>(item.path.size())};
     bytes.append(reinterpret_cast<const char*>(&record), sizeof record).append(item.path);
   }
   write_atomically(folder, kFile, bytes, kPrivateFile);

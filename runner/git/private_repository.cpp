@@ -70,6 +70,7 @@ std::vector<fs::path> stores_of(const std::vector<Location>& origins, const Envi
     if (std::ranges::count(stores, store) == 0) stores.push_back(store);
   };
   for (const Location& origin : origins) add(fs::canonical(origin.common_dir / "objects"));
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
   for (std::size_t i = 0; i < stores.size(); ++i)
     std::ranges::for_each(alternates_of({.common_dir = stores[i].parent_path()}), add);
   // A server's hook sees the objects of a push only here.

@@ -28,8 +28,8 @@ struct Program {
   [[nodiscard]] Answer run(const std::vector<std::string>& words,
                            std::string_view input = "") const;
   /// For a command that must succeed.
-  std::string ask(const std::vector<std::string>& words,
-                  std::string_view input = "") const;  // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  std::string ask(const std::vector<std::string>& words, std::string_view input = "") const;
   /// The first line of that.
   [[nodiscard]] std::string ask_line(const std::vector<std::string>& words) const;
 };

@@ -38,7 +38,7 @@ class ProgramReader final : public Reader {
   std::optional<std::string> head() override {
     const Answer answer = git_.run({"rev-parse", "--quiet", "--verify", "HEAD"});
     if (!answer.succeeded && answer.errors.empty()) return std::nullopt;
-    const std::string id = answer.or_throw();
+    const std::string& id = answer.or_throw();
     return id.substr(0, id.find('\n'));
   }
 
