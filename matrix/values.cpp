@@ -144,9 +144,9 @@ std::string parse_ignore_pattern(const std::string& text, const Location& where)
 std::string parse_workspace_pattern(const std::string& text, const Location& where) {
   static const RE2 kOutside(R"(^!?~/|(?:^!?|/)\.\.(?:/|$))");
   if (RE2::PartialMatch(text, kOutside)) {
-    throw MatrixError(
-        where, in_quotes(text) + " is not below the matrix's folder",
-        "Write it as in a .gitignore there. For other places, use 'readable' or 'writable'.");
+    throw MatrixError(where, in_quotes(text) + " is not below the matrix's folder",
+                      "Write it as in a .gitignore there, or move the matrix up and use 'cwd'. "
+                      "Places outside the workspace go under 'readable' or 'writable'.");
   }
   // To git these would match nothing, but they can mean only one thing.
   std::string pattern = parse_ignore_pattern(text, where);

@@ -185,7 +185,17 @@ void copy_content(const os::Fd& source, const os::Fd& copy) {
   stream_file(source.get(), [&](std::string_view piece) { os::write_all(copy.get(), piece); });
 }
 
-void copy_entry(int from, int to, const std::string& path) {
+timespec as_timespec(FileTime time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+  return {seconds.count(), (time - seconds).count()};
+}
+
+void set_time(int folder, const char* name, FileTime time) {
+  const std::array times = {as_timespec(time), as_timespec(time)};
+  os::check(utimensat(folder, name, times.data(), AT_SYMLINK_NOFOLLOW), "set the time of", name);
+}
+
+void copy_entry(int from, int to, const std::string& path, const CopyContent& copy_bytes) {
   struct stat status{};
   os::check(fstatat(from, path.c_str(), &status, AT_SYMLINK_NOFOLLOW), "inspect", path);
   const os::Fd folder = make_folders(to, folder_of(path), kOrdinaryFolder);
@@ -195,7 +205,7 @@ void copy_entry(int from, int to, const std::string& path) {
                 path);
     } else {
       const os::Fd copy = create(folder.get(), temporary, kPrivateFile);
-      copy_content(open_regular(from, path), copy);
+      copy_bytes(open_regular(from, path), copy);
       os::check(fchmod(copy.get(), status.st_mode & ACCESSPERMS), "copy", path);
     }
     const std::array<timespec, 2> times = {status.st_atim, status.st_mtim};

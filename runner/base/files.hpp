@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -72,9 +73,19 @@ void write_atomically(int folder, const std::string& name, std::string_view byte
 /// Shares the blocks where the filesystem can.
 void copy_content(const os::Fd& source, const os::Fd& copy);
 
+/// Since the epoch.
+using FileTime = std::chrono::nanoseconds;
+
+timespec as_timespec(FileTime time);
+/// Follows no symlink at the end of `name`.
+void set_time(int folder, const char* name, FileTime time);
+
+using CopyContent = std::function<void(const os::Fd& from, const os::Fd& to)>;
+
 /// Copies a regular file or a symlink to the same path below another folder, replacing the file
 /// that is there. Keeps the time of modification, and the permissions less setuid and setgid.
-void copy_entry(int from, int to, const std::string& path);
+void copy_entry(int from, int to, const std::string& path,
+                const CopyContent& copy_bytes = copy_content);
 
 using os::remove_tree;
 

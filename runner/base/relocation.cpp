@@ -4,6 +4,8 @@
 #include <cctype>
 #include <ranges>
 
+#include <re2/re2.h>
+
 #include "runner/base/files.hpp"
 #include "sandbox/os/paths.hpp"
 
@@ -65,6 +67,22 @@ void Relocation::stream(int file, const std::function<void(std::string_view)>& t
     unfinished += piece.substr(whole);
   });
   take(of_text(unfinished));
+}
+
+void Relocation::copy(std::string_view path, const os::Fd& source, const os::Fd& target) const {
+  if (from == to || !may_name_the_workspace(path)) return copy_content(source, target);
+  stream(source.get(), [&](std::string_view piece) { os::write_all(target.get(), piece); });
+}
+
+bool may_name_the_workspace(std::string_view path) {
+  static const RE2 kNames(
+      // Scripts, and Python's search paths
+      R"((?:^|/)(?:\.?bin/[^/]+|pyvenv\.cfg|__editable__[^/]*|direct_url\.json|\.modules\.yaml|)"
+      // Build systems
+      R"(CMakeCache\.txt|(?:GNUm|[Mm])akefile\d?|link\.txt|TargetDirectories\.txt|DartConfiguration\.tcl|compile_commands\.json|config\.status|libtool|root-output|)"
+      R"([^/]*\.(?:pth|egg-link|cmake|make|mk|ninja|internal|rsp|d|Po|Plo|la|pc))$)",
+      RE2::Latin1);
+  return RE2::PartialMatch({path.data(), path.size()}, kNames);
 }
 
 }  // namespace verigate::runner

@@ -22,6 +22,12 @@ struct Relocation {
 
   /// Passes on a file, with of_text() applied unless it is binary.
   void stream(int file, const std::function<void(std::string_view)>& take) const;
+  /// Copies the content of the file at `path`, through stream() if it may_name_the_workspace().
+  void copy(std::string_view path, const os::Fd& source, const os::Fd& target) const;
 };
+
+/// Whether a tool may have written the workspace's path into a file of this name. Any other file
+/// is copied as it is, since in a package '/app' or '/src' may mean something else.
+bool may_name_the_workspace(std::string_view path);
 
 }  // namespace verigate::runner

@@ -307,8 +307,7 @@ Guess empty_env_file(const FailedCommand& failed) {
 }  // namespace
 
 std::string with_own_paths(const std::string& output, const Workspace& workspace) {
-  const bool is_moved = workspace.original && workspace.original->gives_way;
-  return is_moved ? Relocation{workspace.real_root(), workspace.root}.of_text(output) : output;
+  return Relocation{workspace.seen_at(), workspace.root}.of_text(output);
 }
 
 std::optional<Hint> hint_for(FailedCommand failed) {

@@ -132,7 +132,7 @@ Baseline Checkout::fill(Workspace& workspace, const Imports& imports, const Envi
 
 std::optional<Baseline> Checkout::try_to_fill(const Workspace& workspace, const Imports& imports,
                                               const Environment& env, const Progress& progress) {
-  const fs::path& seen_at = workspace.original.value().gives_way ? workspace.real_root() : root_;
+  const fs::path& seen_at = workspace.seen_at();
   Inventory wanted = {recipe_of(source_, folder_mode_), items_of(source_)};
   Items& items = wanted.items;
   add_dependencies(items, imports, seen_at);

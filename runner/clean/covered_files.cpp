@@ -163,13 +163,18 @@ void finish_covered(int root, const Source& source, Items& items, FileTime now,
                  [&](std::size_t begin, std::size_t end) {
                    FolderCursor cursor;
                    for (Item& item : std::span(items).subspan(begin, end - begin)) {
-                     if (!item.is_covered()) continue;
+                     if (item.is_dependency) continue;
+                     if (item.is_folder()) {
+                       set_time(root, item.path.c_str(), now);  // A rule can depend on one.
+                       continue;
+                     }
                      const auto own = earlier.find(item.path);
                      if (item.is_there && own == earlier.end()) continue;
                      const auto [folder, name] = cursor.find(root, item.path);
                      set_time(folder, name, own == earlier.end() ? now : own->second, item);
                    }
                  });
+  set_time(root, ".", now);
   const struct stat owner = status_at(root, ".git/HEAD").value();
   for (const Part& part : source.parts) write_index(part, items, owner);
 }

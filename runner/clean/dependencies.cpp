@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <system_error>
 
-#include <re2/re2.h>
-
 #include "runner/base/failure.hpp"
 #include "runner/base/files.hpp"
 #include "runner/base/parallel.hpp"
@@ -103,12 +101,7 @@ void copy_file(int from, int root, Item& item, const Relocation& relocation, Fil
   } else {
     const os::Fd source = open_regular(from, path);
     const os::Fd copy = os::open_at(root, path, O_WRONLY | O_CREAT | O_EXCL, kPrivateFile);
-    if (relocation.from != relocation.to && may_name_the_workspace(path)) {
-      relocation.stream(source.get(),
-                        [&](std::string_view piece) { os::write_all(copy.get(), piece); });
-    } else {
-      copy_content(source, copy);
-    }
+    relocation.copy(path, source, copy);
     os::check(fchmod(copy.get(), status.st_mode & ACCESSPERMS), "copy", path);
   }
   set_time(root, path.c_str(), std::min(Stamp::of(status).mtime, latest));
@@ -126,17 +119,6 @@ void refuse_if_out_of_reach(const std::system_error& error, const std::string& p
 }
 
 }  // namespace
-
-bool may_name_the_workspace(std::string_view path) {
-  static const RE2 kNames(
-      // Scripts, and Python's search paths
-      R"((?:^|/)(?:\.?bin/[^/]+|pyvenv\.cfg|__editable__[^/]*|direct_url\.json|\.modules\.yaml|)"
-      // Build systems
-      R"(CMakeCache\.txt|(?:GNUm|[Mm])akefile\d?|link\.txt|TargetDirectories\.txt|DartConfiguration\.tcl|compile_commands\.json|config\.status|libtool|root-output|)"
-      R"([^/]*\.(?:pth|egg-link|cmake|make|mk|ninja|internal|rsp|d|Po|Plo|la|pc))$)",
-      RE2::Latin1);
-  return RE2::PartialMatch({path.data(), path.size()}, kNames);
-}
 
 void add_dependencies(Items& items, const Imports& imports, const fs::path& seen_at) {
   Items added;

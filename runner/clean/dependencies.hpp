@@ -33,8 +33,4 @@ void add_dependencies(Items& items, const Imports& imports, const fs::path& seen
 void copy_dependencies(int root, Items& items, const Imports& imports, const fs::path& seen_at,
                        FileTime latest, const Progress& progress);
 
-/// Whether a tool may have written the workspace's path into a file of this name. Any other file
-/// is copied as it is, since in a package '/app' or '/src' may mean something else.
-bool may_name_the_workspace(std::string_view path);
-
 }  // namespace verigate::runner

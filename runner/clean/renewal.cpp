@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "runner/base/failure.hpp"
@@ -49,16 +48,6 @@ void remove_item(int root, const Item& item) {
 }
 
 }  // namespace
-
-timespec as_timespec(FileTime time) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-  return {seconds.count(), (time - seconds).count()};
-}
-
-void set_time(int folder, const char* name, FileTime time) {
-  const std::array times = {as_timespec(time), as_timespec(time)};
-  os::check(utimensat(folder, name, times.data(), AT_SYMLINK_NOFOLLOW), "set the time of", name);
-}
 
 void set_time(int folder, const char* name, FileTime time, Item& item) {
   set_time(folder, name, time);

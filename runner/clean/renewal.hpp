@@ -3,14 +3,10 @@
 
 #pragma once
 
-#include <chrono>
-
+#include "runner/base/files.hpp"
 #include "runner/clean/inventory.hpp"
 
 namespace verigate::runner {
-
-/// Since the epoch.
-using FileTime = std::chrono::nanoseconds;
 
 struct Renewal {
   Inventory kept;
@@ -25,10 +21,7 @@ Renewal renew(int root, Inventory inventory, mode_t folder_mode);
 /// checkout. It creates the folders that are new.
 void take_over(int root, Inventory kept, Inventory& wanted, mode_t folder_mode);
 
-void set_time(int folder, const char* name, FileTime time);
-/// Also notes what stat then says of the item, which is called `name` in that folder.
+/// Sets the time of the item, which is called `name` in that folder, and notes what stat then says.
 void set_time(int folder, const char* name, FileTime time, Item& item);
-
-timespec as_timespec(FileTime time);
 
 }  // namespace verigate::runner

@@ -41,11 +41,26 @@ git::Location repository_for(const SourceChoice& choice, const fs::path& start,
 
 }  // namespace
 
+FromCheckout Venue::way_back(const Baseline& worktree) const {
+  using namespace std::chrono_literals;
+  FileTime oldest = began;
+  // Any file of the worktree may differ from a commit's.
+  if (checkout->source().kind != "worktree") {
+    for (const File& file : worktree.snapshot.files) {
+      if (const auto status = status_at(worktree.root.get(), file.path))
+        oldest = std::min(oldest, Stamp::of(*status).mtime);
+    }
+  }
+  // Make takes a time before 1970 for one in the far future.
+  return {began, std::max(oldest - 1s, 0ns), {project.workspace.seen_at(), real.root}};
+}
+
 Venue open_venue(const Selection& selection, const SourceChoice& choice,
                  const std::function<bool(const matrix::Matrix&)>& is_clean, const Environment& env,
                  const Progress& progress) {
   const auto began = std::chrono::steady_clock::now();
-  Venue venue = {.start = start_folder(selection)};
+  Venue venue = {.start = start_folder(selection),
+                 .began = std::chrono::system_clock::now().time_since_epoch()};
   if (choice.is_stored()) {
     venue.checkout =
         std::make_unique<Checkout>(repository_for(choice, venue.start, env).root, env,

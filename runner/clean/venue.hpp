@@ -4,6 +4,7 @@
 
 #include "runner/clean/checkout.hpp"
 #include "runner/project/project.hpp"
+#include "runner/workspace/outputs.hpp"
 
 namespace verigate::runner {
 
@@ -15,11 +16,14 @@ struct Venue {
   Workspace real;
   fs::path start;  ///< Where the command was given, in the project's workspace.
   std::unique_ptr<Checkout> checkout;
+  FileTime began{};
   std::chrono::nanoseconds time_taken{};  ///< To open it, which counts as part of the run.
 
   [[nodiscard]] bool is_bare() const {
     return real.repository && real.root == real.repository->git_dir;
   }
+  /// For a checkout. `worktree` lists the real tree's files as they are now.
+  [[nodiscard]] FromCheckout way_back(const Baseline& worktree) const;
 };
 
 /// It is a checkout if `choice` or `is_clean` says so. Throws Failure or matrix::MatrixError.

@@ -13,7 +13,7 @@ int carry_out(std::vector<std::string> words, const Environment& env);
 int run(const Selection& selection, const RunOptions& options, bool json, const Environment& env);
 
 /// `verigate setup`, with its report.
-int setup(const Selection& selection, const RunOptions& options, const Environment& env);
+int setup(const Selection& selection, RunOptions options, const Environment& env);
 
 /// An answer is the whole point of its command, so losing it is a failure.
 int print(const Answer& answer);

@@ -1,11 +1,13 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "receipts/record_json.hpp"
 #include "runner/base/signals.hpp"
 #include "runner/cli/cli.hpp"
 #include "runner/report/report.hpp"
+#include "runner/reuse/steps.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -53,13 +55,23 @@ int run(const Selection& selection, const RunOptions& options, bool json, const 
   return status_of(result.record);
 }
 
-int setup(const Selection& selection, const RunOptions& options, const Environment& env) {
+int setup(const Selection& selection, RunOptions options, const Environment& env) {
   Console console(STDOUT_FILENO, env);
   // Even for a clean matrix this fills the worktree, where editors need the dependencies too.
   Venue venue = open_venue(
       selection, options.source, [](const matrix::Matrix&) { return false; }, env,
       console.progress());
-  const RunResult result = run_setup_alone(venue, options, env, console);
+  RunResult result = run_setup_alone(venue, options, env, console);
+  if (venue.project.matrix.clean && !venue.checkout && !result.record.reason) {
+    Venue clean =
+        open_venue(selection, {.clean = true}, &matrix::Matrix::clean, env, console.progress());
+    const auto is_due = [](const StepState& state) { return state.due.has_value(); };
+    if (std::ranges::any_of(steps_in_checkout(clean), is_due)) {
+      console.print("\nverigate: again, in a checkout, for clean runs\n");
+      options.force = false;
+      result = run_setup_alone(clean, options, env, console);
+    }
+  }
   report_setup(result, console);
   console.flush();
   return status_of(result.record);

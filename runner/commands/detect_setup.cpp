@@ -19,6 +19,26 @@ std::vector<std::string> those_present(const Folder& folder, std::vector<std::st
   return names;
 }
 
+/// Adds the files that the inputs name where `mention` matches, and those that these name in turn.
+/// The pattern's group is text whose words are paths from the folder of the file that it is in.
+void add_mentioned(const Folder& folder, const RE2& mention, std::vector<std::string>& inputs) {
+  static const RE2 kPath(R"(([\w./-]*\w\.\w+))");
+  constexpr std::size_t kMostInputs = 64;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const std::string text = folder.text(inputs[i]);
+    re2::StringPiece rest(text);
+    for (re2::StringPiece words; RE2::FindAndConsume(&rest, mention, &words);) {
+      for (std::string word; RE2::FindAndConsume(&words, kPath, &word);) {
+        const std::string path = (fs::path(inputs[i]).parent_path() / word).lexically_normal();
+        if (!path.starts_with("..") && !path.starts_with('/') &&
+            !path.starts_with("node_modules/") && folder.has(path) &&
+            std::ranges::count(inputs, path) == 0 && inputs.size() < kMostInputs)
+          inputs.push_back(path);
+      }
+    }
+  }
+}
+
 Step node(const Folder& folder, Proposal& part) {
   ProposedStep step = {
       .name = "npm",
@@ -46,6 +66,10 @@ Step node(const Folder& folder, Proposal& part) {
   } else if (!folder.has("package-lock.json") && !folder.has("npm-shrinkwrap.json")) {
     step.command = "npm install --no-package-lock";
   }
+  add_mentioned(
+      folder,
+      RE2(R"re("(?:(?:pre|post)?install|prepare)"\s*:\s*"((?:[^"\\]|\\.)*)")re", RE2::Latin1),
+      step.inputs);
   // It would install git hooks, which no step may.
   if (folder.says("package.json", R"re("(?:prepare|postinstall)"\s*:.*\bhusky\b)re"))
     step.command.insert(0, "HUSKY=0 ");
@@ -87,6 +111,9 @@ Step python(const Folder& folder, Proposal& part) {
         arguments + (test.find("pytest") == std::string::npos ? "" : " pytest");
     if (!packages.empty()) step.command += " && .venv/bin/python -m pip install" + packages;
     step.inputs.insert(step.inputs.end(), lists.begin(), lists.end());
+    add_mentioned(folder,
+                  RE2(R"((?m)^(?:-[rc]|--requirement=?|--constraint=?)[ \t]*(\S+))", RE2::Latin1),
+                  step.inputs);
   }
   RE2::Replace(&test, R"(^(?:PYTHONPATH=\. |\S*python3? -m ))", ".venv/bin/python -m ");
   part.ignore.insert(part.ignore.end(), {"/.venv/", "*.egg-info/"});

@@ -29,6 +29,10 @@ struct Workspace {
 
   /// The root of the user's own files.
   [[nodiscard]] const fs::path& real_root() const { return original ? original->root : root; }
+  /// Where checks find it.
+  [[nodiscard]] const fs::path& seen_at() const {
+    return original && original->gives_way ? original->root : root;
+  }
   /// The path from the root, if it lies below the root.
   [[nodiscard]] std::optional<std::string> relative(const fs::path& path) const;
 };

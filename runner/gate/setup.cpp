@@ -7,7 +7,6 @@
 #include "runner/gate/steps.hpp"
 #include "runner/isolation/step_rules.hpp"
 #include "runner/workspace/ignored.hpp"
-#include "sandbox/os/paths.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -17,6 +16,9 @@ using receipts::Reason;
 void deal_with_due(Start& start, const Context& context, OnDue on_due, std::size_t done) {
   for (std::size_t i = 0; i < start.steps.size(); ++i) {
     StepState& state = start.steps[i];
+    if (done == 0 && !state.step->inputs.empty() && state.inputs.empty())
+      context.console.warn("no covered file matches the 'inputs' of the " + title_of(*state.step) +
+                           ", so no change will make it due");
     if (context.options.force && i >= done) state.due = "--force was given";
     if (!state.due || (on_due == OnDue::kGoOn && i >= done)) continue;
     const std::string cause = "the " + title_of(*state.step) + " is due: " + *state.due;
@@ -24,10 +26,13 @@ void deal_with_due(Start& start, const Context& context, OnDue on_due, std::size
     if (i < done)
       throw Failure(ExitCode::kRefused, cause + ", though it was up to date a moment ago",
                     "See that no later step, and no other run, removes its outputs.");
+    const SourceChoice& source = context.options.source;
+    if (source.is_stored())
+      throw Failure(ExitCode::kRefused, cause,
+                    "Pass --setup. Your worktree's own dependencies stay as they are.");
     throw Failure(ExitCode::kRefused, cause,
-                  context.options.source.is_stored()
-                      ? "Pass --setup. Your worktree's own dependencies stay as they are."
-                      : "Run 'verigate setup', or pass --setup.");
+                  std::string("Run 'verigate setup") + (source.clean ? " --clean" : "") +
+                      "', or pass --setup.");
   }
 }
 
@@ -38,7 +43,7 @@ Baseline fill_checkout(Venue& venue, Start& start, const Context& context) {
       will_have_mounts(options.sandbox, venue.project.matrix, env);
   Imports imports = {.sources = {dependencies_of(venue, env)},
                      .left_out = {venue.real.own_paths.begin(), venue.real.own_paths.end()}};
-  if (const auto key = os::real_path(secrets.key.file.value_or(""))) imports.left_out.insert(*key);
+  imports.left_out.merge(key_places(venue.real, secrets.key.file, env));
   const auto is_due = [](const StepState& state) { return state.due.has_value(); };
   add_outputs({start.steps.begin(), std::ranges::find_if(start.steps, is_due)}, venue, imports);
   Baseline baseline = venue.checkout->fill(workspace, imports, env, console.progress());
@@ -48,9 +53,9 @@ Baseline fill_checkout(Venue& venue, Start& start, const Context& context) {
 
 void warn_of_missing(const StepState& state, const StepNote& pass, Console& console) {
   const matrix::Check& step = *state.step;
-  if (!step.inputs.empty() && state.inputs.empty())
-    console.warn("no covered file matches the 'inputs' of the " + title_of(step) +
-                 ", so no change will make it due");
+  if (!pass.discarded.empty())
+    console.warn("what the " + title_of(step) + " wrote to " + receipts::some_of(pass.discarded) +
+                 " is discarded; list that under its 'outputs'");
   if (!step.outputs.empty() && pass.outputs.empty())
     console.warn("the " + title_of(step) + " made none of its 'outputs'");
   if (!pass.leftovers.empty())

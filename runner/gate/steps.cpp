@@ -103,7 +103,8 @@ void bring_outputs_back(const Venue& venue, const Isolation& isolation, const Gu
   // During a clean run the user may have made or checked out files of the same names.
   const auto now = venue.checkout ? std::optional(survey(venue.real, env)) : std::nullopt;
   copy_outputs_back(venue.real, now ? *now : guard.baseline(), guard, venue.project.matrix.outputs,
-                    isolation.policies().protected_paths(), console);
+                    isolation.policies().protected_paths(),
+                    now ? std::optional(venue.way_back(*now)) : std::nullopt, console);
 }
 
 Results open_results(const Venue& venue, Console& console) {

@@ -82,8 +82,19 @@ bool is_read_only(const matrix::Check& check, const matrix::Matrix& matrix) {
   return check.read_only || matrix.workspace == matrix::WorkspaceMode::kReadOnly;
 }
 
+std::set<fs::path> key_places(const Workspace& workspace, const std::optional<fs::path>& key_file,
+                              const Environment& env) {
+  // Other runs may keep a key in the usual state folder.
+  const auto usual = state_folder({{"HOME", sandbox::home_of(env).value_or("")}});
+  std::set<fs::path> places;
+  for (const auto& secret : {workspace.state, usual, key_file}) {
+    if (const auto real = secret ? os::real_path(*secret) : std::nullopt) places.insert(*real);
+  }
+  return places;
+}
+
 PolicyBuilder::PolicyBuilder(const Project& project, const Baseline& baseline,
-                             std::optional<fs::path> key_file, const Environment& env)
+                             const std::optional<fs::path>& key_file, const Environment& env)
     : project_(project),
       baseline_(baseline),
       env_(variables_for(project.workspace, env)),
@@ -103,11 +114,7 @@ PolicyBuilder::PolicyBuilder(const Project& project, const Baseline& baseline,
   }
   protect_git(base_);
   hide_workspace_secrets(base_, workspace, baseline, env_);
-  // Other runs may keep a key in the usual state folder.
-  for (const auto& secret :
-       {workspace.state, state_folder({{"HOME", home_.value_or("")}}), std::move(key_file)}) {
-    if (const auto real = secret ? os::real_path(*secret) : std::nullopt) keys_.insert(*real);
-  }
+  keys_ = key_places(workspace, key_file, env);
 }
 
 void PolicyBuilder::show_index_being_committed() {

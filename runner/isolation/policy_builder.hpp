@@ -10,11 +10,15 @@
 
 namespace verigate::runner {
 
+/// The real paths at which a signing key may be.
+std::set<fs::path> key_places(const Workspace& workspace, const std::optional<fs::path>& key_file,
+                              const Environment& env);
+
 /// Turns the matrix's settings and the workspace into each check's sandbox policy.
 class PolicyBuilder {
  public:
-  PolicyBuilder(const Project& project, const Baseline& baseline, std::optional<fs::path> key_file,
-                const Environment& env);
+  PolicyBuilder(const Project& project, const Baseline& baseline,
+                const std::optional<fs::path>& key_file, const Environment& env);
 
   void set_mounts(bool has_mounts) { has_mounts_ = has_mounts; }
   void set_view(const sandbox::View& view) { base_.view = view; }

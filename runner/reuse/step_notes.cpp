@@ -27,9 +27,12 @@ constexpr char kLeftover = '?';
 constexpr std::string_view kEnd = "end";
 
 std::string encode(const StepNote& note) {
-  std::vector<std::string> fields = {note.key.hex(), note.rests_on ? note.rests_on->hex() : "-",
-                                     std::to_string(note.started.count()), note.made_at,
-                                     note.tree.empty() ? "-" : note.tree};
+  std::vector<std::string> fields = {note.key.hex(),
+                                     note.rests_on ? note.rests_on->hex() : "-",
+                                     std::to_string(note.started.count()),
+                                     note.made_at,
+                                     note.tree.empty() ? "-" : note.tree,
+                                     note.as_made ? note.as_made->hex() : "-"};
   for (const std::string& path : note.outputs) fields.push_back(kOutput + path);
   for (const std::string& path : note.leftovers) fields.push_back(kLeftover + path);
   fields.emplace_back(kEnd);
@@ -37,7 +40,7 @@ std::string encode(const StepNote& note) {
 }
 
 std::optional<StepNote> read_note(const fs::path& file) {
-  constexpr std::size_t kFields = 5;
+  constexpr std::size_t kFields = 6;
   if (access(file.c_str(), R_OK) != 0) return std::nullopt;
   const std::vector<std::string> fields =
       os::split(read_regular(AT_FDCWD, file, kMaxBytes).value_or(""), '\0');
@@ -46,6 +49,7 @@ std::optional<StepNote> read_note(const fs::path& file) {
   std::from_chars(fields[2].data(), std::to_address(fields[2].end()), started);
   StepNote note = {.key = receipts::parse_digest(fields[0]).value_or(Digest{}),
                    .rests_on = receipts::parse_digest(fields[1]),
+                   .as_made = receipts::parse_digest(fields[5]),
                    .started = FileTime(started),
                    .made_at = fields[3],
                    .tree = fields[4]};

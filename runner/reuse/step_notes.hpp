@@ -12,6 +12,8 @@ struct StepNote {
   Digest key;
   /// If the step changed the outputs of earlier ones: what stood for their passes.
   std::optional<Digest> rests_on;
+  /// For a pass in the worktree that wrote every file of its outputs: their stamps.
+  std::optional<Digest> as_made;
   FileTime started{};
   fs::path made_at;  ///< The workspace's path, as the step saw it.
   std::vector<std::string> outputs;
@@ -19,6 +21,7 @@ struct StepNote {
   /// they serve only for the same `tree`.
   std::vector<std::string> leftovers;
   std::string tree;
+  std::vector<std::string> discarded;  ///< The `dependencies` that it wrote to. Not stored.
 };
 
 /// The last pass of that step in the real workspace.

@@ -6,6 +6,8 @@
 
 #include "matrix/canonical.hpp"
 #include "runner/base/files.hpp"
+#include "runner/fingerprint/glob.hpp"
+#include "runner/reuse/output_stamps.hpp"
 #include "runner/reuse/stamps.hpp"
 
 namespace verigate::runner {
@@ -13,9 +15,29 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The covered files that match, each with the id that git has or would give it. Those are the same
-/// in the worktree and in a checkout, whatever the line endings.
-using FindInputs = std::function<std::map<std::string, Digest>(const Patterns&)>;
+struct Input {
+  Digest id;  ///< That git has or would give it. Line endings in the worktree do not change it.
+  std::optional<std::string> link;  ///< A symlink's text.
+};
+using Inputs = std::map<std::string, Input>;
+
+/// Gives the covered files that match.
+using FindInputs = std::function<Inputs(const Patterns&)>;
+
+/// With the covered files that symlinks among them lead to.
+Inputs inputs_of(const Patterns& patterns, const FindInputs& find_inputs) {
+  Inputs all;
+  for (Inputs found = find_inputs(patterns); !found.empty();) {
+    std::vector<std::string> targets;
+    for (const auto& [path, input] : found) {
+      if (!all.emplace(path, input).second || !input.link) continue;
+      const fs::path target = (fs::path(folder_of(path)) / *input.link / "").lexically_normal();
+      if (target.is_relative()) targets.push_back(literal_pattern(target.parent_path().native()));
+    }
+    found = targets.empty() ? Inputs() : find_inputs({"", targets});
+  }
+  return all;
+}
 
 std::optional<std::string> why_it_does_not_count(const StepNote& note, const StepState& state,
                                                  const fs::path& outputs) {
@@ -25,6 +47,15 @@ std::optional<std::string> why_it_does_not_count(const StepNote& note, const Ste
   for (const std::string& output : note.outputs) {
     if (!status_at(AT_FDCWD, outputs / output)) return "its output " + named(output) + " is gone";
   }
+  return std::nullopt;
+}
+
+/// A checkout gets the worktree's outputs only if they are what the step would make there.
+std::optional<std::string> why_it_is_not_clean(const StepNote& note, const StepState& state,
+                                               const Workspace& real) {
+  if (!note.as_made) return "in your worktree it ran over older outputs, which a fresh clone lacks";
+  if (note.as_made != stamp_outputs(real.root, note, {real.matrix_folder, state.step->outputs}))
+    return "its outputs in your worktree have changed since it passed";
   return std::nullopt;
 }
 
@@ -42,6 +73,8 @@ void find_pass(const Venue& venue, StepState& state) {
   const auto note = worktree_note(venue.real, state.step->name);
   state.due =
       note ? why_it_does_not_count(*note, state, venue.real.root) : "it has not passed here yet";
+  if (!note || state.due) return;
+  if (venue.checkout) state.due = why_it_is_not_clean(*note, state, venue.real);
   if (!state.due) state.pass = *note;
 }
 
@@ -56,8 +89,8 @@ std::vector<StepState> states_of(const Venue& venue, const FindInputs& find_inpu
     for (const StepState& earlier : states) {
       if (std::ranges::count(step.needs, earlier.step->name) > 0) key.add(earlier.key.raw());
     }
-    for (const auto& [path, id] : find_inputs({folder, step.inputs})) {
-      key.add(path + '\0').add(id.raw());
+    for (const auto& [path, input] : inputs_of({folder, step.inputs}, find_inputs)) {
+      key.add(path + '\0').add(input.id.raw());
       state.inputs.push_back(path);
     }
     state.key = key.finish();
@@ -94,14 +127,21 @@ bool lies_in(const std::set<std::string>& paths, const std::string& path) {
   });
 }
 
+bool holds_one_of(const std::set<std::string>& paths, const std::string& path) {
+  return std::ranges::any_of(
+      paths, [&](const std::string& other) { return other == path || lies_in({path}, other); });
+}
+
 }  // namespace
 
 std::vector<StepState> steps_in_worktree(const Venue& venue, const Baseline& baseline,
                                          const Uncommitted& uncommitted) {
   return states_of(venue, [&](const Patterns& patterns) {
-    std::map<std::string, Digest> inputs;
+    Inputs inputs;
     for (const File& file : baseline.snapshot.files) {
-      if (patterns.match(file.path)) inputs[file.path] = id_when_added(baseline, uncommitted, file);
+      if (!patterns.match(file.path)) continue;
+      Input& input = inputs[file.path] = {id_when_added(baseline, uncommitted, file)};
+      if (file.mode == git::Mode::kSymlink) input.link = read_link(baseline.root.get(), file.path);
     }
     return inputs;
   });
@@ -109,11 +149,14 @@ std::vector<StepState> steps_in_worktree(const Venue& venue, const Baseline& bas
 
 std::vector<StepState> steps_in_checkout(const Venue& venue) {
   return states_of(venue, [&](const Patterns& patterns) {
-    std::map<std::string, Digest> inputs;
+    Inputs inputs;
     for (const Part& part : venue.checkout->source().parts) {
       for (const git::Entry& entry : part.entries) {
         const std::string path = part.folder + entry.path;
-        if (entry.mode != git::Mode::kSubmodule && patterns.match(path)) inputs[path] = entry.id;
+        if (entry.mode == git::Mode::kSubmodule || !patterns.match(path)) continue;
+        Input& input = inputs[path] = {entry.id};
+        if (entry.mode == git::Mode::kSymlink)
+          input.link = git::read_blob(part.repository.reader(), entry.id, path);
       }
     }
     return inputs;
@@ -144,8 +187,7 @@ StepRun::StepRun(const Venue& venue, std::span<const StepState> steps,
   const Workspace& workspace = venue.project.workspace;
   note_ = {.key = steps.back().key,
            .started = std::chrono::system_clock::now().time_since_epoch(),
-           .made_at = workspace.original && workspace.original->gives_way ? workspace.real_root()
-                                                                          : workspace.root};
+           .made_at = workspace.seen_at()};
   for (const StepState& earlier : steps.first(steps.size() - 1))
     earlier_outputs_.insert(earlier.pass.outputs.begin(), earlier.pass.outputs.end());
   stamps_ = stamps_of_what_was_there();
@@ -166,27 +208,31 @@ Conditions StepRun::stamps_of_what_was_there() const {
 StepNote StepRun::remember(const std::vector<std::string>& ignored) const {
   const Workspace& workspace = venue_.project.workspace;
   const os::Fd root = open_folder(AT_FDCWD, workspace.root);
-  const auto declared = Patterns(workspace.matrix_folder, step_.outputs).among(ignored, root.get());
+  const Patterns patterns(workspace.matrix_folder, step_.outputs);
+  const auto declared = patterns.among(ignored, root.get());
   std::set<std::string> outputs(declared.begin(), declared.end());
   StepNote note = note_;
   const Conditions stamps = stamps_of_what_was_there();
   for (const auto& [path, stamp] : stamps.parts) {
     if (stamps_.parts.contains(path) && stamps_.parts.at(path) == stamp) continue;
-    if (earlier_outputs_.contains(path)) note.rests_on = before_;
-    if (status_at(root.get(), path)) outputs.insert(path);
+    if (earlier_outputs_.contains(path)) {
+      note.rests_on = before_;
+      if (status_at(root.get(), path)) outputs.insert(path);
+    } else if (!holds_one_of(outputs, path) && !holds_one_of(earlier_outputs_, path)) {
+      note.discarded.push_back(path);
+    }
   }
   std::ranges::copy_if(outputs, std::back_inserter(note.outputs),
                        [&](const std::string& path) { return !lies_in(outputs, path); });
   if (!venue_.checkout) {
+    note.as_made = stamp_outputs(workspace.root, note, patterns);
     set_worktree_note(venue_.real, step_.name, note);
     return note;
   }
   note.tree = venue_.checkout->source().tree;
   std::ranges::copy_if(ignored, std::back_inserter(note.leftovers), [&](const std::string& path) {
-    return std::ranges::count(ignored_, path) == 0 && !outputs.contains(path) &&
-           !lies_in(outputs, path) && std::ranges::none_of(outputs, [&](const std::string& output) {
-             return lies_in({path}, output);
-           });
+    return std::ranges::count(ignored_, path) == 0 && !lies_in(outputs, path) &&
+           !holds_one_of(outputs, path);
   });
   store_step(venue_.real, note, workspace.root);
   return note;

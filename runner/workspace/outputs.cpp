@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
@@ -32,11 +33,12 @@ bool stays_inside(const std::string& path, const std::string& target) {
 class CopyBack {
  public:
   CopyBack(const Baseline& real, const Guard& guard, const std::set<std::string>& left_out,
-           Console& console)
+           const std::optional<FromCheckout>& clean, Console& console)
       : baseline_(real),
         checked_(guard.baseline().snapshot),
         view_(guard.tree()),
         left_out_(left_out),
+        clean_(clean),
         console_(console) {}
 
   void copy_output(const std::string& folder, const std::string& output) {
@@ -45,9 +47,30 @@ class CopyBack {
     if (matches.empty())
       console_.warn("the output " + named(folder + output) + " was not produced");
     for (const auto& [path, entry] : matches) copy(std::string(folder_of(path)), entry);
+    if (!spared_.empty())
+      console_.warn(
+          "not copied back, because you have a symlink there or wrote to it during the run: " +
+          receipts::some_of(std::exchange(spared_, {})));
   }
 
  private:
+  /// The checks of a clean run have seen neither.
+  [[nodiscard]] bool is_the_users(const std::string& path, const TreeEntry& entry) const {
+    const auto status = clean_ ? status_at(baseline_.root.get(), path) : std::nullopt;
+    if (!clean_ || !status || S_ISDIR(status->st_mode)) return false;
+    return Stamp::of(*status).ctime > clean_->began ||
+           (S_ISLNK(status->st_mode) && entry.type != DT_LNK);
+  }
+
+  void copy_file(int layer, const std::string& path) const {
+    const int root = baseline_.root.get();
+    if (!clean_) return copy_entry(layer, root, path);
+    const Relocation& to_real = clean_->to_real;
+    copy_entry(layer, root, path,
+               [&](const os::Fd& from, const os::Fd& to) { to_real.copy(path, from, to); });
+    set_time(root, path.c_str(), std::min(Stamp::at(layer, path).mtime, clean_->latest));
+  }
+
   [[nodiscard]] bool is_barred(const std::string& folder, const std::string& name) const {
     return name == ".git" || left_out_.contains(folder + name) ||
            baseline_.snapshot.find(folder + name) != nullptr ||
@@ -65,7 +88,9 @@ class CopyBack {
     const bool untouched = view_.upper >= 0 && !entry.layers.upper;
     if (untouched || is_barred(folder, entry.name)) return;
     const int layer = view_.layer(entry.layers.upper);
-    if (entry.type == DT_DIR) {
+    if (is_the_users(path, entry)) {
+      spared_.push_back(path);
+    } else if (entry.type == DT_DIR) {
       // An earlier build may have left a file where this one has a folder.
       unlinkat(make_folders(baseline_.root.get(), folder, kOrdinaryFolder).get(),
                entry.name.c_str(), 0);
@@ -75,7 +100,7 @@ class CopyBack {
       console_.warn(named(path) +
                     " is a symlink that may leave the workspace, and was not copied back");
     } else if (entry.type == DT_REG || entry.type == DT_LNK) {
-      copy_entry(layer, baseline_.root.get(), path);
+      copy_file(layer, path);
     }
   }
 
@@ -83,21 +108,23 @@ class CopyBack {
   const Snapshot& checked_;
   Tree view_;
   const std::set<std::string>& left_out_;
+  const std::optional<FromCheckout>& clean_;
   Console& console_;
+  std::vector<std::string> spared_;
 };
 
 }  // namespace
 
 void copy_outputs_back(const Workspace& workspace, const Baseline& real, const Guard& guard,
                        const std::vector<std::string>& outputs, std::set<std::string> left_out,
-                       Console& console) {
+                       const std::optional<FromCheckout>& clean, Console& console) {
   throw_if_interrupted();
   if (!guard.is_private() || !guard.last().difference.changes.empty()) return;
   std::set<fs::path> hooks = guard.hook_places();
   for (const git::Repository* repository : real.coverage.repositories())
     hooks.merge(git::hook_places(*repository));
   for (const fs::path& place : hooks) left_out.insert(workspace.relative(place).value_or(""));
-  CopyBack copy_back(real, guard, left_out, console);
+  CopyBack copy_back(real, guard, left_out, clean, console);
   for (const std::string& output : outputs) {
     try {
       copy_back.copy_output(workspace.matrix_folder, output);

@@ -301,6 +301,51 @@ TEST_P(CleanRuns, AChangeIsCaughtAndOfferedAsAPatchAndOutputsComeBack) {
   EXPECT_EQ(ok("ls build"), "report");
 }
 
+TEST_P(CleanRuns, OutputsFromOtherFilesDoNotSeemUpToDateInTheWorktree) {
+  write("Makefile", "build/copy: a.txt\n\tmkdir -p build; cp a.txt $@\n");
+  waiting_matrix("make -s\noutputs: build");
+  commit("echo two > a.txt");
+  go();
+  EXPECT_EQ(ok("verigate run --commit HEAD^ >&2; cat build/copy; make -s; cat build/copy"),
+            "one\ntwo");
+  // The edit is older than the build, which has not seen it.
+  ok("rm -r ../sync/* build");
+  EXPECT_EQ(ok(R"sh(verigate run --clean >&2 & until [ -n "$(ls ../sync)" ]; do sleep 0.02; done
+                  echo three > a.txt; sleep 0.02; touch ../sync/go; wait $!; cat build/copy; make -s; cat build/copy)sh"),
+            "two\nthree");
+}
+
+TEST_P(CleanRuns, OutputsSpareWhatTheUserDidMeanwhileAndNameTheRealTree) {
+  waiting_matrix(
+      "pwd > build/CMakeCache.txt; mkdir build/linked\noutputs: build\ndependencies: [build, "
+      "'!linked']");
+  write("build/notes", "old\n");
+  ok("ln -s ../src build/linked");
+  EXPECT_THAT(
+      sh(R"sh(verigate run --clean --sandbox landlock & until [ -n "$(ls ../sync)" ]; do sleep 0.02; done
+                    echo new > build/notes; touch ../sync/go; wait $!)sh"),
+      exits(0, "not copied back"));
+  EXPECT_EQ(ok("cat build/notes; readlink build/linked"), "new\n../src");
+  EXPECT_EQ(ok("cat build/CMakeCache.txt"), ok("pwd -P"));
+}
+
+TEST_P(CleanRuns, ARuleThatDependsOnAFolderIsRedone) {
+  write("Makefile", "build/list: src\n\tmkdir -p build; ls src > $@\n");
+  matrix("dependencies: build\nchecks: {c: make -s; grep new build/list}");
+  EXPECT_THAT(sh("verigate run --commit HEAD"), exits(1));
+  // As if the checkout had been kept for long.
+  ok(std::string("touch -d 2001-01-01 ") + kCheckouts + "/*/files/*/src; touch src/new; make");
+  EXPECT_THAT(sh("verigate run --commit HEAD"), exits(1));
+}
+
+TEST_P(CleanRuns, AnotherRunsKeyIsNoDependency) {
+  matrix("dependencies: build\nchecks: {c: test -e build/home/.local/state/verigate}");
+  ok("mkdir -p build/home; HOME=$PWD/build/home verigate run --check c true; test -e "
+     "build/home/.local/state/verigate");
+  EXPECT_THAT(sh("HOME=$PWD/build/home XDG_STATE_HOME=$BENCH/state verigate run --clean"),
+              exits(1));
+}
+
 TEST_P(CleanRuns, ALargeCheckoutBlamesTheCheckThatWrote) {
   commit("mkdir many; cd many; seq 2100 | xargs touch; cd ..");
   write("map.py",

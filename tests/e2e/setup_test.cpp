@@ -116,6 +116,56 @@ checks: {c: xargs < build/lib})");
   }
 }
 
+constexpr const char* kAddingStep = R"(setup:
+  s: {run: mkdir -p build; touch build/$(cat a.txt), inputs: a.txt, outputs: build}
+checks: {c: ls build | xargs}
+)";
+
+TEST_P(Steps, WhatWasInstalledByHandStaysOutOfACleanRun) {
+  matrix(kAddingStep);
+  ok("verigate setup; mkdir build/.cache; touch build/.cache/entry");
+  EXPECT_THAT(sh("verigate run --clean"), exits(0, "\none\n"));
+  EXPECT_THAT(sh("touch build/by-hand; verigate run"), exits(0, "\nby-hand one\n"));
+  EXPECT_THAT(sh("verigate run --clean"),
+              AllOf(exits(2, "have changed since"), exits(2, "'verigate setup --clean'")));
+  EXPECT_THAT(sh("verigate setup --clean && verigate run --clean"), exits(0, "\none\n"));
+  EXPECT_EQ(ok("ls build | xargs"), "by-hand one");
+}
+
+TEST_P(Steps, WhatAnOlderLockfileInstalledStaysOutOfACleanRun) {
+  matrix(kAddingStep);
+  commit("verigate setup; echo two > a.txt");
+  EXPECT_THAT(sh("verigate setup; verigate run --commit HEAD"), exits(2, "over older outputs"));
+  commit("echo 'clean: true' >> verigate.yml");
+  EXPECT_THAT(sh("verigate setup && verigate run"), exits(0, "\ntwo\n"));
+  EXPECT_EQ(ok("ls build | xargs"), "one two");
+  EXPECT_THAT(ok("rm -r build; echo three > a.txt; verigate setup"), Not(HasSubstr("again")));
+}
+
+TEST_P(Steps, ADependencyThatOneWritesToIsNotItsOutput) {
+  matrix(
+      "dependencies: build\nsetup: {s: mkdir -p build; touch build/stamp}\nchecks: {c: cat "
+      "build/desk}");
+  write("build/desk", "");
+  EXPECT_THAT(sh("verigate run --clean --setup"), exits(0, "build/ is discarded"));
+  EXPECT_THAT(sh("rm -r build; verigate run --clean --setup"), exits(1));
+}
+
+TEST_P(Steps, AnInputThatIsASymlinkStandsForItsTarget) {
+  ok("ln -s ../a.txt src/inner; ln -s src/inner lock");
+  matrix("setup: {s: {run: 'true', inputs: lock}}\nchecks: {c: 'true'}");
+  EXPECT_THAT(sh("verigate setup && verigate run --clean"), exits(0));
+  commit("echo other > a.txt");
+  EXPECT_THAT(sh("verigate run"), exits(2, "its inputs or settings"));
+  EXPECT_THAT(sh("verigate run --clean"), exits(2, "its inputs or settings"));
+}
+
+TEST_P(Steps, InputsThatMatchNothingAreReportedByEveryRun) {
+  matrix("setup: {s: {run: 'true', inputs: lokc}}\nchecks: {c: 'true'}");
+  EXPECT_THAT(sh("verigate setup >/dev/null 2>&1; verigate run"),
+              exits(0, "no covered file matches"));
+}
+
 TEST_P(Steps, MakeFindsTheirOutputsUpToDate) {
   write("Makefile", "test: build\n\techo tested\nbuild: a.txt\n\tfalse\n");
   matrix(kMatrix);
@@ -216,6 +266,17 @@ TEST_P(Installers, Go) {
       {{"GOPROXY", "http://127.0.0.2:8000"}, {"GOSUMDB", "off"}, {"GOFLAGS", "-modcacherw"}});
   ASSERT_THAT(online("go mod tidy; go clean -modcache"), exits(0));
   exercise("go mod download");
+}
+
+TEST_P(Installers, TheFilesThatAManifestNamesAreInputs) {
+  write("package.json",
+        R"({"scripts": {"test": "node t.js", "postinstall": "node ./tools/post.js gone.js"}})");
+  write("requirements.txt", "-r more/base.txt\n");
+  write("more/base.txt", "--constraint=pins.txt\n-r ../requirements.txt\n");
+  ok("mkdir tools tests; touch t.js tools/post.js more/pins.txt tests/test_it.py");
+  EXPECT_THAT(ok("verigate init --setup >&2; cat verigate.yml"),
+              AllOf(HasSubstr("[package.json, tools/post.js]"),
+                    HasSubstr("[requirements.txt, more/base.txt, more/pins.txt]")));
 }
 
 TEST_P(Installers, EachLockfileImpliesItsStep) {
