@@ -212,33 +212,30 @@ std::vector<fs::path> paths_complained_of(const FailedCommand& failed) {
   return paths_in(command_line(failed) + "\n" + complaints, failed);
 }
 
-/// An empty folder that has a command's name is a coincidence.
-bool holds_something(const fs::path& path) {
-  std::error_code absent;
-  return is_on_host(path) && !(fs::is_directory(path, absent) && fs::is_empty(path, absent));
-}
-
 Guess left_in_the_worktree(const FailedCommand& failed) {
   if (!failed.original) return std::nullopt;
   const Relocation to_real = {failed.workspace, failed.original->root};
-  for (const fs::path& path : paths_complained_of(failed)) {
-    if (!os::is_within(path, failed.workspace)) {
-      if (!os::is_within(path, to_real.to)) continue;
-      return Hint{Denial::kFileRead, "a clean run cannot use " + named(path) +
-                                         ", which is in your worktree, and this sandbox cannot put "
-                                         "the checkout there. Use a relative path."};
-    }
+  const std::string absences = lines_with(
+      failed,
+      "(?i)no (?:such|rule|module)|not ?found|ENOENT|missing|not exist|(?:cannot|can't|could "
+      "not|couldn't|unable to|failed to) (?:find|open|read|load|resolve|access|stat)");
+  for (const fs::path& path : paths_in(absences, failed)) {
+    if (!os::is_within(path, failed.workspace)) continue;
     // A module is named without its extension.
     for (const char* extension : {"", ".py", ".js"}) {
       const fs::path file = path.native() + extension;
-      if (is_on_host(file) || !holds_something(to_real.of_path(file)) ||
-          !says(failed, RE2::QuoteMeta(path.filename().native()).c_str()))
-        continue;
+      if (is_on_host(file) || !is_on_host(to_real.of_path(file))) continue;
       return Hint{Denial::kFileRead,
                   shown(file, failed) +
                       " is in your worktree, and not in the clean checkout. Commit it or, if it is "
                       "ignored and meant to be, list it under 'dependencies'."};
     }
+  }
+  for (const fs::path& path : paths_complained_of(failed)) {
+    if (os::is_within(path, to_real.to) && !os::is_within(path, failed.workspace))
+      return Hint{Denial::kFileRead, "a clean run cannot use " + named(path) +
+                                         ", which is in your worktree, and this sandbox cannot put "
+                                         "the checkout there. Use a relative path."};
   }
   return std::nullopt;
 }

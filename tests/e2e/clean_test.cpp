@@ -46,10 +46,11 @@ TEST_P(Clean, ACommitThatNeedsAnIgnoredFileIsCaught) {
   EXPECT_THAT(sh("verigate verify --clean"), exits(0, "exactly these files"));
 }
 
-TEST_P(Clean, AnEmptyFolderWithACommandsNameGetsNoHint) {
-  matrix("checks: {c: ls --no-such-flag}");
-  EXPECT_THAT(sh("mkdir ls; verigate run --clean"),
-              AllOf(exits(1), Not(exits(1, "is in your worktree"))));
+TEST_P(Clean, TheHintNamesTheMissingFileAndNotWhatWasToBeBuilt) {
+  write("Makefile", "build/app:\n\tcat build/source\n");
+  matrix("checks: {c: make}");
+  EXPECT_THAT(sh("mkdir build make; touch build/app build/source; verigate run --clean"),
+              exits(1, "'build/source' is in your worktree"));
 }
 
 TEST_P(Clean, TheRealTreeIsOutOfReach) {
