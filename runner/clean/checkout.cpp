@@ -4,7 +4,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <memory>
 #include <system_error>
+#include <utility>
 
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
@@ -102,10 +104,17 @@ Renewal Checkout::renew_now() const {
 // Without the files' new stamps, a run that was refused would cost the next one a whole checkout.
 void Checkout::save_renewal() noexcept {
   try {
+    if (saving_.valid()) saving_.get();
     if (renewal_.valid()) save_inventory(folder_.fd(), renewal_.get().kept);
   } catch (const std::exception&) {
     return;  // The next run writes the files again.
   }
+}
+
+void Checkout::save_meanwhile(Inventory inventory) {
+  saving_ = in_background([this, held = std::make_shared<Inventory>(std::move(inventory))] {
+    save_inventory(folder_.fd(), std::exchange(*held, {}));
+  });
 }
 
 Baseline Checkout::fill(Workspace& workspace, const Imports& imports, const Environment& env,
@@ -119,6 +128,7 @@ Baseline Checkout::fill(Workspace& workspace, const Imports& imports, const Envi
     }
   }
   return explained(env, [&] {
+    if (saving_.valid()) saving_.get();
     if (auto baseline = try_to_fill(workspace, imports, env, progress)) return std::move(*baseline);
     save_inventory(folder_.fd(), {});
     if (auto baseline = try_to_fill(workspace, imports, env, progress)) return std::move(*baseline);
@@ -155,7 +165,7 @@ std::optional<Baseline> Checkout::try_to_fill(const Workspace& workspace, const 
     if (item.is_dependency) dependencies.add(item.path + '\0').add(item.origin.raw());
   }
   dependencies_ = dependencies.finish();
-  save_inventory(folder_.fd(), wanted);
+  save_meanwhile(std::move(wanted));
   if (is_kept_) folder_.keep(bytes);
   baseline->fingerprint = fingerprint.get();
   return baseline;

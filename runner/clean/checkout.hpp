@@ -38,6 +38,7 @@ class Checkout {
  private:
   [[nodiscard]] Renewal renew_now() const;
   void save_renewal() noexcept;
+  void save_meanwhile(Inventory inventory);
   std::optional<Baseline> try_to_fill(const Workspace& workspace, const Imports& imports,
                                       const Environment& env, const Progress& progress);
 
@@ -47,6 +48,7 @@ class Checkout {
   mode_t folder_mode_;
   os::Fd files_;                  ///< The folder at `root_`.
   std::future<Renewal> renewal_;  ///< Goes on while the source is read, until the first fill().
+  std::future<void> saving_;      ///< Of the inventory, while the checks run.
   Source source_;
   std::set<std::string> imported_;
   Digest dependencies_;
