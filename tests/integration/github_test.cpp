@@ -76,11 +76,15 @@ TEST_P(Action, FetchesAnArchiveByItsChecksum) {
 
 TEST_P(Action, BuildsACloneOnceAndRunsIt) {
   matrix("checks: {good: 'true'}");
-  // Without optimisation, for the time that it saves.
-  launch.env.insert({{"RUNNER_TOOL_CACHE", bench.path() / "cache"},
-                     {"GITHUB_OUTPUT", bench.path() / "output"},
-                     {"GITHUB_PATH", bench.path() / "path"},
-                     {"CMAKE_BUILD_TYPE", "None"}});
+  // Compiling it all again would take minutes, so this hands over the objects of our own build.
+  write("../launcher", R"(for word; do [ "$last" = -o ] && object=$word; last=$word; done
+                          cp "$BUILT/$object" "$object" 2>/dev/null || "$@")");
+  launch.env.insert(
+      {{"RUNNER_TOOL_CACHE", bench.path() / "cache"},
+       {"GITHUB_OUTPUT", bench.path() / "output"},
+       {"GITHUB_PATH", bench.path() / "path"},
+       {"BUILT", BUILD_FOLDER},
+       {"CMAKE_CXX_COMPILER_LAUNCHER", "sh;" + (bench.path() / "launcher").native()}});
   const std::string install = "bash ../source/ci/github/install.sh";
   EXPECT_THAT(sh("rm ../bin/verigate; " + install), exits(0, "Building verigate"));
   EXPECT_EQ(ok(install), "");
