@@ -186,10 +186,10 @@ Guess no_network(const FailedCommand& failed) {
   if (failed.policy.network == sandbox::Network::kFiltered)
     return Hint{Denial::kNetwork,
                 "the only way out is the proxy in HTTPS_PROXY. Make the program use it."};
-  return Hint{
-      Denial::kNetwork,
-      "checks have no network, and a loopback of their own. Fetch dependencies in a 'setup' step, "
-      "start servers in the check, or choose another 'profile'."};
+  return Hint{Denial::kNetwork,
+              "checks have no network, and a loopback of their own. Fetch dependencies in a "
+              "'setup' step ('verigate setup --force' refills a cache), "
+              "start servers in the check, or choose another 'profile'."};
 }
 
 Guess no_privilege(const FailedCommand& failed) {

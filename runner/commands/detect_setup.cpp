@@ -22,7 +22,7 @@ std::vector<std::string> those_present(const Folder& folder, std::vector<std::st
 /// Adds the files that the inputs name where `mention` matches, and those that these name in turn.
 /// The pattern's group is text whose words are paths from the folder of the file that it is in.
 void add_mentioned(const Folder& folder, const RE2& mention, std::vector<std::string>& inputs) {
-  static const RE2 kPath(R"(([\w./-]*\w\.\w+))");
+  static const RE2 kPath(R"(([\w./-]*\w\.\w+|^[\w./-]*\w/?$))");
   constexpr std::size_t kMostInputs = 64;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const std::string text = folder.text(inputs[i]);
@@ -70,6 +70,7 @@ Step node(const Folder& folder, Proposal& part) {
       folder,
       RE2(R"re("(?:(?:pre|post)?install|prepare)"\s*:\s*"((?:[^"\\]|\\.)*)")re", RE2::Latin1),
       step.inputs);
+  add_mentioned(folder, RE2(R"re(:\s*"file:([^"]+\.t(?:ar\.)?gz)")re", RE2::Latin1), step.inputs);
   // It would install git hooks, which no step may.
   if (folder.says("package.json", R"re("(?:prepare|postinstall)"\s*:.*\bhusky\b)re"))
     step.command.insert(0, "HUSKY=0 ");
@@ -111,9 +112,10 @@ Step python(const Folder& folder, Proposal& part) {
         arguments + (test.find("pytest") == std::string::npos ? "" : " pytest");
     if (!packages.empty()) step.command += " && .venv/bin/python -m pip install" + packages;
     step.inputs.insert(step.inputs.end(), lists.begin(), lists.end());
-    add_mentioned(folder,
-                  RE2(R"((?m)^(?:-[rc]|--requirement=?|--constraint=?)[ \t]*(\S+))", RE2::Latin1),
-                  step.inputs);
+    add_mentioned(
+        folder,
+        RE2(R"((?m)^(?:-[rcf]|--(?:requirement|constraint|find-links)=?)[ \t]*(\S+))", RE2::Latin1),
+        step.inputs);
   }
   RE2::Replace(&test, R"(^(?:PYTHONPATH=\. |\S*python3? -m ))", ".venv/bin/python -m ");
   part.ignore.insert(part.ignore.end(), {"/.venv/", "*.egg-info/"});

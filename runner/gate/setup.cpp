@@ -16,7 +16,8 @@ using receipts::Reason;
 void deal_with_due(Start& start, const Context& context, OnDue on_due, std::size_t done) {
   for (std::size_t i = 0; i < start.steps.size(); ++i) {
     StepState& state = start.steps[i];
-    if (done == 0 && !state.step->inputs.empty() && state.inputs.empty())
+    if (done == 0 && !state.step->inputs.empty() && state.inputs.empty() &&
+        !state.builds_on_another)
       context.console.warn("no covered file matches the 'inputs' of the " + title_of(*state.step) +
                            ", so no change will make it due");
     if (context.options.force && i >= done) state.due = "--force was given";

@@ -5,18 +5,33 @@
 #include <algorithm>
 #include <system_error>
 
-#include <re2/re2.h>
-
 #include "runner/base/signals.hpp"
 
 namespace verigate::runner {
 
+std::vector<std::string> new_dot_folders(const fs::path& root, const StepNote& pass) {
+  std::vector<std::string> found;
+  for (const std::string& output : pass.outputs) {
+    std::error_code unlisted;
+    for (const auto& entry : fs::directory_iterator(root / output, unlisted)) {
+      const std::string name = entry.path().filename();
+      const std::string path = output + name + "/";
+      if (output.ends_with('/') && name.starts_with('.') &&
+          fs::is_directory(entry.symlink_status(unlisted)) &&
+          std::ranges::count(pass.dot_folders, path) == 0)
+        found.push_back(path);
+    }
+  }
+  return found;
+}
+
 std::optional<Digest> stamp_outputs(const fs::path& root, const StepNote& pass,
                                     const Patterns& patterns) try {
-  static const RE2 kCache(R"(/(?:__pycache__|\.cache|\.tmp|\.vite[\w-]*)/$)", RE2::Latin1);
+  const std::vector<std::string> caches = new_dot_folders(root, pass);
   const auto counts = [&](const std::string& path) {
     throw_if_interrupted();
-    return !patterns.exclude(path) && !RE2::PartialMatch(path, kCache);
+    return !patterns.exclude(path) && !path.ends_with("/__pycache__/") &&
+           std::ranges::count(caches, path) == 0;
   };
   const os::Fd folder = open_folder(AT_FDCWD, root);
   receipts::Hasher hasher;

@@ -5,8 +5,12 @@
 
 namespace verigate::runner {
 
-/// Stands for the files in the outputs of a pass in the worktree at `root`, less tools' caches and
-/// what `patterns` exclude. Empty if one is older than the pass, since a fresh clone may lack it.
+/// The dot-folders at the top of the outputs of a pass in the worktree at `root` that it does not
+/// list. Tools make them for their caches, such as node_modules/.vite.
+std::vector<std::string> new_dot_folders(const fs::path& root, const StepNote& pass);
+
+/// Stands for the files in those outputs, less such folders, Python's bytecode and what `patterns`
+/// exclude. Empty if one is older than the pass, since a fresh clone may lack it.
 std::optional<Digest> stamp_outputs(const fs::path& root, const StepNote& pass,
                                     const Patterns& patterns);
 

@@ -24,6 +24,7 @@ constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
 // A note is its fields, its paths each after one of these marks, and the end, with NULs between.
 constexpr char kOutput = '+';
 constexpr char kLeftover = '?';
+constexpr char kDotFolder = '.';
 constexpr std::string_view kEnd = "end";
 
 std::string encode(const StepNote& note) {
@@ -35,6 +36,7 @@ std::string encode(const StepNote& note) {
                                      note.as_made ? note.as_made->hex() : "-"};
   for (const std::string& path : note.outputs) fields.push_back(kOutput + path);
   for (const std::string& path : note.leftovers) fields.push_back(kLeftover + path);
+  for (const std::string& path : note.dot_folders) fields.push_back(kDotFolder + path);
   fields.emplace_back(kEnd);
   return receipts::join(fields, {"\0", 1});
 }
@@ -53,8 +55,11 @@ std::optional<StepNote> read_note(const fs::path& file) {
                    .started = FileTime(started),
                    .made_at = fields[3],
                    .tree = fields[4]};
-  for (const std::string& field : std::span(fields).subspan(kFields, fields.size() - kFields - 1))
-    (field.starts_with(kOutput) ? note.outputs : note.leftovers).push_back(field.substr(1));
+  for (const std::string& field : std::span(fields).subspan(kFields, fields.size() - kFields - 1)) {
+    if (field.starts_with(kOutput)) note.outputs.push_back(field.substr(1));
+    if (field.starts_with(kLeftover)) note.leftovers.push_back(field.substr(1));
+    if (field.starts_with(kDotFolder)) note.dot_folders.push_back(field.substr(1));
+  }
   return note;
 }
 

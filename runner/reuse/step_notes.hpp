@@ -14,6 +14,7 @@ struct StepNote {
   std::optional<Digest> rests_on;
   /// For a pass in the worktree that wrote every file of its outputs: their stamps.
   std::optional<Digest> as_made;
+  std::vector<std::string> dot_folders;  ///< Those that it left at the top of its outputs there.
   FileTime started{};
   fs::path made_at;  ///< The workspace's path, as the step saw it.
   std::vector<std::string> outputs;

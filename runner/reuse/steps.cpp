@@ -78,6 +78,16 @@ void find_pass(const Venue& venue, StepState& state) {
   if (!state.due) state.pass = *note;
 }
 
+/// Whether it names the earlier step under `needs`, or an output of that under `inputs`.
+bool builds_on(const matrix::Check& step, const matrix::Check& earlier) {
+  const Patterns outputs("", earlier.outputs);
+  return std::ranges::count(step.needs, earlier.name) > 0 ||
+         std::ranges::any_of(step.inputs, [&](const std::string& line) {
+           const std::string path = line.substr(line.starts_with('/') ? 1 : 0);
+           return outputs.match(path) || (!path.ends_with('/') && outputs.match(path + "/"));
+         });
+}
+
 std::vector<StepState> states_of(const Venue& venue, const FindInputs& find_inputs) {
   const std::string& folder = venue.real.matrix_folder;
   std::vector<StepState> states;
@@ -87,7 +97,9 @@ std::vector<StepState> states_of(const Venue& venue, const FindInputs& find_inpu
     receipts::Hasher key;
     key.add(folder + '\0').add(matrix::canonical_form(step));
     for (const StepState& earlier : states) {
-      if (std::ranges::count(step.needs, earlier.step->name) > 0) key.add(earlier.key.raw());
+      if (!builds_on(step, *earlier.step)) continue;
+      key.add(earlier.key.raw());
+      state.builds_on_another = true;
     }
     for (const auto& [path, input] : inputs_of({folder, step.inputs}, find_inputs)) {
       key.add(path + '\0').add(input.id.raw());
@@ -174,6 +186,10 @@ void add_outputs(std::span<const StepState> steps, const Venue& venue, Imports& 
     imports.sources.push_back({state.store ? outputs_in(*state.store) : venue.real.root,
                                state.pass.made_at, paths,
                                Patterns(venue.real.matrix_folder, state.step->outputs)});
+    if (!state.store) {
+      for (const std::string& cache : new_dot_folders(venue.real.root, state.pass))
+        imports.left_out.insert((venue.real.root / cache).parent_path());
+    }
     if (!has_others) hold_inputs_back(state, venue, imports);
   }
 }
@@ -225,6 +241,7 @@ StepNote StepRun::remember(const std::vector<std::string>& ignored) const {
   std::ranges::copy_if(outputs, std::back_inserter(note.outputs),
                        [&](const std::string& path) { return !lies_in(outputs, path); });
   if (!venue_.checkout) {
+    note.dot_folders = new_dot_folders(workspace.root, note);
     note.as_made = stamp_outputs(workspace.root, note, patterns);
     set_worktree_note(venue_.real, step_.name, note);
     return note;

@@ -15,6 +15,7 @@ struct StepState {
   Digest key;     ///< Of its settings and inputs, and the keys of the steps that it needs.
   Digest before;  ///< Stands for the passes of the steps before it.
   std::vector<std::string> inputs;  ///< The covered files that match.
+  bool builds_on_another = false;
   std::optional<std::string> due;   ///< Why, if it is.
   StepNote pass;                    ///< Otherwise.
   std::optional<KeptFolder> store;  ///< Where its outputs are, if not in the worktree.

@@ -55,11 +55,13 @@ class CopyBack {
 
  private:
   /// The checks of a clean run have seen neither.
-  [[nodiscard]] bool is_the_users(const std::string& path, const TreeEntry& entry) const {
+  [[nodiscard]] bool is_the_users(const std::string& path, const TreeEntry& entry) {
     const auto status = clean_ ? status_at(baseline_.root.get(), path) : std::nullopt;
     if (!clean_ || !status || S_ISDIR(status->st_mode)) return false;
-    return Stamp::of(*status).ctime > clean_->began ||
-           (S_ISLNK(status->st_mode) && entry.type != DT_LNK);
+    if (S_ISLNK(status->st_mode) && entry.type != DT_LNK) return true;
+    // Replacing one of a file's hard links gives the others a new ctime.
+    if (Stamp::of(*status).ctime <= clean_->began) unwritten_.insert(status->st_ino);
+    return !unwritten_.contains(status->st_ino);
   }
 
   void copy_file(int layer, const std::string& path) const {
@@ -111,6 +113,7 @@ class CopyBack {
   const std::optional<FromCheckout>& clean_;
   Console& console_;
   std::vector<std::string> spared_;
+  std::set<ino_t> unwritten_;
 };
 
 }  // namespace

@@ -330,6 +330,12 @@ TEST_P(CleanRuns, OutputsSpareWhatTheUserDidMeanwhileAndNameTheRealTree) {
   EXPECT_EQ(ok("cat build/CMakeCache.txt"), ok("pwd -P"));
 }
 
+TEST_P(CleanRuns, OutputsReplaceEveryHardLink) {
+  matrix("outputs: build\nchecks: {c: mkdir build; cp a.txt build/1; ln build/1 build/2}");
+  ok("verigate run; echo two > a.txt; verigate run --clean");
+  EXPECT_EQ(ok("cat build/1 build/2"), "two\ntwo");
+}
+
 TEST_P(CleanRuns, ARuleThatDependsOnAFolderIsRedone) {
   write("Makefile", "build/list: src\n\tmkdir -p build; ls src > $@\n");
   matrix("dependencies: build\nchecks: {c: make -s; grep new build/list}");

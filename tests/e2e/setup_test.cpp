@@ -124,7 +124,7 @@ checks: {c: ls build | xargs}
 TEST_P(Steps, WhatWasInstalledByHandStaysOutOfACleanRun) {
   matrix(kAddingStep);
   ok("verigate setup; mkdir build/.cache; touch build/.cache/entry");
-  EXPECT_THAT(sh("verigate run --clean"), exits(0, "\none\n"));
+  EXPECT_EQ(inside("ls -A build", "--clean"), "one");
   EXPECT_THAT(sh("touch build/by-hand; verigate run"), exits(0, "\nby-hand one\n"));
   EXPECT_THAT(sh("verigate run --clean"),
               AllOf(exits(2, "have changed since"), exits(2, "'verigate setup --clean'")));
@@ -140,6 +140,21 @@ TEST_P(Steps, WhatAnOlderLockfileInstalledStaysOutOfACleanRun) {
   EXPECT_THAT(sh("verigate setup && verigate run"), exits(0, "\ntwo\n"));
   EXPECT_EQ(ok("ls build | xargs"), "one two");
   EXPECT_THAT(ok("rm -r build; echo three > a.txt; verigate setup"), Not(HasSubstr("again")));
+}
+
+TEST_P(Steps, OneThatBuildsOnAnotherIsDueWithIt) {
+  matrix(R"(setup:
+  tool: {run: mkdir -p build; cp a.txt build/tool, inputs: a.txt, outputs: build/tool}
+  by-need: {run: cp build/tool build/1, needs: tool, outputs: build/1}
+  by-input: {run: cp build/tool build/2, inputs: /build/tool, outputs: build/2}
+  apart: 'true'
+checks: {c: cat build/1 build/2 | xargs})");
+  for (const std::string text : {"x", "y"}) {
+    commit("echo " + text + " > a.txt");
+    EXPECT_THAT(ok("verigate run --clean --setup 2>&1"),
+                AllOf(ContainsRegex("\n(" + text + " ?){2}\n"), Not(HasSubstr("warning"))));
+  }
+  EXPECT_EQ(record().setup.value().at(3).reason, receipts::Reason::kUpToDate);
 }
 
 TEST_P(Steps, ADependencyThatOneWritesToIsNotItsOutput) {
@@ -269,14 +284,15 @@ TEST_P(Installers, Go) {
 }
 
 TEST_P(Installers, TheFilesThatAManifestNamesAreInputs) {
-  write("package.json",
-        R"({"scripts": {"test": "node t.js", "postinstall": "node ./tools/post.js gone.js"}})");
-  write("requirements.txt", "-r more/base.txt\n");
+  write(
+      "package.json",
+      R"({"scripts": {"test": "node t.js", "postinstall": "node ./tools/post.js gone.js"}, "dependencies": {"d": "file:d.tgz"}})");
+  write("requirements.txt", "-r more/base.txt\n-f wheels\n");
   write("more/base.txt", "--constraint=pins.txt\n-r ../requirements.txt\n");
-  ok("mkdir tools tests; touch t.js tools/post.js more/pins.txt tests/test_it.py");
+  ok("mkdir tools tests wheels; touch d.tgz t.js tools/post.js more/pins.txt tests/test_it.py");
   EXPECT_THAT(ok("verigate init --setup >&2; cat verigate.yml"),
-              AllOf(HasSubstr("[package.json, tools/post.js]"),
-                    HasSubstr("[requirements.txt, more/base.txt, more/pins.txt]")));
+              AllOf(HasSubstr("[package.json, tools/post.js, d.tgz]"),
+                    HasSubstr("[requirements.txt, more/base.txt, wheels, more/pins.txt]")));
 }
 
 TEST_P(Installers, EachLockfileImpliesItsStep) {
