@@ -45,14 +45,14 @@ Baseline fill_checkout(Venue& venue, Start& start, const Context& context) {
   Imports imports = {.sources = {dependencies_of(venue, env)},
                      .left_out = {venue.real.own_paths.begin(), venue.real.own_paths.end()}};
   imports.left_out.merge(key_places(venue.real, secrets.key.file, env));
-  const auto is_due = [](const StepState& state) { return state.due.has_value(); };
-  add_outputs({start.steps.begin(), std::ranges::find_if(start.steps, is_due)}, venue, imports);
+  add_outputs({start.steps.begin(), std::ranges::find_if(start.steps, &StepState::is_due)}, venue,
+              imports);
   Baseline baseline = venue.checkout->fill(workspace, imports, env, console.progress());
   place_checks(venue.project, venue.start, env);
   return baseline;
 }
 
-void warn_of_missing(const StepState& state, const StepNote& pass, Console& console) {
+void warn_of_outputs(const StepState& state, const StepNote& pass, Console& console) {
   const matrix::Check& step = *state.step;
   if (!pass.discarded.empty())
     console.warn("what the " + title_of(step) + " wrote to " + receipts::some_of(pass.discarded) +
@@ -88,7 +88,7 @@ bool run_step(const Venue& venue, const Start& start, std::size_t number, const 
   if (record.reason) return false;
   if (!record.network)
     record.network = {std::string(matrix::name_of(state.step->network.mode.value()))};
-  warn_of_missing(
+  warn_of_outputs(
       state, attempt.remember(ignored_paths(project.workspace, baseline, guard.latest())), console);
   return true;
 }

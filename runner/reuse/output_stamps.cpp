@@ -1,6 +1,7 @@
 #include "runner/reuse/output_stamps.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <system_error>
@@ -12,12 +13,11 @@ namespace verigate::runner {
 std::vector<std::string> new_dot_folders(const fs::path& root, const StepNote& pass) {
   std::vector<std::string> found;
   for (const std::string& output : pass.outputs) {
-    std::error_code unlisted;
-    for (const auto& entry : fs::directory_iterator(root / output, unlisted)) {
-      const std::string name = entry.path().filename();
-      const std::string path = output + name + "/";
-      if (output.ends_with('/') && name.starts_with('.') &&
-          fs::is_directory(entry.symlink_status(unlisted)) &&
+    const fs::path folder = root / output;
+    if (!output.ends_with('/') || access(folder.c_str(), R_OK | X_OK) != 0) continue;
+    for (const std::string& name : entries_in(AT_FDCWD, folder)) {
+      const std::string path = output + name;
+      if (name.starts_with('.') && name.ends_with('/') &&
           std::ranges::count(pass.dot_folders, path) == 0)
         found.push_back(path);
     }

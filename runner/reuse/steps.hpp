@@ -19,6 +19,8 @@ struct StepState {
   std::optional<std::string> due;   ///< Why, if it is.
   StepNote pass;                    ///< Otherwise.
   std::optional<KeptFolder> store;  ///< Where its outputs are, if not in the worktree.
+
+  [[nodiscard]] bool is_due() const { return due.has_value(); }
 };
 
 /// For the worktree, of which `baseline` is the latest look.

@@ -351,6 +351,8 @@ TEST_P(CleanRuns, AnotherRunsKeyIsNoDependency) {
      "build/home/.local/state/verigate");
   EXPECT_THAT(sh("HOME=$PWD/build/home XDG_STATE_HOME=$BENCH/state verigate run --clean"),
               exits(1));
+  // It is copied like the rest where it is not the usual state folder.
+  EXPECT_THAT(sh("verigate run --clean"), exits(0));
 }
 
 TEST_P(CleanRuns, ALargeCheckoutBlamesTheCheckThatWrote) {
