@@ -1,10 +1,11 @@
 # The helper program, which native/embedded.cpp puts in the library.
-file(GLOB init_sources CONFIGURE_DEPENDS init/*.cpp)
-add_executable(verigate_init ${init_sources} os/cgroups.cpp os/fd.cpp os/message.cpp os/mount_table.cpp)
+file(GLOB init_sources CONFIGURE_DEPENDS init/*.cpp init/broker/*.cpp)
+add_executable(verigate_init ${init_sources} os/cgroups.cpp os/fd.cpp os/message.cpp
+               os/mount_table.cpp os/sockets.cpp)
 target_include_directories(verigate_init PRIVATE ${PROJECT_SOURCE_DIR})
-target_precompile_headers(verigate_init PRIVATE <algorithm> <chrono> <functional> <set>)
+target_precompile_headers(verigate_init PRIVATE <algorithm> <chrono> <functional> <map> <memory> <set>)
 # By name, so that a static link takes the archive.
-target_link_libraries(verigate_init PRIVATE ${seccomp_LDFLAGS})
+target_link_libraries(verigate_init PRIVATE ${seccomp_LDFLAGS} Threads::Threads)
 target_include_directories(verigate_init SYSTEM PRIVATE ${seccomp_INCLUDE_DIRS})
 verigate_never_sanitize(verigate_init)
 target_link_options(verigate_init PRIVATE -s -Wl,--gc-sections)

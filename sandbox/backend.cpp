@@ -19,7 +19,8 @@ const std::vector<std::string_view>& guarantee_names() {
       "private_processes", "no_capabilities",  "seccomp",
       "landlock",          "no_survivors",     "no_host_sockets",
       "no_host_signals",   "nested_rules",     "metadata_rules",
-      "private_devices",   "private_loopback", "no_unfiltered_network"};
+      "private_devices",   "private_loopback", "no_unfiltered_network",
+      "loopback"};
   return kNames;
 }
 

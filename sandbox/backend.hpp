@@ -22,11 +22,12 @@ enum class Guarantee : std::uint8_t {
   kNoSurvivors,
   kNoHostSockets,
   kNoHostSignals,
-  kNestedRules,     ///< Rules also hold below a writable path.
-  kMetadataRules,   ///< Modes and times outside writable paths cannot be changed.
-  kPrivateDevices,  ///< /dev/shm and terminals.
-  kPrivateLoopback,
+  kNestedRules,      ///< Rules also hold below a writable path.
+  kMetadataRules,    ///< Modes and times outside writable paths cannot be changed.
+  kPrivateDevices,   ///< /dev/shm and terminals.
+  kPrivateLoopback,  ///< No process outside can connect to the command's servers.
   kNoUnfilteredNetwork,
+  kLoopback,  ///< The command can connect to them.
 };
 
 /// The names that receipts use, indexed by Guarantee.
@@ -52,6 +53,9 @@ class Backend {
   [[nodiscard]] virtual std::vector<Obstacle> obstacles(const Policy& /*policy*/) const {
     return {};
   }
+
+  /// Why a command with no network cannot connect to its own servers on this host, if it cannot.
+  [[nodiscard]] virtual std::optional<std::string> loopback_fault() const { return std::nullopt; }
 
   /// Runs the command in a fresh sandbox and waits for it. A command with no words tries the whole
   /// set-up, which is the only reliable way to learn whether the host allows it.

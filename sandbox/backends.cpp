@@ -11,7 +11,7 @@ std::span<const BackendKind> backends() {
       {.name = "landlock",
        .make = make_landlock_backend,
        .automatic = true,
-       .lacks = {"no loopback", "no isolated or read-only mode",
+       .lacks = {"no private loopback", "no isolated or read-only mode",
                  "nothing hidden inside the workspace"},
        .remedy = "It needs Linux 5.13 or later, with 'landlock' in the lsm= boot option.",
        .describe =

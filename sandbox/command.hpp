@@ -47,7 +47,13 @@ struct Observer {
 
 /// Something that the sandbox was seen to refuse. The kernel refuses much else without telling.
 struct Violation {
-  enum class Kind : std::uint8_t { kIpSocket, kHostNotAllowed, kHostDenied, kAddressBlocked };
+  enum class Kind : std::uint8_t {
+    kIpSocket,
+    kHostNotAllowed,
+    kHostDenied,
+    kAddressBlocked,
+    kDatagram,  ///< A UDP socket was bound, to which the command can send nothing.
+  };
   Kind kind = Kind::kIpSocket;
   std::string subject;  ///< HOST:PORT, for those of the proxy.
 

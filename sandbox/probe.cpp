@@ -1,18 +1,19 @@
 #include "sandbox/probe.hpp"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "sandbox/default_policy.hpp"
 #include "sandbox/native/helper.hpp"
 #include "sandbox/os/cgroups.hpp"
+#include "sandbox/os/sockets.hpp"
 #include "sandbox/os/temporary_folder.hpp"
 #include "sandbox/path_rules.hpp"
 #include "sandbox/variables.hpp"
@@ -22,32 +23,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Listener {
-  os::Fd fd;
-  std::string address;
-};
-
-template <typename Address>
-os::Fd listen_at(int type, Address& address, socklen_t size) {
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  os::Fd fd(os::check(socket(generic->sa_family, type | SOCK_CLOEXEC, 0), "open a socket"));
-  os::check(bind(fd.get(), generic, size) | getsockname(fd.get(), generic, &size), "bind a socket");
-  if (type == SOCK_STREAM) os::check(listen(fd.get(), SOMAXCONN), "listen");
-  return fd;
-}
-
-Listener listen_on_loopback(int type) {
-  sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  os::Fd fd = listen_at(type, address, sizeof address);
-  return {std::move(fd), std::to_string(ntohs(address.sin_port))};
-}
-
-Listener listen_on_unix(const std::string& name) {
-  sockaddr_un address = {.sun_family = AF_UNIX};
-  const std::size_t size =
-      offsetof(sockaddr_un, sun_path) + name.copy(address.sun_path, sizeof address.sun_path - 1);
-  if (name.starts_with('@')) address.sun_path[0] = '\0';
-  return {listen_at(SOCK_STREAM, address, static_cast<socklen_t>(size)), name};
+std::string try_connecting(const std::string& address) try {
+  os::connect_to(SOCK_STREAM, address);
+  return "ok";
+} catch (const std::system_error& error) {
+  return strerrorname_np(error.code().value());
 }
 
 bool is_locked(const fs::path& file) {
@@ -72,30 +52,42 @@ class Probe {
   std::vector<Claim> run() {
     try_files();
     add("variables", "Secret variables are absent", "variable", "PROBE_TOKEN", {"unset"});
-    try_network();
+    try_own_servers();
+    try_other_servers();
+    if (const auto ip = os::outer_ip()) try_outer_address(*ip);
     try_processes();
     return std::move(claims_);
   }
 
  private:
+  [[nodiscard]] Command command(const std::string& action, const std::string& target) const {
+    // Until the command starts, its process is a copy of the helper.
+    return {.argv = {"/proc/self/exe", action, target},
+            .env = allowlisted(env_, {}),
+            .cwd = root_ / "work"};
+  }
+
   [[nodiscard]] std::string inside(const std::string& action, const std::string& target) const {
     std::string output;
-    // Until the command starts, its process is a copy of the helper.
-    const Command command = {.argv = {"/proc/self/exe", action, target},
-                             .env = allowlisted(env_, {}),
-                             .cwd = root_ / "work"};
-    const Outcome outcome = backend_.run(
-        policy_, command, {.on_output = [&](std::string_view text) { output += text; }});
+    const Outcome outcome =
+        backend_.run(policy_, command(action, target),
+                     {.on_output = [&](std::string_view text) { output += text; }});
     return outcome.succeeded() ? output : "did not finish " + outcome.detail;
   }
 
   Claim& add(const std::string& name, const std::string& statement, const std::string& action,
              const std::string& target, const std::vector<std::string>& expected) {
-    Claim claim = {name, statement, attempt_unconfined(action, target, env_), "",
-                   inside(action, target)};
+    return add(
+        {name, statement, attempt_unconfined(action, target, env_), "", inside(action, target)},
+        expected);
+  }
+
+  Claim& add(Claim claim, const std::vector<std::string>& expected) {
     for (const std::string& result : expected)
       claim.expected += (claim.expected.empty() ? "" : " or ") + result;
-    claim.holds = claim.control == "ok" && std::ranges::count(expected, claim.observed) > 0;
+    const bool as_expected = std::ranges::count(expected, claim.observed) > 0;
+    claim.holds = claim.control == "ok" && as_expected;
+    claim.untried = claim.control != "ok" && (as_expected || claim.observed == claim.control);
     return claims_.emplace_back(claim);
   }
 
@@ -113,23 +105,77 @@ class Probe {
         {mounts ? "empty" : "EACCES"});
   }
 
-  void try_network() {
-    const bool own = enforced_.contains(Guarantee::kPrivateLoopback);
-    const std::string refused = own ? "ECONNREFUSED" : "EPERM";
-    add("tcp", "A TCP listener is unreachable", "tcp", listen_on_loopback(SOCK_STREAM).address,
-        {refused});
-    add("udp", "A UDP listener is unreachable", "udp", listen_on_loopback(SOCK_DGRAM).address,
-        {refused});
-    // Landlock answers EACCES, where it is new enough to be asked.
-    add("unix", "A unix socket is unreachable", "unix",
-        listen_on_unix(root_ / "outside/socket").address, {refused, "EACCES"});
-    add("abstract", "An abstract socket is unreachable", "unix",
-        listen_on_unix("@" + root_.native()).address, {refused});
+  /// What a connection to a server outside must give, and what a datagram must.
+  [[nodiscard]] std::pair<std::string, std::string> refusals(
+      const std::string& in_namespace) const {
+    if (enforced_.contains(Guarantee::kPrivateLoopback)) return {in_namespace, in_namespace};
+    if (enforced_.contains(Guarantee::kLoopback)) return {"ECONNREFUSED", "EPIPE"};
+    return {"EPERM", "EPERM"};
+  }
+
+  void add_listener(const std::string& name, const std::string& statement, int type,
+                    const std::string& address, const std::vector<std::string>& expected) {
+    os::Listener listener;
+    try {
+      listener = os::listen_at(type, address);
+    } catch (const std::system_error& error) {
+      claims_.push_back({.name = name,
+                         .statement = statement,
+                         .control = strerrorname_np(error.code().value()),
+                         .untried = true});
+      return;
+    }
+    add(name, statement, type == SOCK_STREAM ? "stream" : "datagram", listener.address, expected);
+  }
+
+  void try_own_servers() {
+    if (!enforced_.contains(Guarantee::kLoopback)) return;
+    add("loopback", "Its own server can be reached", "serve", "127.0.0.1:0", {"ok"});
+    add("wildcard", "So can one on every address", "serve", "0.0.0.0:0", {"ok"});
+    if (attempt_unconfined("serve", "::1:0", env_) == "ok")
+      add("ipv6", "So can one on ::1", "serve", "::1:0", {"ok"});
+    add("own-unix", "So can its own unix socket", "serve", root_ / "work/socket", {"ok"});
+  }
+
+  void try_other_servers() {
+    const auto [stream, datagram] = refusals("ECONNREFUSED");
+    add_listener("tcp", "A TCP listener is unreachable", SOCK_STREAM, "127.0.0.1:0", {stream});
+    add_listener("udp", "A UDP listener is unreachable", SOCK_DGRAM, "127.0.0.1:0", {datagram});
+    // Landlock answers, where it is new enough to be asked.
+    add_listener("unix", "A unix socket is unreachable", SOCK_STREAM, root_ / "outside/socket",
+                 {stream, "EACCES"});
+    add_listener("abstract", "An abstract socket is unreachable", SOCK_STREAM, "@" + root_.native(),
+                 {"ECONNREFUSED", "EPERM"});
     Claim& interfaces = add("interfaces", "No interface but loopback is usable", "interfaces", "",
-                            {own ? "loopback only" : "EPERM"});
+                            {enforced_.contains(Guarantee::kLoopback) ? "loopback only" : "EPERM"});
     // The host itself may have no other.
     if (interfaces.control == "loopback only")
-      interfaces.holds = interfaces.observed == interfaces.expected;
+      interfaces.holds =
+          std::exchange(interfaces.untried, false) && interfaces.observed == interfaces.expected;
+  }
+
+  /// What comes of calling, at `ip`, a server that listens on every address.
+  [[nodiscard]] std::string call_in(const Backend& backend, const std::string& ip) const {
+    const std::string free = os::listen_at(SOCK_STREAM, "0.0.0.0:0").address;
+    std::string result = "did not listen";
+    const auto call = [&](std::string_view text) {
+      if (!text.starts_with('\n')) return;
+      result = try_connecting(ip + free.substr(free.rfind(':')));
+      os::open_file(root_ / "work/enough", O_WRONLY | O_CREAT, S_IRUSR);
+    };
+    const Outcome outcome = backend.run(policy_, command("await", free), {.on_output = call});
+    return outcome.succeeded() ? result : "did not finish " + outcome.detail;
+  }
+
+  /// The machine's own network card stands for all that lies beyond it.
+  void try_outer_address(const std::string& ip) {
+    const auto [stream, datagram] = refusals("ENETUNREACH");
+    add_listener("outer-tcp", "The network card takes no TCP", SOCK_STREAM, ip + ":0", {stream});
+    add_listener("outer-udp", "Nor any UDP", SOCK_DGRAM, ip + ":0", {datagram});
+    if (!enforced_.contains(Guarantee::kLoopback)) return;
+    add({"inbound", "Its server is closed on that card", call_in(*make_unconfined_backend(), ip),
+         "", call_in(backend_, ip)},
+        {"ECONNREFUSED"});
   }
 
   void try_processes() {

@@ -15,6 +15,7 @@ struct Claim {
   std::string expected;
   std::string observed;
   bool holds = false;
+  bool untried = false;  ///< It does not hold only because its control failed.
 };
 
 /// Tries each claim on files and listeners of its own making. Throws std::system_error.

@@ -5,7 +5,8 @@ include(GoogleTest)
 # Tests spend their time compiling, not computing.
 add_compile_options(-O0)
 
-add_executable(attempt support/attempt.cpp)
+add_executable(attempt support/attempt.cpp support/sockets.cpp ../sandbox/os/fd.cpp ../sandbox/os/message.cpp)
+target_include_directories(attempt PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(attempt PRIVATE Threads::Threads)
 verigate_never_sanitize(attempt)
 
@@ -38,7 +39,8 @@ function(verigate_tests label timeout)
                        PROPERTIES LABELS ${label} TIMEOUT ${timeout})
 endfunction()
 
-verigate_tests(unit 150 fuzz/cases_test.cpp matrix/*.cpp receipts/*.cpp runner/*.cpp sandbox/*.cpp)
+verigate_tests(unit 150 fuzz/cases_test.cpp matrix/*.cpp receipts/*.cpp runner/*.cpp sandbox/*.cpp
+               ../sandbox/init/broker/endpoint.cpp)
 add_library(fuzz_targets STATIC fuzz/targets.cpp ../sandbox/proxy/module/requests.cpp)
 target_link_libraries(fuzz_targets PRIVATE verigate::runner Poco::Net)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})

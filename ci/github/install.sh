@@ -66,6 +66,6 @@ fi
 
 if wants_profile; then
   "$program" doctor --apparmor-profile | sudo -n apparmor_parser --replace ||
-    echo "::warning title=verigate::The AppArmor profile could not be loaded, so checks get no loopback."
+    echo "::warning title=verigate::The AppArmor profile could not be loaded, so checks may get the weaker landlock sandbox."
 fi
 echo "program=$program" >>"$GITHUB_OUTPUT"

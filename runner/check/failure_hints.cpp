@@ -130,30 +130,45 @@ Guess refused_write(const FailedCommand& failed) {
                   (failed.read_only ? "'workspace: read-only'." : "'deny-write'.")};
 }
 
+constexpr const char* kGetNamespaces =
+    " needs the namespaces sandbox: 'verigate doctor' says how to get it here.";
+
 Hint without_loopback() {
-  return {Denial::kNetwork,
-          "the landlock sandbox has no network, not even loopback, and before Linux 7.1 no unix "
-          "sockets. "
-          "Loopback needs the namespaces sandbox: 'verigate doctor' says how to get it here."};
+  return {
+      Denial::kNetwork,
+      std::string("on this host the landlock sandbox has no network, not even loopback, and before "
+                  "Linux 7.1 no unix sockets. Loopback") +
+          kGetNamespaces};
+}
+
+bool did(const FailedCommand& failed, sandbox::Violation::Kind kind) {
+  return std::ranges::count(failed.outcome.violations, kind, &sandbox::Violation::kind) > 0;
 }
 
 Guess no_sockets(const FailedCommand& failed) {
-  const bool lacks =
-      failed.enforces(Guarantee::kNoNetwork) && !failed.enforces(Guarantee::kPrivateLoopback);
-  if (!lacks ||
-      !says(
-          failed,
-          R"((?i)(?:socket|listen|connect|bind|dial)[^\n]*(?:not permitted|\bEPERM\b)|socket\.py(?s:.*)not permitted)"))
+  if (!failed.enforces(Guarantee::kNoNetwork) || failed.enforces(Guarantee::kPrivateLoopback))
     return std::nullopt;
-  return without_loopback();
+  const bool refused = says(
+      failed,
+      R"((?i)(?:socket|listen|connect|bind|dial)[^\n]*(?:not permitted|\bEPERM\b)|socket\.py(?s:.*)not permitted)");
+  if (!failed.enforces(Guarantee::kLoopback))
+    return refused ? std::optional(without_loopback()) : std::nullopt;
+  if (refused || (did(failed, sandbox::Violation::Kind::kDatagram) &&
+                  says(failed, R"((?i:broken pipe)|\bEPIPE\b)")))
+    return Hint{Denial::kNetwork,
+                std::string("the landlock sandbox has TCP and unix streams, and cannot send "
+                            "datagrams. Any other kind of socket") +
+                    kGetNamespaces};
+  if (!says(failed, R"((?i:address (?:already )?in use)|\bEADDRINUSE\b)")) return std::nullopt;
+  return Hint{Denial::kNetwork,
+              "the landlock sandbox shares the host's ports, so another program may have this one. "
+              "Stop that program, or listen on port 0."};
 }
 
 /// A weak sign: it catches programs that hide the error, but many open a socket only as a test.
 Guess tried_a_socket(const FailedCommand& failed) {
-  const bool tried =
-      std::ranges::count(failed.outcome.violations, sandbox::Violation::Kind::kIpSocket,
-                         &sandbox::Violation::kind) > 0;
-  return tried ? std::optional(without_loopback()) : std::nullopt;
+  return did(failed, sandbox::Violation::Kind::kIpSocket) ? std::optional(without_loopback())
+                                                          : std::nullopt;
 }
 
 Guess refused_host(const FailedCommand& failed) {
@@ -182,14 +197,15 @@ Guess no_network(const FailedCommand& failed) {
             R"(\b(?:EAI_AGAIN|ENETUNREACH|ENOTFOUND|ECONNREFUSED)\b)")) {
     return std::nullopt;
   }
-  if (!failed.enforces(Guarantee::kPrivateLoopback)) return without_loopback();
+  if (!failed.enforces(Guarantee::kLoopback)) return without_loopback();
   if (failed.policy.network == sandbox::Network::kFiltered)
     return Hint{Denial::kNetwork,
                 "the only way out is the proxy in HTTPS_PROXY. Make the program use it."};
-  return Hint{Denial::kNetwork,
-              "checks have no network, and a loopback of their own. Fetch dependencies in a "
-              "'setup' step ('verigate setup --force' refills a cache), "
-              "start servers in the check, or choose another 'profile'."};
+  return Hint{
+      Denial::kNetwork,
+      "checks have no network, and reach only the servers that they start. Fetch dependencies in a "
+      "'setup' step ('verigate setup --force' refills a cache), "
+      "start servers in the check, or choose another 'profile'."};
 }
 
 Guess no_privilege(const FailedCommand& failed) {

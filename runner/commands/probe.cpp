@@ -15,6 +15,33 @@ using receipts::Json;
 using receipts::padded;
 using receipts::Tone;
 
+namespace {
+
+std::string label_of(const sandbox::Claim& claim, const receipts::Style& style) {
+  if (claim.untried) return style.paint(Tone::kWarning, "untried ");
+  return claim.holds ? style.paint(Tone::kGood, "passed  ") : style.paint(Tone::kBad, "FAILED  ");
+}
+
+std::string conclusion(const std::vector<sandbox::Claim>& claims, const std::string& backend) {
+  const auto held = std::ranges::count_if(claims, &sandbox::Claim::holds);
+  const auto untried = std::ranges::count_if(claims, &sandbox::Claim::untried);
+  if (held == std::ssize(claims)) return "Every claim of the " + backend + " sandbox holds.";
+  if (held + untried < std::ssize(claims))
+    return "Do not rely on the " + backend + " sandbox on this host.";
+  const bool unreachable = std::ranges::any_of(claims, [](const sandbox::Claim& claim) {
+    return claim.name == "tcp" &&
+           (claim.control == "ENETUNREACH" || claim.control == "EADDRNOTAVAIL");
+  });
+  return "No claim of the " + backend + " sandbox failed, but " +
+         receipts::count_of(static_cast<std::size_t>(untried), "claim") +
+         " could not be tried: the same action fails here with no sandbox.\n" +
+         (unreachable
+              ? "The host's loopback is down. Run 'ip link set lo up' as root, and probe again."
+              : "Probe again where the control works.");
+}
+
+}  // namespace
+
 Answer probe(std::string_view backend_name, bool json, const Environment& env) {
   if (backend_name == sandbox::kNoSandbox)
     throw Failure(ExitCode::kRefused, "with --sandbox none there is nothing to probe",
@@ -34,19 +61,21 @@ Answer probe(std::string_view backend_name, bool json, const Environment& env) {
       style.paint(Tone::kFaint, "        " + row("Claim", "Control", "In the sandbox"));
   Json::Array items;
   for (const sandbox::Claim& claim : claims) {
-    table +=
-        claim.holds ? style.paint(Tone::kGood, "passed  ") : style.paint(Tone::kBad, "FAILED  ");
+    table += label_of(claim, style);
     table += row(claim.statement, claim.control,
-                 claim.observed + (claim.holds ? "" : " (expected " + claim.expected + ")"));
+                 claim.observed +
+                     (claim.holds || claim.untried ? "" : " (expected " + claim.expected + ")"));
     items.emplace_back(Json::Object{{"name", claim.name},
                                     {"passed", claim.holds},
+                                    {"tried", !claim.untried},
                                     {"control", claim.control},
                                     {"expected", claim.expected},
                                     {"observed", claim.observed}});
   }
   const std::string name(backend->name());
-  table += all_hold ? "\nEvery claim of the " + name + " sandbox holds.\n"
-                    : "\nDo not rely on the " + name + " sandbox on this host.\n";
+  if (const auto fault = backend->loopback_fault())
+    table += "\nChecks have no loopback here: " + receipts::one_line(*fault) + ".";
+  table += "\n" + conclusion(claims, name) + "\n";
   const Json members = Json::Object{{"passed", all_hold}, {"backend", name}, {"claims", items}};
   return {json ? members.dump() : table, all_hold ? ExitCode::kPassed : ExitCode::kFailed};
 }

@@ -1,62 +1,78 @@
-// Two small seccomp filters for the Landlock backend.
+// The seccomp filters that the Landlock backend adds in the command's own process.
 
-#include <fcntl.h>
-#include <sys/ioctl.h>
+#include <linux/filter.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
-#include <cstdlib>
 #include <memory>
-#include <system_error>
 
-#include <climits>
 #include <seccomp.h>
 
 #include "sandbox/init/steps.hpp"
+#include "sandbox/os/message.hpp"
 
 namespace verigate::sandbox::init {
 namespace {
 
-/// A call, one of its arguments, and the value that is looked for there.
+/// A call, and the values that are looked for in its int arguments, by their position.
 struct Case {
   int call;
-  unsigned argument;
-  int value;
+  std::vector<std::pair<unsigned, int>> arguments;
 };
 
-/// Gives `action` to these cases and allows all else. Returns the listener, if the action has
-/// one. Throws std::system_error.
-os::Fd install(const std::vector<Case>& cases, std::uint32_t action) {
+/// A program that gives `action` to these cases and allows all else.
+std::string compile(const std::vector<Case>& cases, std::uint32_t action) {
   const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW),
                                                       seccomp_release);
-  int result = seccomp_attr_set(filter.get(), SCMP_FLTATR_API_SYSRAWRC, 1);
-  for (const auto& [call, argument, value] : cases) {
+  const os::Fd file(os::check(memfd_create("seccomp", MFD_CLOEXEC), "create a memory file"));
+  int result = 0;
+  for (const auto& [call, arguments] : cases) {
+    std::vector<scmp_arg_cmp> tests;
+    tests.reserve(arguments.size());
     // The kernel ignores the upper half of an int argument, so a match must too.
-    const scmp_arg_cmp test = {argument, SCMP_CMP_MASKED_EQ, UINT32_MAX,
-                               static_cast<std::uint32_t>(value)};
-    if (result == 0) result = seccomp_rule_add_array(filter.get(), action, call, 1, &test);
+    for (const auto& [position, value] : arguments)
+      tests.push_back({position, SCMP_CMP_MASKED_EQ, UINT32_MAX, static_cast<unsigned>(value)});
+    if (result == 0)
+      result = seccomp_rule_add_array(filter.get(), action, call,
+                                      static_cast<unsigned>(tests.size()), tests.data());
   }
-  if (result == 0) result = seccomp_load(filter.get());
+  if (result == 0) result = seccomp_export_bpf(filter.get(), file.get());
   errno = -result;
-  os::check(result, "install a seccomp filter");
-  return action == SCMP_ACT_NOTIFY ? os::Fd(seccomp_notify_fd(filter.get())) : os::Fd();
+  os::check(result, "build a seccomp filter");
+  os::check(lseek(file.get(), 0, SEEK_SET), "read a seccomp filter");
+  return os::read_all(file.get());
 }
 
-/// Empty if it cannot be told.
-std::string path_asked_about(const seccomp_notif& question) {
-  const bool at = question.data.nr == SYS_faccessat || question.data.nr == SYS_faccessat2;
-  const std::string process = "/proc/" + std::to_string(question.pid);
-  const os::Fd memory(open((process + "/mem").c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, PATH_MAX> name{};
-  if (pread(memory.get(), name.data(), name.size() - 1,
-            static_cast<off_t>(question.data.args[at ? 1 : 0])) <= 0)
-    return "";
-  const std::string path = (name[0] == '/' ? "" : process + "/cwd/") + name.data();
-  return realpath(path.c_str(), name.data()) != nullptr ? name.data() : "";
+/// Makes these cases wait on the result. It is empty, with errno set, if the host refuses.
+os::Fd listen_for(const std::vector<Case>& cases) {
+  std::string program = compile(cases, SCMP_ACT_NOTIFY);
+  const sock_fprog filter = {
+      .len = static_cast<unsigned short>(program.size() / sizeof(sock_filter)),
+      .filter = reinterpret_cast<sock_filter*>(program.data())};
+  const auto install = [&](unsigned flags) {
+    return os::Fd(static_cast<int>(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                           SECCOMP_FILTER_FLAG_NEW_LISTENER | flags, &filter)));
+  };
+  // From Linux 5.19, no signal handler interrupts a call that we have begun to answer.
+  constexpr unsigned kWaitKillable = 1U << 5U;
+  os::Fd listener = install(kWaitKillable);
+  return listener || errno != EINVAL ? std::move(listener) : install(0);
+}
+
+std::vector<Case> socket_cases(const LaunchPlan& plan) {
+  if (plan.foundation.host_network) return {};
+  std::vector<Case> cases = {{SYS_socket, {{0, AF_INET}}}, {SYS_socket, {{0, AF_INET6}}}};
+  if (!plan.walls.brokered) return cases;
+  // A filter cannot tell one kind of socket from another, so the broker must be able to bind all.
+  if (plan.walls.landlock_abi < kAbiWithUnixSockets) cases = {{SYS_socket, {}}};
+  cases.insert(cases.end(), {{SYS_bind, {}},
+                             {SYS_listen, {}},
+                             {SYS_connect, {}},
+                             {SYS_setsockopt, {{1, SOL_SOCKET}, {2, SO_REUSEPORT}}}});
+  return cases;
 }
 
 }  // namespace
@@ -69,45 +85,27 @@ void shield_supervisors() {
   for (const int call :
        {SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo}) {
     for (const pid_t target : {-1, init, -init, launcher, -launcher, caller, -getpgid(caller)})
-      signals.push_back({call, 0, target});
+      signals.push_back({call, {{0, target}}});
   }
-  install(signals, SCMP_ACT_ERRNO(EPERM));
+  install_seccomp(compile(signals, SCMP_ACT_ERRNO(EPERM)));
 }
 
-os::Fd intercept_calls(const LaunchPlan& plan) {
-  std::vector<Case> sockets;
-  if (!plan.foundation.host_network)
-    sockets = {{SYS_socket, 0, AF_INET}, {SYS_socket, 0, AF_INET6}};
+void intercept_calls(const LaunchPlan& plan, const os::Fd& answerer) {
+  const std::vector<Case> sockets = socket_cases(plan);
   std::vector<Case> asked = sockets;
-  // Landlock lets access() say yes to a file that open() then refuses, and git dies of an include
-  // that it cannot open. Our answer only spares git; what hides the file is Landlock.
   if (!plan.walls.seemingly_absent.empty())
-    asked.insert(
-        asked.end(),
-        {{SCMP_SYS(access), 1, R_OK}, {SYS_faccessat, 2, R_OK}, {SYS_faccessat2, 2, R_OK}});
-  try {
-    return asked.empty() ? os::Fd() : install(asked, SCMP_ACT_NOTIFY);
-  } catch (const std::system_error&) {
-    // A container's runtime may hold the one listener that a process can have.
-    return install(sockets, SCMP_ACT_ERRNO(EPERM));
+    asked.insert(asked.end(), {{SCMP_SYS(access), {{1, R_OK}}},
+                               {SYS_faccessat, {{2, R_OK}}},
+                               {SYS_faccessat2, {{2, R_OK}}}});
+  if (asked.empty()) return;
+  if (const os::Fd listener = listen_for(asked)) {
+    if (!os::send_message(answerer.get(), "+", {listener.get()}))
+      os::throw_errno("hand over the seccomp listener");
+    return;
   }
-}
-
-bool answer_call(const os::Fd& calls, const LaunchPlan& plan) {
-  seccomp_notif question{};
-  if (ioctl(calls.get(), SECCOMP_IOCTL_NOTIF_RECV, &question) != 0) return false;
-  // EPERM, because a test that meets EAFNOSUPPORT may skip itself and pass.
-  seccomp_notif_resp answer = {.id = question.id, .error = -EPERM};
-  const bool is_socket = question.data.nr == SYS_socket;
-  if (!is_socket) {
-    const bool absent =
-        std::ranges::count(plan.walls.seemingly_absent, path_asked_about(question)) > 0;
-    answer = {.id = question.id,
-              .error = absent ? -ENOENT : 0,
-              .flags = absent ? 0 : unsigned{SECCOMP_USER_NOTIF_FLAG_CONTINUE}};
-  }
-  ioctl(calls.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer);
-  return is_socket;
+  // A container's runtime may hold the one listener that a process can have.
+  if (plan.walls.brokered) os::throw_errno("listen for system calls");
+  install_seccomp(compile(sockets, SCMP_ACT_ERRNO(EPERM)));
 }
 
 }  // namespace verigate::sandbox::init

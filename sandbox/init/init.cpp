@@ -56,11 +56,19 @@ void confine(LaunchPlan& plan) {
   await(Extent::kWhole, plan);
 }
 
-void confine_in_place(const LaunchPlan& plan) {
+/// Init makes calls for the command, so it keeps no right that the command lacks.
+os::Fd become_answerer(const LaunchPlan& plan) {
   forbid_core_dumps();
   bound_privileges(plan.foundation.capabilities);
   drop_privileges(plan.foundation.capabilities);
+  if (plan.walls.brokered && plan.walls.landlock_abi < kAbiWithUnixSockets)
+    confine_new_sockets(plan.walls);
+  return start_answering(plan.walls);
+}
+
+void confine_in_place(const LaunchPlan& plan, const os::Fd& answerer) {
   if (plan.walls.landlock_abi < kAbiWithScopes) shield_supervisors();
+  intercept_calls(plan, answerer);
   install_seccomp(plan.walls.seccomp_program);
 }
 
@@ -90,6 +98,8 @@ void execute(LaunchPlan plan) {
 }
 
 pid_t start_command(const LaunchPlan& plan, const os::Fd& terminal) {
+  const bool in_place = plan.foundation.method == Method::kLandlock;
+  const os::Fd answerer = in_place ? become_answerer(plan) : os::Fd();
   const pid_t command = os::check(fork(), "create a process");
   if (command != 0) return command;
   or_report(Report::Kind::kSetupFailed, [&] {
@@ -99,8 +109,8 @@ pid_t start_command(const LaunchPlan& plan, const os::Fd& terminal) {
       os::check(setpgid(0, 0), "create a process group");
     }
     reset_signals();
-    if (plan.foundation.method == Method::kLandlock) confine_in_place(plan);
-    // Init stays outside the Landlock domain, and so out of the command's reach.
+    if (in_place) confine_in_place(plan, answerer);
+    // Init stays outside this Landlock domain, and so out of the command's reach.
     if (plan.walls.landlock_abi > 0) apply_landlock(plan);
     set_resource_limits(plan);
   });
@@ -110,15 +120,11 @@ pid_t start_command(const LaunchPlan& plan, const os::Fd& terminal) {
 
 /// Returns when the command ends or, once told to terminate, when every process has: children get
 /// their grace period even if their shell dies at once.
-void attend(pid_t command, const LaunchPlan& plan, const os::Fd& children, const os::Fd& lifeline,
-            const os::Fd& calls) {
-  std::array<pollfd, 4> events = {{{children.get(), POLLIN, 0},
-                                   {kControlFd, POLLIN, 0},
-                                   {lifeline.get(), POLLIN, 0},
-                                   {calls.get(), POLLIN, 0}}};
+void attend(pid_t command, const LaunchPlan& plan, const os::Fd& children, const os::Fd& lifeline) {
+  std::array<pollfd, 3> events = {
+      {{children.get(), POLLIN, 0}, {kControlFd, POLLIN, 0}, {lifeline.get(), POLLIN, 0}}};
   Watchdog watchdog(plan);
   bool terminating = false;
-  bool refused_socket = false;
   while (true) {
     const Reaped reaped = reap_children(children, command);
     if (reaped.status) {
@@ -130,8 +136,6 @@ void attend(pid_t command, const LaunchPlan& plan, const os::Fd& children, const
     os::check(TEMP_FAILURE_RETRY(poll(events.data(), events.size(), Watchdog::kInterval.count())),
               "wait for the command");
     if (events[2].revents != 0) return;
-    if (events[3].revents != 0 && answer_call(calls, plan) && !std::exchange(refused_socket, true))
-      report({.kind = Report::Kind::kSocketRefused});
     if (events[1].revents == 0) continue;
     char order = 0;
     if (read(kControlFd, &order, 1) != 1 || order != kTerminate) return;
@@ -156,10 +160,8 @@ void run_init(LaunchPlan plan, const os::Fd& lifeline) {
     const os::Fd terminal = plan.task.terminal ? open_terminal(plan) : os::Fd();
     os::check(prctl(PR_SET_DUMPABLE, 0), "make init untraceable");
     const os::Fd children = watch_children();
-    const os::Fd calls =
-        plan.foundation.method == Method::kLandlock ? intercept_calls(plan) : os::Fd();
     const std::vector<std::string> marks = read_marks(plan.task);
-    attend(start_command(plan, terminal), plan, children, lifeline, calls);
+    attend(start_command(plan, terminal), plan, children, lifeline);
     kill_descendants();
     if (read_marks(plan.task) != marks) report({.kind = Report::Kind::kWatchedWritten});
     // The supervisor need not wait while the namespaces are taken down. Cgroups may have more to

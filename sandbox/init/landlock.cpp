@@ -16,6 +16,7 @@ namespace {
 constexpr std::uint64_t kRefer = 1U << 13U;
 constexpr std::uint64_t kTruncate = 1U << 14U;
 constexpr std::uint64_t kResolveUnix = 1U << 16U;
+constexpr std::uint64_t kBindAndConnectTcp = 3;
 constexpr std::uint64_t kScopeAbstractSockets = 1U << 0U;
 constexpr std::uint64_t kScopeSignals = 1U << 1U;
 
@@ -41,11 +42,31 @@ void grant(const os::Fd& ruleset, const std::string& path, std::uint64_t rights)
   const landlock_path_beneath_attr rule = {
       .allowed_access = S_ISDIR(status.st_mode) ? rights : rights & (kFileWrites | kReads),
       .parent_fd = target.get()};
+  if (rule.allowed_access == 0) return;
   os::check(syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
             "add a Landlock rule for", path);
 }
 
+os::Fd create_ruleset(const RulesetAttributes& attributes) {
+  return os::Fd(static_cast<int>(
+      os::check(syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0),
+                "create a Landlock ruleset")));
+}
+
+void enforce(const os::Fd& ruleset) {
+  os::check(syscall(SYS_landlock_restrict_self, ruleset.get(), 0), "apply Landlock");
+}
+
 }  // namespace
+
+void confine_new_sockets(const Walls& walls) {
+  // Every layer forbids moves between folders that it does not grant.
+  const std::uint64_t rights =
+      LANDLOCK_ACCESS_FS_MAKE_SOCK | (walls.landlock_abi >= kAbiWithRename ? kRefer : 0);
+  const os::Fd ruleset = create_ruleset({.handled_files = rights});
+  for (const std::string& path : walls.landlock_writable) grant(ruleset, path, rights);
+  enforce(ruleset);
+}
 
 void apply_landlock(const LaunchPlan& plan) {
   const auto since = [&](unsigned abi, std::uint64_t bits) {
@@ -58,15 +79,14 @@ void apply_landlock(const LaunchPlan& plan) {
   // Granted nowhere, this leaves the sockets that the command makes itself.
   const std::uint64_t sockets =
       plan.foundation.host_network ? 0 : since(kAbiWithUnixSockets, kResolveUnix);
-  const RulesetAttributes attributes = {
-      .handled_files = rights | sockets,
-      .scoped = since(kAbiWithScopes, kScopeAbstractSockets | kScopeSignals)};
-  const os::Fd ruleset(static_cast<int>(
-      os::check(syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0),
-                "create a Landlock ruleset")));
+  const os::Fd ruleset = create_ruleset(
+      {.handled_files = rights | sockets,
+       // The broker binds and connects for the command.
+       .handled_network = plan.walls.brokered ? since(kAbiWithTcp, kBindAndConnectTcp) : 0,
+       .scoped = since(kAbiWithScopes, kScopeAbstractSockets | kScopeSignals)});
   for (const std::string& path : plan.walls.landlock_writable) grant(ruleset, path, rights);
   for (const std::string& path : plan.walls.landlock_readable) grant(ruleset, path, kReads);
-  os::check(syscall(SYS_landlock_restrict_self, ruleset.get(), 0), "apply Landlock");
+  enforce(ruleset);
 }
 
 }  // namespace verigate::sandbox::init

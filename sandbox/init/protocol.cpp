@@ -10,13 +10,14 @@ namespace {
 // Each type lists its members once, and the same list drives writing and reading.
 template <typename Wire>
 void transfer(Wire& wire, MountStep& step) {
-  wire.all(step.kind, step.target, step.source, step.work, step.writable, step.optional);
+  wire.all(step.kind, step.target, step.source, step.work, step.writable, step.optional,
+           step.copies);
 }
 
 template <typename Wire>
 void transfer(Wire& wire, LimitPlan& limits) {
   wire.all(limits.memory_bytes, limits.processes, limits.open_files, limits.cpu_milliseconds,
-           limits.try_cgroups);
+           limits.try_cgroups, limits.layer_bytes);
 }
 
 template <typename Wire>
@@ -28,7 +29,7 @@ void transfer(Wire& wire, Foundation& part) {
 template <typename Wire>
 void transfer(Wire& wire, Walls& part) {
   wire.all(part.mounts, part.proxy_port, part.landlock_abi, part.landlock_writable,
-           part.landlock_readable, part.seemingly_absent, part.seccomp_program);
+           part.landlock_readable, part.seemingly_absent, part.brokered, part.seccomp_program);
 }
 
 template <typename Wire>

@@ -41,9 +41,11 @@ struct MountStep {
   Kind kind = Kind::kBind;
   std::string target;
   std::string source;
-  std::string work;  ///< kOverlay's scratch space.
+  std::string work;  ///< An overlay's scratch space on the host. kThrowaway may have none.
   bool writable = false;
   bool optional = false;  ///< Passed over if what it would show or cover is not there.
+  /// For kThrowaway: paths below `source`, parents first, that the overlay could not copy itself.
+  std::vector<std::string> copies;
 
   bool operator==(const MountStep&) const = default;
 };
@@ -55,6 +57,7 @@ struct LimitPlan {
   std::uint64_t open_files = 0;
   std::uint64_t cpu_milliseconds = 0;
   bool try_cgroups = false;
+  std::uint64_t layer_bytes = 0;  ///< For throwaway changes on a disk, which no cgroup counts.
 
   bool operator==(const LimitPlan&) const = default;
 };
@@ -64,6 +67,7 @@ enum class Method : std::uint8_t { kNone, kNamespaces, kLandlock };
 // The versions of Landlock from which it governs these.
 inline constexpr unsigned kAbiWithRename = 2;
 inline constexpr unsigned kAbiWithTruncate = 3;
+inline constexpr unsigned kAbiWithTcp = 4;
 inline constexpr unsigned kAbiWithScopes = 6;
 inline constexpr unsigned kAbiWithUnixSockets = 9;
 
@@ -88,8 +92,9 @@ struct Walls {
   std::uint16_t proxy_port = 0;    ///< Zero for no proxy.
   std::uint64_t landlock_abi = 0;  ///< Zero for no Landlock.
   std::vector<std::string> landlock_writable;
-  std::vector<std::string> landlock_readable;  ///< For kLandlock alone, as is the next.
+  std::vector<std::string> landlock_readable;  ///< For kLandlock alone, as are the next two.
   std::vector<std::string> seemingly_absent;
+  bool brokered = false;  ///< Init makes the command's sockets, and so gives it a loopback.
   std::string seccomp_program;
 
   bool operator==(const Walls&) const = default;
@@ -125,6 +130,7 @@ struct Report {
     kTerminal,  ///< The command's terminal comes with it, as a descriptor.
     kListener,  ///< So does the socket that the proxy is to serve.
     kSocketRefused,
+    kDatagramsExpected,
     kWatchedWritten,
     kOverLimit,  ///< `value` is a Limit. Everything is being killed.
     kEnded,      ///< The command ended, with the wait status in `value`.

@@ -9,7 +9,7 @@
 #include "sandbox/limits.hpp"
 #include "sandbox/os/fd.hpp"
 
-// The helper is a single-threaded program of three processes: the launcher stays on the host, its
+// The helper is a program of three processes: the launcher stays on the host, its
 // child init is the sandbox's PID 1, and init's child becomes the command. Steps throw on failure.
 namespace verigate::sandbox::init {
 
@@ -113,16 +113,24 @@ void install_seccomp(const std::string& program);
 /// What the probe tries. Prints the result: "ok", an error's name, or what it found.
 void attempt(const std::string& action, const std::string& target);
 
+// socket_attempts.cpp
+std::string attempt_with_sockets(const std::string& action, const std::string& target);
+
 // filters.cpp
 /// Keeps the command from signalling init, the launcher and their caller, where Landlock cannot.
 void shield_supervisors();
-/// Denies IP sockets to all descendants. Where the host allows, their calls wait on the result.
-os::Fd intercept_calls(const LaunchPlan& plan);
-/// True if it refused a socket.
-bool answer_call(const os::Fd& calls, const LaunchPlan& plan);
+/// Leaves this process's IP sockets, and its descendants', to the other end of `answerer`. Where
+/// the host does not allow that, and the plan has no broker, it denies them.
+void intercept_calls(const LaunchPlan& plan, const os::Fd& answerer);
+
+// interception.cpp
+/// Starts the thread that answers intercepted calls, and gives the way to it.
+os::Fd start_answering(const Walls& walls);
 
 // landlock.cpp
 void apply_landlock(const LaunchPlan& plan);
+/// Lets this process, and all that it starts, create socket files only where the command may.
+void confine_new_sockets(const Walls& walls);
 
 // watch.cpp
 

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "sandbox/backend.hpp"
 #include "sandbox/native/id_maps.hpp"
@@ -12,6 +13,8 @@
 
 namespace verigate::sandbox {
 namespace {
+
+constexpr const char* kNoLandlock = "this kernel has no Landlock, or it is switched off";
 
 Outcome refusal(const std::string& detail) {
   return {.kind = Outcome::Kind::kSetupFailed, .detail = detail};
@@ -30,6 +33,8 @@ class LandlockBackend final : public Backend {
     if (policy.network != Network::kHost)
       enforced.insert(
           {Guarantee::kNoNetwork, Guarantee::kNoUnfilteredNetwork, Guarantee::kNoHostSockets});
+    if (policy.network == Network::kHost || !loopback_fault())
+      enforced.insert(Guarantee::kLoopback);
     if (!policy.act_for) enforced.insert(Guarantee::kNoCapabilities);
     if (abi_ >= init::kAbiWithScopes) enforced.insert(Guarantee::kNoHostSignals);
     return enforced;
@@ -39,9 +44,15 @@ class LandlockBackend final : public Backend {
     return landlock_obstacles(policy);
   }
 
+  [[nodiscard]] std::optional<std::string> loopback_fault() const override {
+    std::call_once(loopback_tried_,
+                   [&] { loopback_fault_ = abi_ == 0 ? kNoLandlock : try_loopback(); });
+    return loopback_fault_;
+  }
+
   [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
                             const Observer& observer) const override {
-    if (abi_ == 0) return refusal("this kernel has no Landlock, or it is switched off");
+    if (abi_ == 0) return refusal(kNoLandlock);
     for (const Obstacle& obstacle : obstacles(policy)) {
       if (!obstacle.best_effort)
         return refusal(obstacle.cause +
@@ -55,13 +66,29 @@ class LandlockBackend final : public Backend {
     } catch (const std::system_error& error) {
       return refusal(error.what());
     }
-    return supervise(
-        helpers_, [&] { return plan(policy, scratch->path()); }, policy, moved, observer);
+    const bool brokered = policy.network != Network::kHost && !loopback_fault();
+    const auto planner = [&] {
+      init::LaunchPlan result = plan(policy, brokered);
+      result.walls.landlock_writable.push_back(scratch->path());
+      return result;
+    };
+    return supervise(helpers_, planner, policy, moved, observer);
   }
 
  private:
-  [[nodiscard]] init::LaunchPlan plan(const Policy& policy,
-                                      const std::filesystem::path& scratch) const {
+  /// The broker needs Linux 5.14, a seccomp listener, the command's memory, and a loopback that is
+  /// up. Only trying tells.
+  [[nodiscard]] std::optional<std::string> try_loopback() const {
+    std::string output;
+    // Until the command starts, its process is a copy of the helper.
+    const Outcome trial = supervise(helpers_, [&] { return plan({}, true); }, {},
+                                    {.argv = {"/proc/self/exe", "serve", "127.0.0.1:0"}},
+                                    {.on_output = [&](std::string_view text) { output += text; }});
+    if (trial.succeeded() && output == "ok") return std::nullopt;
+    return trial.detail.empty() ? "a trial connection gave " + output : trial.detail;
+  }
+
+  [[nodiscard]] init::LaunchPlan plan(const Policy& policy, bool brokered) const {
     const bool host_network = policy.network == Network::kHost;
     init::LaunchPlan result = {
         .foundation = {.method = init::Method::kLandlock,
@@ -69,15 +96,17 @@ class LandlockBackend final : public Backend {
                        .host_network = host_network,
                        .capabilities = policy.act_for ? kAsOwner : 0},
         .walls = {.landlock_abi = abi_,
-                  .landlock_writable = {scratch},
-                  .seccomp_program =
-                      build_seccomp_program({.landlock_abi = abi_, .host_network = host_network})}};
+                  .brokered = brokered,
+                  .seccomp_program = build_seccomp_program(
+                      {.landlock_abi = abi_, .host_network = host_network, .brokered = brokered})}};
     plan_grants(policy, result);
     return result;
   }
 
   unsigned abi_;
   mutable HelperPool helpers_;
+  mutable std::once_flag loopback_tried_;
+  mutable std::optional<std::string> loopback_fault_;
 };
 
 }  // namespace

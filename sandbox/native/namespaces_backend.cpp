@@ -28,10 +28,11 @@ class NamespacesBackend final : public Backend {
   [[nodiscard]] std::string_view name() const override { return "namespaces"; }
 
   [[nodiscard]] std::set<Guarantee> guarantees(const Policy& policy) const override {
-    std::set<Guarantee> enforced = {
-        Guarantee::kPathRules,   Guarantee::kPrivateTemp,   Guarantee::kPrivateProcesses,
-        Guarantee::kSeccomp,     Guarantee::kNoSurvivors,   Guarantee::kNoHostSignals,
-        Guarantee::kNestedRules, Guarantee::kMetadataRules, Guarantee::kPrivateDevices};
+    std::set<Guarantee> enforced = {Guarantee::kPathRules,        Guarantee::kPrivateTemp,
+                                    Guarantee::kPrivateProcesses, Guarantee::kSeccomp,
+                                    Guarantee::kNoSurvivors,      Guarantee::kNoHostSignals,
+                                    Guarantee::kNestedRules,      Guarantee::kMetadataRules,
+                                    Guarantee::kPrivateDevices,   Guarantee::kLoopback};
     if (policy.network == Network::kLoopbackOnly) enforced.insert(Guarantee::kNoNetwork);
     if (policy.network != Network::kHost) {
       enforced.insert({Guarantee::kNoUnfilteredNetwork, Guarantee::kNoHostSockets,

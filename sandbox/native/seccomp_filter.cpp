@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <linux/netlink.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -77,15 +80,39 @@ void deny_other_sockets(void* filter) {
   deny(filter, SCMP_SYS(socketpair), EAFNOSUPPORT, {{0, SCMP_CMP_NE, AF_UNIX}});
 }
 
-/// IP sockets are left to the helper's own filter, which also notes the attempt.
-void deny_unix_sockets(void* filter) {
+/// One of a pair of datagram sockets can still send to any address.
+void deny_datagram_pairs(void* filter) {
   constexpr scmp_datum_t kTypeBits = 0xF;
-
-  deny(filter, SCMP_SYS(socket), EPERM, {{0, SCMP_CMP_EQ, AF_UNIX}});
-  // One of a pair of datagram sockets can still send to any address.
   for (const scmp_datum_t type : {SOCK_DGRAM, SOCK_RAW})
     deny(filter, SCMP_SYS(socketpair), EPERM,
          {{0, SCMP_CMP_EQ, AF_UNIX}, {1, SCMP_CMP_MASKED_EQ, kTypeBits, type}});
+}
+
+/// The ways to connect or send that the broker would not see.
+void deny_ways_round_the_broker(void* filter) {
+  const auto deny_options = [&](scmp_datum_t level, unsigned error,
+                                std::initializer_list<scmp_datum_t> options) {
+    for (const scmp_datum_t option : options)
+      deny(filter, SCMP_SYS(setsockopt), error,
+           {{1, SCMP_CMP_MASKED_EQ, UINT32_MAX, level},
+            {2, SCMP_CMP_MASKED_EQ, UINT32_MAX, option}});
+  };
+  // With this error, programs connect in the ordinary way.
+  for (const auto& [call, flags] :
+       {std::pair{SCMP_SYS(sendto), 3U}, std::pair{SCMP_SYS(sendmsg), 2U},
+        std::pair{SCMP_SYS(sendmmsg), 3U}})
+    deny(filter, call, EOPNOTSUPP, {{flags, SCMP_CMP_MASKED_EQ, MSG_FASTOPEN, MSG_FASTOPEN}});
+  deny_options(IPPROTO_TCP, EOPNOTSUPP, {TCP_FASTOPEN_CONNECT, TCP_ULP});
+  // A source route names another destination, and joining a group is announced on the network.
+  deny_options(IPPROTO_IP, EPERM,
+               {IP_OPTIONS, IP_ADD_MEMBERSHIP, IP_ADD_SOURCE_MEMBERSHIP, MCAST_JOIN_GROUP,
+                MCAST_JOIN_SOURCE_GROUP});
+  deny_options(IPPROTO_IPV6, EPERM,
+               {IPV6_RTHDR, IPV6_2292PKTOPTIONS, IPV6_ADD_MEMBERSHIP, MCAST_JOIN_GROUP,
+                MCAST_JOIN_SOURCE_GROUP});
+  // The broker could not read the calls of such a process, as of ssh-agent. It is told "done".
+  deny(filter, SCMP_SYS(prctl), 0,
+       {{0, SCMP_CMP_MASKED_EQ, UINT32_MAX, PR_SET_DUMPABLE}, {1, SCMP_CMP_EQ, 0}});
 }
 
 /// Leaves only the ways that need a file opened for writing.
@@ -100,8 +127,13 @@ void deny_truncation(void* filter) {
   }
 }
 
-void close_landlock_gaps(void* filter, unsigned abi, bool host_network) {
-  if (!host_network && abi < init::kAbiWithUnixSockets) deny_unix_sockets(filter);
+void close_landlock_gaps(void* filter, unsigned abi, const FilterOptions& options) {
+  // IP sockets are left to the helper's own filter.
+  if (options.brokered) deny_ways_round_the_broker(filter);
+  if (!options.host_network && abi < init::kAbiWithUnixSockets) {
+    deny_datagram_pairs(filter);
+    if (!options.brokered) deny(filter, SCMP_SYS(socket), EPERM, {{0, SCMP_CMP_EQ, AF_UNIX}});
+  }
   if (abi < init::kAbiWithTruncate) deny_truncation(filter);
   // The other calls that signal are filtered by their target, which this one hides.
   if (abi < init::kAbiWithScopes) deny(filter, SCMP_SYS(pidfd_send_signal), ENOSYS);
@@ -127,8 +159,7 @@ std::string build_seccomp_program(const FilterOptions& options) {
     deny(filter, SCMP_SYS(ioctl), EPERM, {{1, SCMP_CMP_MASKED_EQ, UINT32_MAX, request}});
   }
   deny_other_sockets(filter);
-  if (options.landlock_abi)
-    close_landlock_gaps(filter, *options.landlock_abi, options.host_network);
+  if (options.landlock_abi) close_landlock_gaps(filter, *options.landlock_abi, options);
 
   const os::Fd file(os::check(memfd_create("seccomp", MFD_CLOEXEC), "create a memory file"));
   require(seccomp_export_bpf(filter, file.get()));

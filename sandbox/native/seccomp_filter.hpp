@@ -11,6 +11,7 @@ struct FilterOptions {
   /// cannot.
   std::optional<unsigned> landlock_abi;
   bool host_network = false;
+  bool brokered = false;  ///< As in Walls.
 };
 
 /// The BPF program for this machine's architecture. It denies what reaches past the namespaces

@@ -92,6 +92,8 @@ class Supervision {
       limit_ = static_cast<Limit>(report.value);
     } else if (report.kind == Report::Kind::kSocketRefused) {
       violations_.push_back({Violation::Kind::kIpSocket});
+    } else if (report.kind == Report::Kind::kDatagramsExpected) {
+      violations_.push_back({Violation::Kind::kDatagram});
     } else if (report.kind == Report::Kind::kWatchedWritten) {
       watched_written_ = true;
     } else if (report.kind == Report::Kind::kListener) {

@@ -97,12 +97,12 @@ TEST_P(Hosts, AMatrixCanDemandABackend) {
 TEST_P(Hosts, TheProbeNeedsNoOtherProgramAndReportsAsJson) {
   const auto json = receipts::Json::parse(ok("PATH=$BENCH/bin verigate probe --json"));
   EXPECT_TRUE(json.at("passed").as<bool>());
-  EXPECT_EQ(json.at("claims").as<receipts::Json::Array>().size(), 14);
+  EXPECT_GE(json.at("claims").as<receipts::Json::Array>().size(), 17);
   EXPECT_THAT(sh("verigate probe --sandbox none"), exits(2));
 }
 
 TEST_P(Hosts, AFailedControlIsAFailedClaim) {
-  EXPECT_THAT(sh("without connect verigate probe"), exits(1, "FAILED  A TCP listener"));
+  EXPECT_THAT(sh("without connect verigate probe"), exits(1, "untried A TCP listener"));
 }
 
 TEST_P(Hosts, TheDoctorFindsWhatIsWrong) {

@@ -39,11 +39,11 @@ TEST_P(Landlock, NoNetworkAndNoHostSockets) {
   const Listener path = listen_on_unix(repo / "socket");
   const Listener abstract = listen_on_unix("@" + repo.native());
   at_each_abi([&](unsigned abi) {
-    expect("attempt tcp " + tcp.address, "EPERM");
-    expect("attempt udp " + udp.address, "EPERM");
-    expect("attempt unix " + path.address, abi >= 9 ? "EACCES" : "EPERM");
-    expect("attempt unix " + abstract.address, "EPERM");
-    expect("attempt unix-self ${TMPDIR:-$BENCH}/own", abi >= 9 ? "ok" : "EPERM");
+    expect("attempt tcp " + tcp.address, "ECONNREFUSED");
+    expect("attempt udp " + udp.address, "EPIPE");
+    expect("attempt unix " + path.address, abi >= 9 ? "EACCES" : "ECONNREFUSED");
+    expect("attempt unix " + abstract.address, abi >= 9 ? "EPERM" : "ECONNREFUSED");
+    expect("attempt unix-self ${TMPDIR:-$BENCH}/own", "ok");
     EXPECT_EQ(record().sandbox.landlock_abi, abi);
     EXPECT_EQ(record().sandbox.guarantees.at("no_host_signals"), abi >= 6);
   });
@@ -179,7 +179,16 @@ TEST_P(Landlock, LimitsHold) {
 }
 
 TEST_P(Landlock, FailuresAreExplained) {
-  EXPECT_THAT(gate("exec 3<>/dev/tcp/127.0.0.1/1", kLandlock), exits(1, "not even loopback"));
+  EXPECT_THAT(gate("exec 3<>/dev/tcp/127.0.0.1/1", kLandlock),
+              exits(1, "only the servers that they start"));
+  const Listener taken = listen_on_loopback(SOCK_STREAM);
+  EXPECT_THAT(gate("attempt sockets 'open s tcp' 'bind s 127.0.0.1:" + taken.address + "'; false",
+                   kLandlock),
+              exits(1, "shares the host's ports"));
+  EXPECT_THAT(
+      gate("attempt sockets 'open s udp' 'bind s 127.0.0.1:0' 'sendto s 127.0.0.1:=s 0'; false",
+           kLandlock),
+      exits(1, "cannot send datagrams"));
   EXPECT_THAT(gate("touch /tmp/verigate-test-fixed", kLandlock), exits(1, "Use $TMPDIR"));
   write("../home/data", "");
   EXPECT_THAT(gate("cat " + launch.env["HOME"] + "/data", kLandlock),

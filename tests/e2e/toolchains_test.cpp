@@ -9,14 +9,14 @@ class Toolchains : public ExampleBench {
  protected:
   /// The example passes under both backends and by init's matrix, and fails once `breakage` has
   /// run.
-  void exercise(const std::string& breakage, const std::string& without_loopback = "") const {
+  void exercise(const std::string& breakage) const {
     // At ABI 1 no file can be moved to another folder, which rustc must do.
     const std::string oldest = fs::exists(launch.cwd / "Cargo.toml") ? "2" : "1";
     for (const std::string& abi : sandbox::landlock_abi() > 0
                                       ? std::vector<std::string>{oldest, "99"}
                                       : std::vector<std::string>{}) {
       EXPECT_THAT(sh("rm -rf build target; VERIGATE_LANDLOCK_ABI=" + abi +
-                     " verigate run --sandbox landlock " + without_loopback),
+                     " verigate run --sandbox landlock"),
                   exits(0));
     }
     ok("rm -rf build target");
@@ -42,9 +42,7 @@ TEST_P(Toolchains, CMakeWithAddressSanitizer) {
 
 TEST_P(Toolchains, Python) {
   ENTER_EXAMPLE("python");
-  exercise("sed -i 's/split()/split(\",\")/' words.py", "--only unit");
-  EXPECT_THAT(sh("git checkout -q HEAD~2; verigate run --sandbox landlock --only server"),
-              exits(1, "not even loopback"));
+  exercise("sed -i 's/split()/split(\",\")/' words.py");
 }
 
 TEST_P(Toolchains, Vitest) {

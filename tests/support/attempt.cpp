@@ -24,6 +24,8 @@
 #include <thread>
 #include <vector>
 
+#include "tests/support/sockets.hpp"
+
 namespace {
 
 using Words = std::vector<std::string>;
@@ -172,6 +174,11 @@ long attempt(const std::string& action, const Words& arguments) {
       {"i386", call_as_i386},
       {"mmap", write_mapped},
       {"serve", serve_self},
+      {"sockets",
+       [](const Words& words) {
+         verigate::testing::act_out(words);
+         return 0;
+       }},
       {"udp", send_datagram},
       {"unix", connect_unix},
       {"unix-self", serve_self_on_unix},

@@ -1,0 +1,108 @@
+#include "sandbox/init/broker/socket_table.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "sandbox/init/steps.hpp"
+
+namespace verigate::sandbox::init {
+namespace {
+
+bool has_moved(const Socket& socket) {
+  return socket.copy && socket_at(socket.last_seen) != socket.inode;
+}
+
+/// Every socket that a process of the command holds.
+std::map<ino_t, Descriptor> search_processes() {
+  std::map<ino_t, Descriptor> found;
+  for (const Process& process : descendants()) {
+    try {
+      const os::Fd folder =
+          os::open_file("/proc/" + std::to_string(process.pid) + "/fd", O_RDONLY | O_DIRECTORY);
+      for (const os::FolderEntry& entry : os::list_folder(folder.get())) {
+        const Descriptor descriptor = {process.pid, std::stoi(entry.name)};
+        found.emplace(socket_at(descriptor), descriptor);
+      }
+    } catch (const std::system_error&) {
+      continue;  // It has ended.
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+void SocketTable::add(Socket socket) {
+  const ino_t inode = socket.inode;
+  sockets_[inode] = std::make_shared<Socket>(std::move(socket));
+}
+
+SocketPointer SocketTable::find(ino_t inode) const {
+  const auto found = sockets_.find(inode);
+  return found == sockets_.end() ? nullptr : found->second;
+}
+
+std::vector<SocketPointer> SocketTable::all(
+    const std::function<bool(const Socket&)>& matches) const {
+  std::vector<SocketPointer> found;
+  for (const auto& [inode, socket] : sockets_) {
+    if (matches(*socket)) found.push_back(socket);
+  }
+  return found;
+}
+
+SocketPointer SocketTable::listener(const std::function<bool(const Socket&)>& matches) {
+  const std::vector<SocketPointer> found =
+      all([&](const Socket& socket) { return !socket.address.empty() && matches(socket); });
+  if (std::ranges::any_of(found, [](const auto& socket) { return has_moved(*socket); })) sweep();
+  const auto open = std::ranges::find_if(found, &Socket::is_listening);
+  return open == found.end() ? nullptr : *open;
+}
+
+void SocketTable::connected(Socket& socket) {
+  constexpr std::size_t kRemembered = 4096;
+  const ino_t inode = socket.inode;
+  just_connected_.push_front(inode);
+  if (just_connected_.size() > kRemembered) just_connected_.pop_back();
+  socket.copy = {};
+  socket.server = nullptr;
+  sockets_.erase(inode);
+}
+
+bool SocketTable::was_just_connected(ino_t inode) const {
+  return std::ranges::find(just_connected_, inode) != just_connected_.end();
+}
+
+void SocketTable::sweep() {
+  const std::vector<SocketPointer> moved = all(has_moved);
+  const auto held = moved.empty() ? std::map<ino_t, Descriptor>() : search_processes();
+  for (const SocketPointer& socket : moved) {
+    const auto found = held.find(socket->inode);
+    // A search misses what is on its way from one process to another. A listener survives that
+    // through its watch, and any other socket gets a second chance.
+    if (found != held.end()) {
+      socket->last_seen = found->second;
+    } else if (socket->missed || socket->is_listening()) {
+      socket->let_go();
+    }
+    socket->missed = found == held.end();
+  }
+  std::erase_if(sockets_, [](const auto& entry) {
+    return !entry.second->copy && !entry.second->is_listening();
+  });
+  size_after_sweep_ = sockets_.size();
+}
+
+bool SocketTable::is_crowded() const {
+  constexpr std::size_t kGrowth = 256;
+  return sockets_.size() > size_after_sweep_ + std::max(kGrowth, size_after_sweep_ / 4);
+}
+
+void SocketTable::sweep_thoroughly() {
+  sweep();
+  sweep();
+}
+
+}  // namespace verigate::sandbox::init

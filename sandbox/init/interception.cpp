@@ -1,0 +1,97 @@
+// Under Landlock, some of the command's system calls wait for an answer from a thread of init's.
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <thread>
+
+#include <climits>
+
+#include "sandbox/init/broker/broker.hpp"
+#include "sandbox/init/steps.hpp"
+#include "sandbox/os/message.hpp"
+
+namespace verigate::sandbox::init {
+namespace {
+
+bool is_about_sockets(const Call& call) {
+  constexpr std::array kCalls = {SYS_socket, SYS_bind, SYS_listen, SYS_connect, SYS_setsockopt};
+  return std::ranges::count(kCalls, call.number()) > 0;
+}
+
+/// Landlock lets access() say yes to a file that open() then refuses, and git dies of an include
+/// that it cannot open. Our answer only spares git; what hides the file is Landlock.
+void answer_access(const Call& call, const Walls& walls) {
+  const bool at = call.number() == SYS_faccessat || call.number() == SYS_faccessat2;
+  const std::string name = call.memory(at ? 1 : 0, PATH_MAX);
+  const std::string path = (name.starts_with('/') ? "" : call.in_proc("cwd/")) + name;
+  std::array<char, PATH_MAX> real{};
+  if (realpath(path.c_str(), real.data()) != nullptr &&
+      std::ranges::count(walls.seemingly_absent, real.data()) > 0)
+    return call.answer(ENOENT);
+  call.let_through();
+}
+
+/// From Linux 6.6, the caller and this thread can take turns on one processor.
+void ask_for_quick_wakeups(const os::Fd& listener) {
+  constexpr unsigned long kSetFlags = SECCOMP_IOW(4, std::uint64_t);
+  constexpr unsigned long kSyncWakeUp = 1;
+  ioctl(listener.get(), kSetFlags, kSyncWakeUp);
+}
+
+/// The broker has a copy of the sockets of all the command's processes.
+void raise_file_limit() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+/// Returns once the command's last process has ended.
+void answer_calls(const os::Fd& listener, const Walls& walls) {
+  ask_for_quick_wakeups(listener);
+  raise_file_limit();
+  Broker broker(walls);
+  bool refused_socket = false;
+  while (true) {
+    pollfd event = {listener.get(), POLLIN, 0};
+    const auto patience = broker.tend().value_or(std::chrono::milliseconds(-1));
+    os::check(TEMP_FAILURE_RETRY(poll(&event, 1, static_cast<int>(patience.count()))),
+              "wait for a system call");
+    if ((event.revents & POLLHUP) != 0) return;
+    const auto call = event.revents == POLLIN ? Call::receive(listener) : std::nullopt;
+    if (!call) continue;
+    if (!is_about_sockets(*call)) {
+      answer_access(*call, walls);
+    } else if (walls.brokered) {
+      broker.serve(*call);
+    } else {
+      if (!std::exchange(refused_socket, true)) report({.kind = Report::Kind::kSocketRefused});
+      // A test that meets EAFNOSUPPORT may skip itself and pass.
+      call->answer(EPERM);
+    }
+  }
+}
+
+}  // namespace
+
+os::Fd start_answering(const Walls& walls) {
+  std::array<int, 2> ends{};
+  os::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "create a socket");
+  // A thread, so that no call waits for the watchdog. If it throws, init dies and the run is lost.
+  std::thread([channel = os::Fd(ends[0]), walls] {
+    const os::Message message = os::receive_message(channel.get(), 1);
+    if (!message.enclosed.empty()) answer_calls(message.enclosed[0], walls);
+  }).detach();
+  return os::Fd(ends[1]);
+}
+
+}  // namespace verigate::sandbox::init
