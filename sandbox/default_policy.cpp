@@ -16,6 +16,10 @@ namespace fs = std::filesystem;
 
 constexpr std::array kPrivateFolders = {"/tmp", "/var/tmp", "/run", "/var/run", "/home", "/root"};
 
+// Each may be a symlink into /run. Libraries read them even if they send nothing.
+constexpr std::array kSystemSettings = {"resolv.conf", "hosts", "hostname",  "nsswitch.conf",
+                                        "passwd",      "group", "localtime", "machine-id"};
+
 std::vector<fs::path> private_folders(const Environment& host) {
   std::vector<fs::path> folders(kPrivateFolders.begin(), kPrivateFolders.end());
   // The CI runners keep job tokens and files that steer later steps in these two.
@@ -45,7 +49,7 @@ Policy default_policy(const fs::path& workspace, const Environment& host, Networ
   show_home_toolchains(policy, workspace, host);
   show_named_toolchains(policy, workspace, allowlisted(host, {}));
   show_tool_configs(policy, host);
-  if (network == Network::kHost) show(policy, "/etc/resolv.conf");
+  for (const char* name : kSystemSettings) show(policy, fs::path("/etc") / name);
   return policy;
 }
 

@@ -21,45 +21,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kInHome = {".cache",
-                                ".ccache",
-                                ".cmake",
-                                ".conan2",
-                                ".pyenv",
-                                ".virtualenvs",
-                                ".conda/envs",
-                                ".cargo",
-                                ".rustup",
-                                ".nvm",
-                                ".npm",
-                                ".volta",
-                                ".bun",
-                                ".deno",
-                                ".yarn",
-                                ".node-gyp",
-                                ".pnpm-store",
-                                ".m2",
-                                ".gradle",
-                                ".ivy2",
-                                ".sbt",
-                                ".jdks",
-                                ".sdkman",
-                                "go",
-                                "sdk",
-                                ".asdf",
-                                ".rbenv",
-                                ".rvm",
-                                ".gem",
-                                ".dotnet",
-                                ".nuget/packages",
-                                ".ghcup",
-                                ".opam",
-                                ".pub-cache",
-                                ".local/lib",
-                                ".local/include",
-                                ".local/pipx"};
+constexpr std::array kInHome = {
+    ".cache",       ".ccache",         ".cmake",     ".conan2", ".pyenv",
+    ".virtualenvs", ".conda/envs",     ".cargo",     ".rustup", ".nvm",
+    ".npm",         ".volta",          ".bun",       ".deno",   ".yarn",
+    ".node-gyp",    ".pnpm-store",     ".m2",        ".gradle", ".ivy2",
+    ".sbt",         ".jdks",           ".sdkman",    "go",      "sdk",
+    ".asdf",        ".proto",          ".pixi",      ".rye",    ".nodenv",
+    ".goenv",       ".jenv",           ".rbenv",     ".rvm",    ".gem",
+    ".dotnet",      ".nuget/packages", ".ghcup",     ".opam",   ".pub-cache",
+    ".local/lib",   ".local/include",  ".local/pipx"};
 constexpr std::array kInData = {"uv/python", "uv/tools", "pipx", "virtualenvs", "hatch",
-                                "pnpm",      "fnm",      "mise", "gem"};
+                                "pnpm",      "fnm",      "mise", "gem",         "direnv/allow"};
+// What the user has told mise to trust.
+constexpr std::array kInState = {"mise"};
 constexpr std::array kInConfig = {"ccache", "go/env", "mise", "git/ignore", "git/attributes"};
 
 // Tools look for these in every folder above the one they start in.
@@ -79,7 +54,8 @@ bool names_a_cache(const std::string& variable) {
 
 /// Variables that name a place where more than tools is kept.
 bool names_a_store(const std::string& variable) {
-  static const RE2 kStore("HOME|PWD|XDG_(?:CONFIG|DATA)_HOME|CCACHE_BASEDIR|GIT_.*");
+  static const RE2 kStore(
+      "HOME|PWD|XDG_(?:CONFIG|DATA)_HOME|CCACHE_BASEDIR|MISE_TRUSTED_CONFIG_PATHS|GIT_.*");
   return RE2::FullMatch(variable, kStore);
 }
 
@@ -90,7 +66,8 @@ bool holds_private(const Policy& policy, const fs::path& real) {
 }
 
 bool is_bin(const fs::path& folder) {
-  return folder.filename() == "bin" || folder.filename() == "sbin" || folder.filename() == "shims";
+  return folder.filename() == "bin" || folder.filename() == "sbin" ||
+         folder.filename() == "shims" || folder.native().ends_with("/node_modules/.bin");
 }
 
 /// Programs find their libraries beside the folder they are in. ~/.local holds much else.
@@ -99,13 +76,6 @@ void show_installation(Policy& policy, const fs::path& bin) {
   if (real && is_bin(*real) && real->parent_path().filename() != ".local")
     show(policy, real->parent_path());
   show(policy, bin);
-}
-
-void show_program(Policy& policy, const fs::path& program) {
-  const auto real = os::real_path(program);
-  if (!real || access(real->c_str(), X_OK) != 0 || !fs::is_regular_file(*real)) return;
-  if (is_bin(real->parent_path())) show_installation(policy, real->parent_path());
-  show(policy, program);
 }
 
 /// Whether a symlink's chain stays among the system's own files. It spares resolving most of them.
@@ -140,10 +110,7 @@ void show_path_entry(Policy& policy, const fs::path& folder) {
 
 void show_cache(Policy& policy, const fs::path& workspace, const fs::path& folder) {
   const auto real = os::real_path(folder);
-  if (real && access_of(policy, *real) == Access::kReadOnly && !holds_private(policy, *real) &&
-      !os::is_within(workspace, *real)) {
-    add_rule(policy, folder, Access::kThrowaway);
-  }
+  if (real && !os::is_within(workspace, *real)) take_writes(policy, folder);
 }
 
 /// "/a:/b" and "-I/a --x=/b" both name /a and /b.
@@ -173,6 +140,19 @@ void show(Policy& policy, const fs::path& path) {
   }
 }
 
+void show_program(Policy& policy, const fs::path& program) {
+  const auto real = os::real_path(program);
+  if (!real || access(real->c_str(), X_OK) != 0 || !fs::is_regular_file(*real)) return;
+  if (is_bin(real->parent_path())) show_installation(policy, real->parent_path());
+  show(policy, program);
+}
+
+void take_writes(Policy& policy, const fs::path& folder) {
+  const auto real = os::real_path(folder);
+  if (real && access_of(policy, *real) == Access::kReadOnly && !holds_private(policy, *real))
+    add_rule(policy, folder, Access::kThrowaway);
+}
+
 void show_home_toolchains(Policy& policy, const fs::path& workspace, const Environment& host) {
   const fs::path home = home_of(host).value_or("");
   const auto show_each = [&](const fs::path& folder, const auto& names) {
@@ -180,12 +160,22 @@ void show_home_toolchains(Policy& policy, const fs::path& workspace, const Envir
   };
   show_each(home, kInHome);
   show_each(home, kSelectors);
-  show_each(
-      host.contains("XDG_DATA_HOME") ? fs::path(host.at("XDG_DATA_HOME")) : home / ".local/share",
-      kInData);
-  show_each(
-      host.contains("XDG_CONFIG_HOME") ? fs::path(host.at("XDG_CONFIG_HOME")) : home / ".config",
-      kInConfig);
+  // An editor may move these, and the tools that were installed before stay where they are.
+  show_each(home / ".local/share", kInData);
+  show_each(value_of(host, "XDG_DATA_HOME"), kInData);
+  show_each(home / ".config", kInConfig);
+  show_each(value_of(host, "XDG_CONFIG_HOME"), kInConfig);
+  // A command does not get this variable, so it looks in the usual place.
+  for (const char* name : kInState) {
+    const fs::path usual = home / ".local/state" / name;
+    const fs::path moved = fs::path(value_of(host, "XDG_STATE_HOME")) / name;
+    const bool is_moved =
+        moved.is_absolute() && os::real_path(moved) != os::real_path(usual) && os::real_path(moved);
+    show(policy, is_moved ? moved : usual);
+    if (is_moved)
+      policy.links.push_back(
+          {os::follow(usual.parent_path()).value_or(os::Resolved{}).path / name, moved});
+  }
   for (fs::path folder = workspace.parent_path(); folder.has_relative_path();
        folder = folder.parent_path()) {
     show_each(folder, kSelectors);

@@ -14,6 +14,12 @@ namespace verigate::sandbox {
 /// Shows a file read-only, or a folder as a throwaway, if a private folder hides it.
 void show(Policy& policy, const std::filesystem::path& path);
 
+/// Shows a program, with the installation around it.
+void show_program(Policy& policy, const std::filesystem::path& program);
+
+/// Makes a throwaway of a folder that would be read-only.
+void take_writes(Policy& policy, const std::filesystem::path& folder);
+
 /// The usual toolchains and caches in the home, and the files that choose among their versions.
 void show_home_toolchains(Policy& policy, const std::filesystem::path& workspace,
                           const Environment& host);

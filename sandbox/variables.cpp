@@ -29,7 +29,8 @@ bool is_usual(const std::string& name) {
       "GRADLE_(?:USER_HOME|OPTS)|ANDROID_HOME|DOTNET_ROOT|GEM_(?:HOME|PATH)|RBENV_(?:ROOT|VERSION)|"
       "RUBY(?:OPT|LIB)|BUNDLE_(?:PATH|GEMFILE|WITH|WITHOUT|FROZEN|DEPLOYMENT|APP_CONFIG)|BATS_LIB_"
       "PATH|"
-      "PERL5LIB|(?:ASDF|MISE)_(?:DIR|DATA_DIR|.*_VERSION)");
+      "PERL5LIB|(?:ASDF|MISE)_(?:DIR|DATA_DIR|.*_VERSION)|"
+      "MISE_(?:(?:STATE|CONFIG|CACHE)_DIR|TRUSTED_CONFIG_PATHS|ENV)");
   return RE2::FullMatch(name, kNames) && !has_secret_name(name);
 }
 

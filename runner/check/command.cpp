@@ -5,6 +5,7 @@
 
 #include "receipts/text.hpp"
 #include "runner/base/files.hpp"
+#include "runner/isolation/outside_dependencies.hpp"
 #include "sandbox/download_caches.hpp"
 #include "sandbox/variables.hpp"
 
@@ -45,6 +46,13 @@ void trust_repositories(const Baseline& baseline, Environment& env) {
   }
 }
 
+void keep_shared_stores(const Workspace& workspace, const Isolation& isolation, Environment& env) {
+  // pnpm cannot link from its store into a sandbox. It would choose another, and empty
+  // node_modules.
+  if (const auto store = pnpm_store_of(workspace, isolation.baseline().snapshot))
+    env.insert({{"npm_config_store_dir", *store}, {"pnpm_config_store_dir", *store}});
+}
+
 }  // namespace
 
 Environment requested_environment(const matrix::Check& check, const Environment& host) {
@@ -78,6 +86,7 @@ sandbox::Command command_for(const matrix::Check& check, const Project& project,
     env["HOME"] = has_home ? *home : "/tmp";
   if (project.workspace.repository)
     point_to_repository(*project.workspace.repository, isolation.protects_workspace(), env);
+  if (confined && !check.is_step) keep_shared_stores(project.workspace, isolation, env);
   // As root, tar restores owners, which takes a capability.
   if (confined && geteuid() == 0) env.emplace("TAR_OPTIONS", "--no-same-owner");
   if (!env.contains("GIT_CONFIG_COUNT")) trust_repositories(isolation.baseline(), env);

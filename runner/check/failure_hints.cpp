@@ -1,6 +1,7 @@
 #include "runner/check/failure_hints.hpp"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -96,11 +97,66 @@ Guess missing_program(const FailedCommand& failed) {
                   " or its interpreter is hidden from checks. List its folder under 'readable'."};
 }
 
+/// The entry of `folder` that holds `path`.
+fs::path top_below(const fs::path& folder, const fs::path& path) {
+  return path == folder ? path : folder / *path.lexically_relative(folder).begin();
+}
+
+/// Under Landlock, the host's temporary folders are closed and nothing takes their place.
+Guess fixed_temporary_path(const fs::path& path, const FailedCommand& failed) {
+  const sandbox::Rules rules = rules_of(failed.policy);
+  const sandbox::PathRule* rule = enclosing(rules, path);
+  if (rule == nullptr || rule->access != Access::kPrivate) return std::nullopt;
+  const bool is_shared = rule->path == "/tmp" || rule->path == "/var/tmp";
+  if (!is_shared && is_on_host(path)) return std::nullopt;
+  // A missing path under 'writable' is made a folder.
+  const fs::path top = top_below(rule->path, path);
+  return Hint{Denial::kFileWrite,
+              "the landlock sandbox has no private " + shown(rule->path, failed) +
+                  ". Use $TMPDIR and $HOME, or list " +
+                  shown(top != path || is_on_host(top) ? top : rule->path, failed) +
+                  " under 'writable'."};
+}
+
+/// The cache or store that holds `path`, where opening the one file would not get a tool far.
+std::optional<fs::path> store_around(const fs::path& path, const FailedCommand& failed) {
+  const sandbox::Rules rules = rules_of(failed.policy);
+  const sandbox::PathRule* rule = enclosing(rules, path);
+  if (rule == nullptr || rule->access != Access::kThrowaway) return std::nullopt;
+  const fs::path top = top_below(rule->path, path);
+  const bool holds_many = rule->path.filename() == ".cache" ||
+                          rule->path == sandbox::value_of(failed.host, "XDG_CACHE_HOME") ||
+                          is_on_host(rule->path / ".git");
+  return holds_many || top.filename() == "lfs" ? top : rule->path;
+}
+
+Hint read_only_place(const fs::path& path, const FailedCommand& failed) {
+  const std::string what = shown(path, failed);
+  const auto store = store_around(path, failed);
+  if (store && is_on_host(*store / "HEAD") && is_on_host(*store / "objects"))
+    return {Denial::kFileWrite,
+            what +
+                " is git's, and read-only because this sandbox has no overlay "
+                "for it. Work in a clone under $TMPDIR, or see 'verigate doctor'."};
+  if (store && !os::is_within(path, failed.workspace))
+    return {Denial::kFileWrite,
+            what + " is read-only because this sandbox has no overlay for it. List " +
+                shown(*store, failed) + " under 'writable'."};
+  if (!os::is_within(path, failed.workspace))
+    return {Denial::kFileWrite,
+            what + " is read-only for checks. List it, or its folder, under 'writable'."};
+  return {Denial::kFileWrite, what + " is read-only because of " +
+                                  (failed.read_only ? "'workspace: read-only'." : "'deny-write'.")};
+}
+
 Guess refused_write(const FailedCommand& failed) {
   const bool mounts = failed.enforces(Guarantee::kNestedRules);
-  const std::string lines = lines_with(failed, mounts ? R"((?i:read-only file system)|\bEROFS\b)"
-                                                      : R"((?i:permission denied)|\bEACCES\b)");
+  std::string lines = lines_with(failed, mounts ? R"((?i:read-only file system)|\bEROFS\b)"
+                                                : R"((?i:permission denied)|\bEACCES\b)");
   if (lines.empty()) return std::nullopt;
+  // Landlock's stand-in for the home has gone. It had each place at its own path, below this.
+  static const RE2 kStandIn(R"((?:/var/tmp|/tmp|/dev/shm)/\.verigate-\w{6}/h/)");
+  RE2::GlobalReplace(&lines, kStandIn, "/");
   std::vector<fs::path> paths = paths_in(lines, failed);
   // The program that complains is often named first.
   std::erase_if(paths, [&](const fs::path& path) {
@@ -115,19 +171,32 @@ Guess refused_write(const FailedCommand& failed) {
     return Hint{Denial::kFileWrite,
                 "the check wrote to a read-only place. List it under 'writable'."};
   if (paths.empty()) return std::nullopt;
-  if (access_of(failed.policy, paths.front()) == Access::kPrivate && !is_on_host(paths.front())) {
-    return Hint{Denial::kFileWrite, "the landlock sandbox has no private " +
-                                        shown(paths.front().parent_path(), failed) +
-                                        ". Use $TMPDIR and $HOME, or list it under 'writable'."};
-  }
-  const std::string what = shown(paths.front(), failed);
-  if (!sandbox::shows_host(access_of(failed.policy, paths.front()))) return std::nullopt;
-  if (!os::is_within(paths.front(), failed.workspace))
-    return Hint{Denial::kFileWrite,
-                what + " is read-only for checks. List it, or its folder, under 'writable'."};
+  const Access given = access_of(failed.policy, paths.front());
+  if (given == Access::kPrivate) return fixed_temporary_path(paths.front(), failed);
+  return sandbox::shows_host(given) ? std::optional(read_only_place(paths.front(), failed))
+                                    : std::nullopt;
+}
+
+/// SQLite does not say which.
+Guess read_only_database(const FailedCommand& failed) {
+  if (failed.enforces(Guarantee::kNestedRules) ||
+      !says(failed, "attempt to write a readonly database"))
+    return std::nullopt;
   return Hint{Denial::kFileWrite,
-              what + " is read-only because of " +
-                  (failed.read_only ? "'workspace: read-only'." : "'deny-write'.")};
+              "the landlock sandbox shows caches and toolchains read-only. List "
+              "the tool's folder, such as one in '~/.cache', under 'writable'."};
+}
+
+Guess nameless_user(const FailedCommand& failed) {
+  if (failed.enforces(Guarantee::kNestedRules) || getpwuid(geteuid()) == nullptr ||
+      !says(failed,
+            "cannot find name for user|uid not found|uv_os_get_passwd|unknown userid|No user "
+            "exists for uid|unable to look up current user"))
+    return std::nullopt;
+  return Hint{Denial::kOther,
+              "the landlock sandbox cannot ask the host's directory service for your name. "
+              "Add your line from 'getent passwd' to /etc/passwd, or see 'verigate doctor' "
+              "for the namespaces sandbox."};
 }
 
 constexpr const char* kGetNamespaces =
@@ -329,9 +398,9 @@ std::optional<Hint> hint_for(FailedCommand failed) {
   RE2::GlobalReplace(&failed.output, kPassed, "");
   // The surest signs come first.
   const std::vector confined = {
-      out_of_files,     left_in_the_worktree, missing_program, refused_host,   no_sockets,
-      refused_write,    no_network,           no_privilege,    renamed_folder, hidden_file,
-      dropped_variable, tried_a_socket,       empty_env_file};
+      out_of_files,       left_in_the_worktree, missing_program,  refused_host,   no_sockets,
+      refused_write,      no_network,           no_privilege,     renamed_folder, hidden_file,
+      read_only_database, nameless_user,        dropped_variable, tried_a_socket, empty_env_file};
   const std::vector unconfined = {out_of_files, left_in_the_worktree, missing_program,
                                   dropped_variable};
   for (const auto guess : failed.enforces(Guarantee::kPathRules) ? confined : unconfined) {

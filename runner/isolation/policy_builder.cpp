@@ -9,6 +9,7 @@
 #include "runner/base/files.hpp"
 #include "runner/base/relocation.hpp"
 #include "runner/git/state.hpp"
+#include "runner/isolation/outside_dependencies.hpp"
 #include "runner/isolation/step_rules.hpp"
 #include "runner/isolation/workspace_rules.hpp"
 #include "runner/store/state.hpp"
@@ -106,6 +107,7 @@ PolicyBuilder::PolicyBuilder(const Project& project, const Baseline& baseline,
       workspace.root, env_, online ? sandbox::Network::kHost : sandbox::Network::kLoopbackOnly);
   // Some of the files that choose a toolchain lie in the folders above the real tree.
   if (workspace.original) sandbox::show_home_toolchains(base_, workspace.real_root(), env_);
+  show_outside_dependencies(base_, workspace, baseline.snapshot);
   base_.act_for = owners_to_act_for(workspace, baseline);
   for (const git::Repository* repository : baseline.coverage.repositories()) {
     for (const fs::path& store : git::alternates_of(repository->location)) {
@@ -150,7 +152,6 @@ Policy PolicyBuilder::policy_for(const matrix::Check& check, const Snapshot& fil
     sandbox::show_named_toolchains(policy, project_.workspace.root,
                                    sandbox::allowlisted(check.env, {}));
   if (check.is_step) {
-    sandbox::show(policy, "/etc/resolv.conf");
     sandbox::show_named_toolchains(policy, project_.workspace.root,
                                    sandbox::installer_variables(env_));
     sandbox::show_installer_configs(policy, env_);
@@ -161,6 +162,7 @@ Policy PolicyBuilder::policy_for(const matrix::Check& check, const Snapshot& fil
   if (is_read_only(check, project_.matrix))
     close_covered_files(files, project_.workspace, placement.cwd, policy);
   protect_git(policy);
+  if (!has_mounts_) open_large_file_store(placement.paths, policy);
   for (const fs::path& path : matches(placement.paths.deny_write))
     sandbox::deny_writing(policy, path);
   for (const fs::path& path : matches(placement.paths.deny_read))
@@ -195,6 +197,18 @@ void PolicyBuilder::protect_git(Policy& policy) const {
              !in_work_tree;
     });
     policy.paths.push_back(protection);
+  }
+}
+
+/// With no throwaway view, a linked worktree's git folder is read-only, and git-lfs writes there
+/// even to tell whether a file has changed.
+void PolicyBuilder::open_large_file_store(const CheckPaths& paths, Policy& policy) const {
+  const auto& location = project_.workspace.repository;
+  if (!location || project_.workspace.relative(location->common_dir)) return;
+  const fs::path store = location->common_dir / "lfs";
+  if (os::real_path(store / "tmp") == store / "tmp") sandbox::allow_writing(policy, store / "tmp");
+  for (const os::Resolved& writable : paths.writable) {
+    if (os::is_within(writable.path, store)) sandbox::allow_writing(policy, writable.path);
   }
 }
 

@@ -49,6 +49,7 @@ class PolicyBuilder {
  private:
   void grant(const CheckPaths& paths, sandbox::Policy& policy) const;
   void protect_git(sandbox::Policy& policy) const;
+  void open_large_file_store(const CheckPaths& paths, sandbox::Policy& policy) const;
   [[nodiscard]] std::set<fs::path> closed_paths() const;
   void hide_closed_paths(sandbox::Policy& policy) const;
   [[nodiscard]] std::map<std::string, std::string> describe(const sandbox::Policy& policy) const;

@@ -42,7 +42,6 @@ void confine(LaunchPlan& plan) {
   NewRoot root = begin_root();
   add_mounts(plan.foundation.mounts, root);
   if (!plan.foundation.host_network) raise_loopback();
-  name_host();
   bound_privileges(plan.foundation.capabilities);
 
   await(Extent::kWalls, plan);

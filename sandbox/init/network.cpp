@@ -27,10 +27,4 @@ os::Fd listen_on_loopback(std::uint16_t port) {
   return listener;
 }
 
-void name_host() {
-  // The host's own name may resolve to an address that the sandbox does not have.
-  constexpr std::string_view kName = "localhost";
-  os::check(sethostname(kName.data(), kName.size()), "set the host name");
-}
-
 }  // namespace verigate::sandbox::init

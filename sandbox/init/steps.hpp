@@ -101,7 +101,6 @@ bool make_writable(const os::Fd& mount);
 // network.cpp
 void raise_loopback();
 os::Fd listen_on_loopback(std::uint16_t port);
-void name_host();
 
 // privileges.cpp
 /// Bounds what a later exec may gain, and leaves what we have now.

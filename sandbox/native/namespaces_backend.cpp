@@ -1,5 +1,6 @@
 
 #include "sandbox/backend.hpp"
+#include "sandbox/native/host_names.hpp"
 #include "sandbox/native/host_sockets.hpp"
 #include "sandbox/native/id_maps.hpp"
 #include "sandbox/native/mount_plan.hpp"
@@ -71,6 +72,7 @@ class NamespacesBackend final : public Backend {
     if (policy.network != Network::kHost && landlock_abi_for(policy) < init::kAbiWithUnixSockets) {
       for (const auto& socket : host_sockets()) policy.paths.push_back({socket, Access::kHidden});
     }
+    keep_host_names(policy);
     std::call_once(filter_built_, [&] { usual_filter_ = build_seccomp_program({}); });
     init::LaunchPlan result = {
         .foundation = foundation_for(policy),

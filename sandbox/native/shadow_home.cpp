@@ -1,9 +1,15 @@
 #include "sandbox/native/shadow_home.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
+#include <memory>
+#include <utility>
+
+#include <re2/re2.h>
 
 #include "sandbox/cache_names.hpp"
 #include "sandbox/os/fd.hpp"
@@ -17,17 +23,53 @@ namespace fs = std::filesystem;
 
 constexpr std::array kCachesInHome = {".cache", ".ccache", ".npm", ".gradle", ".m2"};
 constexpr std::array kCacheVariables = {
-    "XDG_CACHE_HOME", "GOCACHE",          "GOTMPDIR",           "CCACHE_DIR",
-    "CCACHE_TEMPDIR", "npm_config_cache", "NPM_CONFIG_CACHE",   "UV_CACHE_DIR",
-    "PIP_CACHE_DIR",  "GRADLE_USER_HOME", "PYTHONPYCACHEPREFIX"};
+    "XDG_CACHE_HOME",      "GOCACHE",          "GOTMPDIR",     "CCACHE_DIR",    "CCACHE_TEMPDIR",
+    "npm_config_cache",    "NPM_CONFIG_CACHE", "UV_CACHE_DIR", "PIP_CACHE_DIR", "GRADLE_USER_HOME",
+    "PYTHONPYCACHEPREFIX", "MISE_CACHE_DIR"};
 constexpr std::array kPlaceVariables = {"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
                                         "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"};
 
 struct Entry {
-  enum class Kind : std::uint8_t { kFolder, kLink, kFile };
+  enum class Kind : std::uint8_t { kFolder, kLink, kFile, kCopy };
   Kind kind = Kind::kFolder;
   std::string text;
 };
+
+using Listing = std::vector<os::FolderEntry>;
+
+Listing entries_of(const fs::path& folder, std::size_t most = SIZE_MAX) {
+  Listing listing;
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  for (const dirent* entry = nullptr;
+       stream && listing.size() < most && (entry = readdir(stream.get())) != nullptr;) {
+    const std::string name = entry->d_name;
+    if (name != "." && name != "..") listing.push_back({name, entry->d_type});
+  }
+  return listing;
+}
+
+/// A lock, an index or a marker, which a tool opens for writing before it reads its cache.
+bool is_bookkeeping(const std::string& name) {
+  static const RE2 kName(R"((?:.*\.)?lock|.*\.(?:db|sqlite3?)(?:-wal)?|\.git|trim\.txt)");
+  return RE2::FullMatch(name, kName);
+}
+
+bool is_kept_in_order(const Listing& listing) {
+  return std::ranges::any_of(listing, [](const os::FolderEntry& entry) {
+    return entry.type == DT_REG && is_bookkeeping(entry.name);
+  });
+}
+
+void copy_or_link(const fs::path& file, const fs::path& place) {
+  constexpr std::size_t kMostBytes = std::size_t{16} << 20U;
+  const os::Fd source(open(file.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  struct stat status{};
+  if (!source || fstat(source.get(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      std::cmp_greater(status.st_size, kMostBytes))
+    return fs::create_symlink(file, place);
+  os::write_all(os::open_file(place, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR).get(),
+                os::read_all(source.get(), kMostBytes));
+}
 
 /// What is to stand in for host paths, each at the same path below `root`.
 class Shadow {
@@ -44,17 +86,13 @@ class Shadow {
       return named;
     if (access == Access::kReplaced) return place_of(real);
     entries_[real] = {};
-    std::error_code unlisted;
-    for (const auto& child : fs::directory_iterator(shows_host(access) ? real : "", unlisted)) {
-      if (!is_written_by_tools(child.path().filename().native()) &&
-          shows_host(access_of(policy_, child)))
-        entries_[child] = {Entry::Kind::kLink, child.path()};
-    }
+    const Listing listing = shows_host(access) ? entries_of(real) : Listing();
+    add_content(real, listing, real.filename() != ".cache" && is_kept_in_order(listing) ? 1 : 0);
     return place_of(real);
   }
 
   void add_rules() {
-    for (const auto& [path, rule] : rules_of(policy_)) {
+    for (const auto& [path, rule] : rules_) {
       const auto below = entries_.upper_bound(path);
       const bool holds_a_place = below != entries_.end() && os::is_within(below->first, path);
       if (rule.access == Access::kReplaced) entries_[path] = {Entry::Kind::kFile, rule.content};
@@ -80,17 +118,38 @@ class Shadow {
       if (entry.kind == Entry::Kind::kFile)
         os::write_all(os::open_file(place, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR).get(),
                       entry.text);
+      if (entry.kind == Entry::Kind::kCopy) copy_or_link(path, place);
       if (entry.kind == Entry::Kind::kLink) fs::create_symlink(entry.text, place);
       if (entry.kind != Entry::Kind::kFolder) link = path;
     }
   }
 
  private:
+  /// `depth` counts from the top of a cache that its tool keeps in order, and is zero above any.
+  void add_content(const fs::path& folder, const Listing& listing, int depth) {
+    constexpr std::size_t kMostLinks = 300;
+    for (const auto& [name, type] : listing) {
+      const fs::path child = folder / name;
+      const Access access = access_of(rules_, child);
+      if (is_written_by_tools(name) || !shows_host(access)) continue;
+      entries_[child] = {Entry::Kind::kLink, child};
+      if (access == Access::kWritable) continue;
+      if (type == DT_REG && depth > 0 && is_bookkeeping(name))
+        entries_[child] = {Entry::Kind::kCopy};
+      if (type != DT_DIR || depth > 1) continue;
+      const Listing inner = entries_of(child, kMostLinks);
+      if (inner.size() == kMostLinks || (depth == 0 && !is_kept_in_order(inner))) continue;
+      entries_[child] = {};
+      add_content(child, inner, depth + 1);
+    }
+  }
+
   [[nodiscard]] fs::path place_of(const fs::path& real) const {
     return root_ / real.relative_path();
   }
 
   const Policy& policy_;
+  Rules rules_ = rules_of(policy_);
   fs::path root_;
   std::map<fs::path, Entry> entries_;
 };
