@@ -48,11 +48,11 @@ test-integration: build-tests package
 	$(if $(filter no,$(SETUP)),,ci/fetch-clients.sh $(BUILD))
 	$(CTEST) --label-regex integration
 
-# ROWS names some of: small fingerprint large clean output build memory scale. lefthook's install script
-# would put its hooks in this repository.
+# ROWS names some of: small fingerprint large clean output build loopback memory scale. lefthook's
+# install script would put its hooks in this repository.
 bench: configure-tests
 	$(call setup,bench)
-	$(COMPILE) --target verigate verigate_installed hash_floor
+	$(COMPILE) --target verigate verigate_installed hash_floor loopback_load
 	test -d $(BUILD)/peers || npm install --prefix $(BUILD)/peers --no-audit --no-fund \
 	  --ignore-scripts @j178/prek lefthook
 	python3 tests/bench/bench.py $(BUILD) $(ROWS)

@@ -14,6 +14,10 @@ add_executable(hash_floor bench/hash_floor.cpp)
 target_compile_options(hash_floor PRIVATE -O2)
 target_link_libraries(hash_floor PRIVATE OpenSSL::Crypto Threads::Threads)
 
+add_executable(loopback_load bench/loopback_load.cpp ../sandbox/os/fd.cpp ../sandbox/os/sockets.cpp)
+target_include_directories(loopback_load PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(loopback_load PRIVATE Threads::Threads)
+
 add_executable(without support/without.cpp)
 target_link_libraries(without PRIVATE PkgConfig::seccomp)
 verigate_never_sanitize(without)

@@ -22,8 +22,9 @@ bool is_there(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::string text_of(const fs::path& file) {
   constexpr std::size_t kMostBytes = std::size_t{64} << 20U;
-  if (access(file.c_str(), R_OK) != 0) return "";
-  return read_regular(AT_FDCWD, file, kMostBytes).value_or("");
+  const auto real = os::real_path(file);
+  if (!real || access(real->c_str(), R_OK) != 0) return "";
+  return read_regular(AT_FDCWD, *real, kMostBytes).value_or("");
 }
 
 /// The ignored folders, and the symlinks that may stand for one.

@@ -1,6 +1,7 @@
 // The seccomp filters that the Landlock backend adds in the command's own process.
 
 #include <linux/filter.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -99,6 +100,10 @@ void intercept_calls(const LaunchPlan& plan, const os::Fd& answerer) {
                                {SYS_faccessat2, {{2, R_OK}}}});
   if (asked.empty()) return;
   if (const os::Fd listener = listen_for(asked)) {
+    // If answers were refused, every call would wait for ever.
+    const seccomp_notif_resp to_nobody{};
+    if (ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_SEND, &to_nobody) != 0 && errno != ENOENT)
+      os::throw_errno("answer system calls");
     if (!os::send_message(answerer.get(), "+", {listener.get()}))
       os::throw_errno("hand over the seccomp listener");
     return;

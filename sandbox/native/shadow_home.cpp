@@ -4,15 +4,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <array>
-#include <memory>
-#include <utility>
-
-#include <re2/re2.h>
 
 #include "sandbox/cache_names.hpp"
-#include "sandbox/os/fd.hpp"
+#include "sandbox/native/cache_content.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/path_rules.hpp"
 
@@ -34,42 +29,6 @@ struct Entry {
   Kind kind = Kind::kFolder;
   std::string text;
 };
-
-using Listing = std::vector<os::FolderEntry>;
-
-Listing entries_of(const fs::path& folder, std::size_t most = SIZE_MAX) {
-  Listing listing;
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
-  for (const dirent* entry = nullptr;
-       stream && listing.size() < most && (entry = readdir(stream.get())) != nullptr;) {
-    const std::string name = entry->d_name;
-    if (name != "." && name != "..") listing.push_back({name, entry->d_type});
-  }
-  return listing;
-}
-
-/// A lock, an index or a marker, which a tool opens for writing before it reads its cache.
-bool is_bookkeeping(const std::string& name) {
-  static const RE2 kName(R"((?:.*\.)?lock|.*\.(?:db|sqlite3?)(?:-wal)?|\.git|trim\.txt)");
-  return RE2::FullMatch(name, kName);
-}
-
-bool is_kept_in_order(const Listing& listing) {
-  return std::ranges::any_of(listing, [](const os::FolderEntry& entry) {
-    return entry.type == DT_REG && is_bookkeeping(entry.name);
-  });
-}
-
-void copy_or_link(const fs::path& file, const fs::path& place) {
-  constexpr std::size_t kMostBytes = std::size_t{16} << 20U;
-  const os::Fd source(open(file.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-  struct stat status{};
-  if (!source || fstat(source.get(), &status) != 0 || !S_ISREG(status.st_mode) ||
-      std::cmp_greater(status.st_size, kMostBytes))
-    return fs::create_symlink(file, place);
-  os::write_all(os::open_file(place, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR).get(),
-                os::read_all(source.get(), kMostBytes));
-}
 
 /// What is to stand in for host paths, each at the same path below `root`.
 class Shadow {
@@ -100,7 +59,8 @@ class Shadow {
         entries_.try_emplace(path, Entry{Entry::Kind::kLink, path});
     }
     for (const Link& link : policy_.links) {
-      const fs::path real = os::real_path(link.path).value_or(link.path);
+      const fs::path real =
+          os::real_path(link.path.parent_path() / link.target).value_or(link.path);
       entries_.try_emplace(
           link.path,
           Entry{Entry::Kind::kLink, entries_.contains(real) || !shows_host(access_of(policy_, real))
@@ -127,7 +87,7 @@ class Shadow {
  private:
   /// `depth` counts from the top of a cache that its tool keeps in order, and is zero above any.
   void add_content(const fs::path& folder, const Listing& listing, int depth) {
-    constexpr std::size_t kMostLinks = 300;
+    constexpr std::size_t kMostLinks = 2000;
     for (const auto& [name, type] : listing) {
       const fs::path child = folder / name;
       const Access access = access_of(rules_, child);
@@ -197,6 +157,10 @@ Environment build_shadow_home(const Policy& policy, Environment env, const fs::p
   if (access_of(policy, value_of(env, "TMPDIR")) != Access::kWritable)
     env["TMPDIR"] = scratch / "t";
   fs::create_directory(scratch / "t");
+  // Without one, some tools keep their locks and sockets at a fixed place in /tmp.
+  if (access_of(policy, value_of(env, "XDG_RUNTIME_DIR")) != Access::kWritable)
+    env["XDG_RUNTIME_DIR"] = scratch / "r";
+  os::check(mkdir((scratch / "r").c_str(), S_IRWXU), "create a runtime folder");
   if (const fs::path target = value_of(env, "CARGO_TARGET_DIR");
       target.is_absolute() && access_of(policy, target) != Access::kWritable)
     env["CARGO_TARGET_DIR"] = scratch / "target";

@@ -143,6 +143,21 @@ def build() -> None:
     row("Building and testing GoogleTest", ours, "no gate", bare, 1.02)
 
 
+def loopback() -> None:
+    program = f"{BUILD}/tests/loopback_load"
+    gate = f"verigate exec --sandbox landlock -- {program}"
+
+    def measure(work: str) -> list[float]:
+        turns = [[float(sh(f"{command} {work}", many(100))) for command in (gate, program)] for _ in range(9)]
+        return [statistics.median(times) for times in zip(*turns)]
+
+    ours, bare = measure("connect")
+    row("Under landlock, a connection", ours, "no gate", bare, None, "µs")
+    row("What that adds", ours - bare, "target", 200, 1, "µs")
+    ours, bare = measure("transfer")
+    row("Under landlock, 4 GiB over one connection", ours, "no gate", bare, 1.1)
+
+
 def memory() -> None:
     sh(NO_CACHE)
     row("Peak memory, large tree", peak(linux(), "verigate run"), "target", 100, 1, "MB")
@@ -176,7 +191,7 @@ def main() -> None:
     os.environ.clear()
     os.environ.update(HOME=str(WORK / "home"), PATH=":".join(map(str, [BUILD, *peers, "/usr/bin", "/bin"])), LANG="C.UTF-8")
     sh("git config --global user.name Bench; git config --global user.email bench@example.org")
-    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, output, build, memory, scale]
+    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, output, build, loopback, memory, scale]
     print("| Work | verigate | Against | Takes | Ratio | Target |\n|---|--:|---|--:|--:|---|")
     for measure in rows:
         if measure.__name__ in sys.argv[2:] or len(sys.argv) == 2:

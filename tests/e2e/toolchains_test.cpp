@@ -57,6 +57,45 @@ TEST_P(Toolchains, Jest) {
   exercise("sed -i 's/toEqual(.*/toMatchSnapshot();/' chunk.test.js");
 }
 
+TEST_P(Toolchains, Pnpm) {
+  ENTER_EXAMPLE("pnpm");
+  // With this, pnpm does not ask before it empties node_modules.
+  launch.env["CI"] = "true";
+  exercise("sed -i s/rsort/sort/ releases.js");
+  // Another worktree, which borrows the modules.
+  EXPECT_THAT(
+      sh("git worktree add -q ../linked HEAD~2; cd ../linked; ln -s ../project/node_modules .; "
+         "echo node_modules >> ../project/.git/info/exclude; verigate run --only version,test"),
+      exits(0));
+}
+
+TEST_P(Toolchains, Uv) {
+  ENTER_EXAMPLE("uv");
+  // It then builds the project again, in its cache.
+  EXPECT_THAT(sh("touch pyproject.toml; verigate run --sandbox landlock"),
+              exits(0, "Built greeter"));
+  exercise("sed -i 's/\\[0\\]/[1]/' names/src/names/__init__.py");
+}
+
+TEST_P(Toolchains, RealServersAndClientsNeedNoNamespace) {
+  for (const char* program : {"python3", "node", "go", "javac", "rustc"}) {
+    if (!has_program(program)) GTEST_SKIP() << "needs " << program;
+  }
+  // Built where the compilers' caches are warm.
+  launch.env["GOCACHE"] = BUILD_FOLDER "/examples/go-cache";
+  commit("cp " + quote(SOURCE_FOLDER) +
+         "/tests/data/servers/* .; go build -o build/go server.go; "
+         "javac -d build Server.java; rustc -o build/rust server.rs");
+  launch.env.erase("GOCACHE");
+  matrix(
+      "sandbox: landlock\nchecks: {python: python3 server.py, node: node server.js, go: build/go, "
+      "java: java -cp build Server, rust: build/rust}");
+  for (const std::string abi : {"2", "99"}) {
+    ok("VERIGATE_LANDLOCK_ABI=" + abi + " verigate run");
+    EXPECT_EQ(ok("grep -h '^tcp' .verigate/logs/*.log | uniq -c | xargs"), "5 tcp unix");
+  }
+}
+
 TEST_P(Toolchains, Rust) {
   ENTER_EXAMPLE("rust");
   exercise("sed -i 's/% 10 == 0/% 10 == 1/' src/lib.rs");

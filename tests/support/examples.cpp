@@ -14,6 +14,9 @@ const std::map<std::string, std::string> kPreparations = {
      "pytest --version"},
     {"vitest", "cp -a " BUILD_FOLDER "/examples/vitest/node_modules ."},
     {"jest", "cp -a " BUILD_FOLDER "/examples/jest/node_modules ."},
+    {"pnpm", "mkdir -p ~/.local/share/pnpm; cp -R " BUILD_FOLDER
+             "/examples/pnpm/store ~/.local/share/pnpm; pnpm install --offline --frozen-lockfile"},
+    {"uv", "uv sync --offline --locked"},
     {"rust", "cargo --version"},
     {"go", "go version"},
     {"maven",
@@ -27,7 +30,9 @@ void ExampleBench::SetUp() {
   Workbench::SetUp();
   if (IsSkipped()) return;
   const sandbox::Environment host = sandbox::current_environment();
-  launch.env["PATH"] = (bench.path() / "bin:").native() + sandbox::value_of(host, "PATH");
+  launch.env["PATH"] = (bench.path() / "bin:").native() + sandbox::value_of(host, "PATH") +
+                       ":" BUILD_FOLDER "/examples/uv/bin";
+  launch.env["PATH"].insert(0, BUILD_FOLDER "/examples/pnpm/tool/node_modules/.bin:");
   // Java takes the home from the account, and not from HOME.
   launch.env["MAVEN_OPTS"] = "-Duser.home=" + launch.env["HOME"];
   if (host.contains("RUSTUP_HOME")) launch.env["RUSTUP_HOME"] = host.at("RUSTUP_HOME");

@@ -1,0 +1,2 @@
+def first_name(name: str) -> str:
+    return name.split()[0]

@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "runner/check/hints/guesses.hpp"
+
+namespace verigate::runner::hints {
+namespace {
+
+constexpr const char* kGetNamespaces =
+    " needs the namespaces sandbox: 'verigate doctor' says how to get it here.";
+
+Hint without_loopback() {
+  return {
+      Denial::kNetwork,
+      std::string("on this host the landlock sandbox has no network, not even loopback, and before "
+                  "Linux 7.1 no unix sockets. Loopback") +
+          kGetNamespaces};
+}
+
+bool did(const FailedCommand& failed, sandbox::Violation::Kind kind) {
+  return std::ranges::count(failed.outcome.violations, kind, &sandbox::Violation::kind) > 0;
+}
+
+}  // namespace
+
+Guess no_sockets(const FailedCommand& failed) {
+  if (!failed.enforces(Guarantee::kNoNetwork) || failed.enforces(Guarantee::kPrivateLoopback))
+    return std::nullopt;
+  const bool refused = says(
+      failed,
+      R"((?i)(?:socket|listen|connect|bind|dial)[^\n]*(?:not permitted|\bEPERM\b)|socket\.py(?s:.*)not permitted)");
+  if (!failed.enforces(Guarantee::kLoopback))
+    return refused ? std::optional(without_loopback()) : std::nullopt;
+  if (refused || (did(failed, sandbox::Violation::Kind::kDatagram) &&
+                  says(failed, R"((?i:broken pipe)|\bEPIPE\b)")))
+    return Hint{Denial::kNetwork,
+                std::string("the landlock sandbox has TCP and unix streams, and cannot send "
+                            "datagrams. Any other kind of socket") +
+                    kGetNamespaces};
+  if (!says(failed, R"((?i:address (?:already )?in use)|\bEADDRINUSE\b)")) return std::nullopt;
+  return Hint{Denial::kNetwork,
+              "the landlock sandbox shares the host's ports, so another program may have this one. "
+              "Stop that program, or listen on port 0."};
+}
+
+Guess tried_a_socket(const FailedCommand& failed) {
+  return did(failed, sandbox::Violation::Kind::kIpSocket) ? std::optional(without_loopback())
+                                                          : std::nullopt;
+}
+
+Guess refused_host(const FailedCommand& failed) {
+  using Kind = sandbox::Violation::Kind;
+  for (const auto& [kind, subject] : failed.outcome.violations) {
+    const std::string start = "the proxy refused " + named(subject);
+    if (kind == Kind::kHostNotAllowed)
+      return Hint{Denial::kNetwork, start + ". List it under 'network: {allow: [...]}'."};
+    if (kind == Kind::kHostDenied)
+      return Hint{Denial::kNetwork, start + ", which 'network: {deny: [...]}' names."};
+    if (kind == Kind::kAddressBlocked)
+      return Hint{Denial::kNetwork, start +
+                                        ", whose address is not public. 'network: "
+                                        "{allow-private: [RANGE]}' admits a mirror."};
+  }
+  return std::nullopt;
+}
+
+Guess no_network(const FailedCommand& failed) {
+  if (!failed.enforces(Guarantee::kNoUnfilteredNetwork) ||
+      !says(failed,
+            "(?i)network is unreachable|failure in name resolution|(?:could not|couldn't|unable "
+            "to) resolve (?:host|proxy)|"
+            "name or service not known|UnknownHostException|dial (?:tcp|udp)|"
+            "connection refused|(?:couldn't|could not|failed to) connect to|"
+            R"(\b(?:EAI_AGAIN|ENETUNREACH|ENOTFOUND|ECONNREFUSED)\b)")) {
+    return std::nullopt;
+  }
+  if (!failed.enforces(Guarantee::kLoopback)) return without_loopback();
+  if (failed.policy.network == sandbox::Network::kFiltered)
+    return Hint{Denial::kNetwork,
+                "the only way out is the proxy in HTTPS_PROXY. Make the program use it."};
+  return Hint{
+      Denial::kNetwork,
+      "checks have no network, and reach only the servers that they start. Fetch dependencies in a "
+      "'setup' step ('verigate setup --force' refills a cache), "
+      "start servers in the check, or choose another 'profile'."};
+}
+
+}  // namespace verigate::runner::hints
