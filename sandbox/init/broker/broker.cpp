@@ -65,7 +65,8 @@ void Broker::attempt(const Waiter& waiter) try {
   if (call.number() == SYS_socket) return open(call);
   const Descriptor descriptor = {call.thread(), call.integer(0)};
   const ino_t inode = socket_at(descriptor);
-  if (inode == 0) return call.answer(errno);
+  if (inode == 0)
+    return leaves_strangers_to_landlock(call) ? call.let_through() : call.answer(errno);
   const auto data = data_of(call);
   if (!call.is_waiting()) return;
   if (!data) return call.answer(EINVAL);
@@ -102,6 +103,11 @@ void Broker::open(const Call& call) {
   sockets_.add(std::move(socket));
 }
 
+/// Such a Landlock also refuses to bind or connect a TCP socket that another thread swaps in.
+bool Broker::leaves_strangers_to_landlock(const Call& call) const {
+  return walls_.landlock_abi >= kAbiWithUnixSockets && call.number() != SYS_setsockopt;
+}
+
 /// For a socket of which we have no copy: it is connected, or Landlock confines its kind.
 void Broker::answer_for_stranger(const Call& call, ino_t inode, const std::string& address) const {
   const int number = call.number();
@@ -109,9 +115,7 @@ void Broker::answer_for_stranger(const Call& call, ino_t inode, const std::strin
   if (number == SYS_connect && sockets_.was_just_connected(inode)) return call.answer(0);
   if (number == SYS_setsockopt || (number == SYS_listen && sockets_.find(inode) != nullptr))
     return call.answer(0);
-  // Landlock then also refuses to bind or connect a TCP socket that is swapped in.
-  if (walls_.landlock_abi >= kAbiWithUnixSockets && !read_endpoint(address))
-    return call.let_through();
+  if (leaves_strangers_to_landlock(call) && !read_endpoint(address)) return call.let_through();
   call.answer(number == SYS_connect ? EISCONN : EINVAL);
 }
 

@@ -32,6 +32,7 @@ class Broker {
 
   void attempt(const Waiter& waiter);
   void open(const Call& call);
+  [[nodiscard]] bool leaves_strangers_to_landlock(const Call& call) const;
   void answer_for_stranger(const Call& call, ino_t inode, const std::string& address) const;
   int bind(Socket& socket, const std::string& address, const Call& call);
   int listen(Socket& socket, int backlog);
