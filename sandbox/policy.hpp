@@ -87,6 +87,8 @@ struct Policy {
   /// Lets the command build sandboxes of its own, at the price of more of the kernel in its reach.
   bool user_namespaces = false;
   Limits limits;
+  /// A folder that `paths` hides. Where throwaway changes must go to a disk, it is tried first.
+  std::filesystem::path layer_place;
 };
 
 }  // namespace verigate::sandbox

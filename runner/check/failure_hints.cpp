@@ -15,6 +15,8 @@
 #include "runner/base/relocation.hpp"
 #include "runner/check/hints/guesses.hpp"
 #include "runner/check/withheld.hpp"
+#include "runner/isolation/remedies.hpp"
+#include "sandbox/layer_store.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/path_rules.hpp"
 
@@ -133,6 +135,21 @@ Guess dropped_variable(const FailedCommand& failed) {
                                   " is not passed to checks. List it under 'pass-env'."};
 }
 
+Guess overlay_fault(const FailedCommand& failed) {
+  if (!failed.enforces(Guarantee::kNestedRules)) return std::nullopt;
+  if (says(failed, R"((?i:too large for defined data type)|\bEOVERFLOW\b)"))
+    return Hint{Denial::kFileWrite,
+                "an overlay cannot change a file of another user or group. Give it to your own "
+                "with chown, or list its cache under 'writable'."};
+  if (!says(failed, R"((?i:input/output error|cross-device link)|\b(?:EIO|EXDEV)\b)") ||
+      sandbox::memory_holds_layers() || sandbox::LayerStore::open(failed.policy))
+    return std::nullopt;
+  return Hint{Denial::kFileWrite,
+              std::string("on this host, checks cannot remove or rename folders in caches and "
+                          "git's state. ") +
+                  kNoRoomForLayers};
+}
+
 Guess renamed_folder(const FailedCommand& failed) {
   if (!says(failed, R"((?i:cross-device link)|\bEXDEV\b)")) return std::nullopt;
   if (!failed.enforces(Guarantee::kNestedRules)) {
@@ -140,7 +157,13 @@ Guess renamed_folder(const FailedCommand& failed) {
                 "before Linux 5.19, the landlock sandbox cannot move files between folders. "
                 "See 'verigate doctor' for the namespaces sandbox."};
   }
-  if (!failed.policy.view) return std::nullopt;
+  if (!failed.policy.view) {
+    // Moving a file from one mount to another fails in the same words, and names a private folder.
+    if (says(failed, "/tmp/")) return std::nullopt;
+    return Hint{Denial::kFileWrite,
+                "a check cannot rename a folder that was in a cache or in git's state before it, "
+                "nor move anything out of those. List the cache under 'writable'."};
+  }
   return Hint{Denial::kFileWrite,
               "an isolated workspace cannot rename a folder that was there before the run. "
               "Use 'workspace: in-place'."};
@@ -182,9 +205,10 @@ std::optional<Hint> hint_for(FailedCommand failed) {
   RE2::GlobalReplace(&failed.output, kPassed, "");
   // The surest signs come first.
   const std::vector confined = {
-      out_of_files,    left_in_the_worktree, missing_program,  refused_host,   no_sockets,
-      refused_write,   no_network,           no_privilege,     renamed_folder, hidden_file,
-      read_only_cache, nameless_user,        dropped_variable, tried_a_socket, empty_env_file};
+      out_of_files,  left_in_the_worktree, missing_program, refused_host,
+      no_sockets,    refused_write,        no_network,      no_privilege,
+      overlay_fault, renamed_folder,       hidden_file,     read_only_cache,
+      nameless_user, dropped_variable,     tried_a_socket,  empty_env_file};
   const std::vector unconfined = {out_of_files, left_in_the_worktree, missing_program,
                                   dropped_variable};
   for (const auto guess : failed.enforces(Guarantee::kPathRules) ? confined : unconfined) {
