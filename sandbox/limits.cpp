@@ -16,7 +16,8 @@ std::string name_of(Limit limit) {
 
 CgroupClaim::CgroupClaim() {
   const auto own = os::own_cgroup("memory");
-  if (!own || !own->unified) return;
+  // Unless a unit is delegated, systemd stops all of it once a process in it is killed for memory.
+  if (!own || !own->unified || !os::is_left_to_us(own->folder)) return;
   const std::string self = std::to_string(getpid());
   if (os::read_setting(own->folder + "/cgroup.procs") != self + "\n") return;
   const std::string leaf = own->folder + os::kCallerLeaf;

@@ -3,8 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <chrono>
-
 #include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/fd.hpp"
 
@@ -15,17 +13,8 @@ Cgroups::~Cgroups() {
 }
 
 std::string Cgroups::create(const std::string& controller) {
-  // Process ids repeat from one container to the next.
-  static const std::string kName =
-      "/verigate-" + std::to_string(getpid()) + "-" +
-      std::to_string(std::chrono::steady_clock::now().time_since_epoch().count()) + "/";
-  auto own = os::own_cgroup(controller);
-  if (!own) return "";
-  if (own->folder.ends_with(os::kCallerLeaf)) own->folder.resize(own->folder.rfind('/'));
-  if (own->unified && os::read_setting(own->folder + "/cgroup.subtree_control").find(controller) ==
-                          std::string::npos)
-    return "";
-  std::string folder = own->folder + kName;
+  std::string folder = os::name_child_cgroup(controller);
+  if (folder.empty()) return "";
   if (!folders_.contains(folder) && mkdir(folder.c_str(), S_IRWXU) != 0) return "";
   folders_.insert(folder);
   return folder;
@@ -34,15 +23,8 @@ std::string Cgroups::create(const std::string& controller) {
 void Cgroups::take_over(LimitPlan& limits) {
   if (!limits.try_cgroups) return;
   if (const std::string folder = limits.memory_bytes == 0 ? "" : create("memory");
-      !folder.empty()) {
-    const std::string bytes = std::to_string(limits.memory_bytes);
-    if (os::write_setting(folder + "memory.max", bytes) ||
-        os::write_setting(folder + "memory.limit_in_bytes", bytes)) {
-      limits.memory_bytes = 0;
-    }
-    // Otherwise the command would swap instead of meeting its limit.
-    if (!os::write_setting(folder + "memory.swap.max", "0"))
-      os::write_setting(folder + "memory.swappiness", "0");
+      !folder.empty() && os::limit_memory(folder, limits.memory_bytes)) {
+    limits.memory_bytes = 0;
   }
   // Init is one of them.
   if (const std::string folder = create("pids");

@@ -1,9 +1,11 @@
 #include "sandbox/os/cgroups.hpp"
 
 #include <fcntl.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <system_error>
 
@@ -42,6 +44,39 @@ std::optional<Cgroup> own_cgroup(const std::string& controller) {
     if (rest.starts_with(':')) unified_path = path;
   }
   return unified_path ? locate(*unified_path, controller, true) : std::nullopt;
+}
+
+bool is_left_to_us(const std::string& folder) {
+  for (std::string unit = folder; unit.find('/') != std::string::npos;
+       unit.resize(unit.rfind('/'))) {
+    if (!unit.ends_with(".service") && !unit.ends_with(".scope")) continue;
+    char mark = 0;
+    return getxattr(unit.c_str(), "user.delegate", &mark, 1) == 1 ||
+           getxattr(unit.c_str(), "trusted.delegate", &mark, 1) == 1;
+  }
+  return true;
+}
+
+std::string name_child_cgroup(const std::string& controller) {
+  // Process ids repeat from one container to the next.
+  static const std::string kName =
+      "/verigate-" + std::to_string(getpid()) + "-" +
+      std::to_string(std::chrono::steady_clock::now().time_since_epoch().count()) + "/";
+  auto own = own_cgroup(controller);
+  if (!own) return "";
+  if (own->folder.ends_with(kCallerLeaf)) own->folder.resize(own->folder.rfind('/'));
+  if (own->unified &&
+      read_setting(own->folder + "/cgroup.subtree_control").find(controller) == std::string::npos)
+    return "";
+  return own->folder + kName;
+}
+
+bool limit_memory(const std::string& folder, std::uint64_t bytes) {
+  // Otherwise the command would swap instead of meeting its limit.
+  if (!write_setting(folder + "memory.swap.max", "0"))
+    write_setting(folder + "memory.swappiness", "0");
+  return write_setting(folder + "memory.max", std::to_string(bytes)) ||
+         write_setting(folder + "memory.limit_in_bytes", std::to_string(bytes));
 }
 
 std::string read_setting(const std::string& path) {

@@ -18,6 +18,16 @@ struct Cgroup {
 /// This process's cgroup in the hierarchy that has `controller`, if that is mounted.
 std::optional<Cgroup> own_cgroup(const std::string& controller);
 
+/// Whether systemd leaves this cgroup to its processes, or does not manage it at all.
+bool is_left_to_us(const std::string& folder);
+
+/// The path, with a final slash, for a new cgroup of ours that has `controller`. Empty if no cgroup
+/// there would have it.
+std::string name_child_cgroup(const std::string& controller);
+
+/// For a folder named as above.
+bool limit_memory(const std::string& folder, std::uint64_t bytes);
+
 /// A small kernel file; empty if it cannot be read.
 std::string read_setting(const std::string& path);
 bool write_setting(const std::string& path, std::string_view value);
