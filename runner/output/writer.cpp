@@ -16,6 +16,7 @@
 
 #include <climits>
 
+#include "runner/base/failure.hpp"
 #include "runner/base/signals.hpp"
 
 namespace verigate::runner {
@@ -95,7 +96,15 @@ struct Writer::Queue {
 
 Writer::Writer() : queue_(std::make_shared<Queue>()) {
   // Detached, because a blocked write cannot be joined.
-  std::thread([queue = queue_] { queue->drain(); }).detach();
+  try {
+    std::thread([queue = queue_] { queue->drain(); }).detach();
+  } catch (const std::system_error& error) {
+    // The first thread of a run. The C library starts processes in the same way.
+    throw Failure(ExitCode::kNoIsolation,
+                  "the sandbox cannot be set up: start a thread: " + error.code().message(),
+                  "Raise the limit on processes or, in a container, update its engine: a seccomp "
+                  "profile must allow clone3 or refuse it with ENOSYS.");
+  }
 }
 
 Writer::~Writer() {

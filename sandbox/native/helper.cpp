@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -15,6 +17,23 @@
 #include "sandbox/os/spawn.hpp"
 
 namespace verigate::sandbox {
+namespace {
+
+/// A host that refused one of these would show it only once a command ran and could not be ended.
+/// So each is tried with arguments that give a known answer.
+void require_supervision() {
+  os::check(kill(getpid(), 0), "send a signal");
+  os::check(TEMP_FAILURE_RETRY(poll(nullptr, 0, 0)), "wait for events");
+  if (waitpid(getpid(), nullptr, WNOHANG) < 0 && errno != ECHILD)
+    os::throw_errno("wait for a process");
+  if (ioctl(-1, FIONCLEX) < 0 && errno != EBADF) os::throw_errno("use ioctl");
+  if (shutdown(-1, SHUT_WR) < 0 && errno != EBADF) os::throw_errno("shut a socket down");
+  if (msghdr nothing{}; recvmsg(-1, &nothing, 0) < 0 && errno != EBADF)
+    os::throw_errno("receive a message");
+}
+
+}  // namespace
+
 std::string attempt_unconfined(const std::string& action, const std::string& target,
                                const Environment& env) {
   const os::Fd nothing = os::open_file("/dev/null", O_RDWR);
@@ -28,6 +47,7 @@ std::string attempt_unconfined(const std::string& action, const std::string& tar
 }
 
 Helper::Helper(const os::Fd& image) {
+  require_supervision();
   const os::Fd nothing = os::open_file("/dev/null", O_RDWR);
   std::array<int, 2> ends{};
   os::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "create a socket");
