@@ -1,8 +1,10 @@
 #include "sandbox/host.hpp"
 
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "sandbox/layer_store.hpp"
 #include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/temporary_folder.hpp"
 
@@ -14,33 +16,45 @@ std::optional<std::string> fault_of(const Backend& backend, const Policy& policy
   return trial.succeeded() ? std::nullopt : std::optional(trial.detail);
 }
 
-bool mounts_overlays(const Backend& backend) {
+bool mounts_overlays() {
   try {
-    const os::TemporaryFolder scratch({"/tmp", "/var/tmp"});
-    const View view = {View::Kind::kOverlay, scratch.path() / "lower", scratch.path() / "upper",
-                       scratch.path() / "work"};
-    for (const auto& folder : {view.path, view.files, view.work})
-      std::filesystem::create_directory(folder);
-    return !fault_of(backend, {.view = view});
+    const os::TemporaryFolder scratch({"/tmp", "/var/tmp", "/dev/shm"});
+    return inspect_overlays(scratch.path(), "") != Overlays::kNone;
   } catch (const std::system_error&) {
     return false;
   }
 }
 
+/// Takes the steps that a run with a memory limit takes.
+bool limits_memory_by_cgroup() {
+  constexpr std::uint64_t kAnyLimit = 1U << 30U;
+  const CgroupClaim claim;
+  const std::string folder = os::name_child_cgroup("memory");
+  if (folder.empty() || mkdir(folder.c_str(), S_IRWXU) != 0) return false;
+  const bool holds = os::limit_memory(folder, kAnyLimit);
+  rmdir(folder.c_str());
+  return holds;
+}
+
 }  // namespace
+
+Overlays inspect_overlays(const std::filesystem::path& folder,
+                          const std::filesystem::path& layer_place) {
+  // With no overlay the folder is read-only, and the mount point in it cannot be made.
+  const Policy policy = {
+      .paths = {{folder, Access::kThrowaway}, {folder / ".verigate-trial", Access::kPrivate}},
+      .layer_place = layer_place};
+  if (fault_of(*make_namespaces_backend(0), policy)) return Overlays::kNone;
+  return memory_holds_layers() || LayerStore::open(policy) ? Overlays::kWhole : Overlays::kPartial;
+}
 
 HostSupport inspect_host(unsigned abi) {
   utsname system{};
   uname(&system);
-  const auto cgroup = os::own_cgroup("memory");
-  HostSupport host = {
-      .kernel = std::string(system.release) + " " + system.machine,
-      .landlock_abi = abi,
-      .overlays = mounts_overlays(*make_namespaces_backend(abi)),
-      .cgroups = cgroup && access(cgroup->folder.c_str(), W_OK) == 0 &&
-                 (!cgroup->unified ||
-                  os::read_setting(cgroup->folder + "/cgroup.controllers").find("memory") !=
-                      std::string::npos)};
+  HostSupport host = {.kernel = std::string(system.release) + " " + system.machine,
+                      .landlock_abi = abi,
+                      .overlays = mounts_overlays(),
+                      .cgroups = limits_memory_by_cgroup()};
   for (const BackendKind& kind : backends()) {
     if (kind.name == kNoSandbox) continue;
     const auto& fault = host.trials.emplace_back(&kind, fault_of(*kind.make(abi), {})).second;

@@ -23,6 +23,16 @@ struct HostSupport {
 /// `abi` is at most landlock_abi().
 HostSupport inspect_host(unsigned abi = landlock_abi());
 
+enum class Overlays : std::uint8_t {
+  kNone,
+  kPartial,  ///< Folders in a throwaway one cannot be removed or renamed.
+  kWhole
+};
+
+/// What a throwaway view of `folder` comes to. `layer_place` is as in a Policy.
+Overlays inspect_overlays(const std::filesystem::path& folder,
+                          const std::filesystem::path& layer_place);
+
 /// What usually keeps namespaces from working.
 enum class Restriction : std::uint8_t {
   kAppArmor,

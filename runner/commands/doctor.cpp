@@ -9,6 +9,8 @@
 #include "runner/isolation/remedies.hpp"
 #include "runner/reuse/steps.hpp"
 #include "runner/store/keys.hpp"
+#include "runner/store/state.hpp"
+#include "sandbox/os/temporary_folder.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -47,7 +49,34 @@ Finding examine_backend(const sandbox::HostSupport& host, const std::string& dem
           "Apply a remedy above, or pass --sandbox none.", ExitCode::kNoIsolation};
 }
 
-std::vector<Finding> examine_host(matrix::Backend demand, const Environment& env) {
+/// A run would create the state folder, on the filesystem of the nearest folder that exists.
+fs::path nearest_to_state(const Environment& env) {
+  fs::path folder = state_folder(env).value_or("");
+  while (folder.has_relative_path() && access(folder.c_str(), F_OK) != 0)
+    folder = folder.parent_path();
+  return folder;
+}
+
+/// Tried on the repository's git folder if there is one, since that may lie on overlays itself.
+Finding examine_overlays(const sandbox::HostSupport& host, const std::optional<Project>& project,
+                         const Environment& env) {
+  using sandbox::Overlays;
+  if (host.namespaces_fault) return {.text = "not available without namespaces"};
+  const os::TemporaryFolder scratch({"/tmp", "/var/tmp", "/dev/shm"});
+  const auto repository = project ? project->workspace.repository : std::nullopt;
+  const Overlays overlays = sandbox::inspect_overlays(
+      repository ? repository->git_dir : scratch.path(), nearest_to_state(env));
+  if (overlays == Overlays::kWhole) return {.text = "work"};
+  if (overlays == Overlays::kNone)
+    return {.text =
+                "not available: git's state is read-only, and so is what caches hold, but for "
+                "Go's and ccache's, which start empty"};
+  return {.text = "work in part: checks cannot remove or rename folders in caches and git's state",
+          .remedy = kNoRoomForLayers};
+}
+
+std::vector<Finding> examine_host(const std::optional<Project>& project, const Environment& env) {
+  const matrix::Backend demand = project ? project->matrix.sandbox : matrix::Backend::kAuto;
   const sandbox::HostSupport host = sandbox::inspect_host(usable_landlock_abi(env));
   std::vector<Finding> findings = {{"kernel", "Linux " + host.kernel}};
   for (const auto& [kind, fault] : host.trials) {
@@ -56,7 +85,7 @@ std::vector<Finding> examine_host(matrix::Backend demand, const Environment& env
         kind->remedy.empty() ? remedy_for(sandbox::find_restriction()) : kind->remedy;
     findings.push_back({std::string(kind->name), status, fault ? remedy : ""});
   }
-  findings.push_back({"overlays", host.overlays ? "work" : "not available: caches start cold"});
+  findings.push_back(finding("overlays", [&] { return examine_overlays(host, project, env); }));
   findings.push_back(
       {"cgroups", host.cgroups ? "delegated" : "not delegated: a watchdog enforces limits"});
   findings.push_back(examine_backend(host, std::string(name_of(demand))));
@@ -131,8 +160,7 @@ std::vector<Finding> examine(const Selection& selection, const std::optional<fs:
                     receipts::count_of(project->matrix.checks.size(), "check") + ", profile " +
                     std::string(name_of(project->matrix.profile))};
   });
-  std::vector<Finding> findings =
-      examine_host(project ? project->matrix.sandbox : matrix::Backend::kAuto, env);
+  std::vector<Finding> findings = examine_host(project, env);
   findings.push_back(finding("repository", [&]() -> Finding {
     const Workspace workspace = project ? project->workspace : find_site(selection, env).workspace;
     // Outside a project the folder could be a whole home, which is not worth hashing.

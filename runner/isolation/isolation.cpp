@@ -55,7 +55,7 @@ Isolation::Isolation(const Project& project, const Baseline& baseline,
                 : std::nullopt),
       policies_(project, baseline, key_file, env) {
   const sandbox::Policy usual = policies_.policy();
-  sandbox::Policy trial = usual;
+  sandbox::Policy trial = with_layer_place(usual);
   for (const matrix::Check* check : checks) {
     refuse_unreachable_limit(*check);
     upstream_of(check->network, env);  // Refuses an unusable proxy before any check runs.
@@ -82,7 +82,14 @@ Isolation::Isolation(const Project& project, const Baseline& baseline,
 }
 
 CheckSandbox Isolation::sandbox_for(const matrix::Check& check, const Snapshot& files) const {
-  return {*backend_, policies_.policy_for(check, files), is_read_only(check, project_.matrix)};
+  return {*backend_, with_layer_place(policies_.policy_for(check, files)),
+          is_read_only(check, project_.matrix)};
+}
+
+/// No setting opens the state folder to a check.
+sandbox::Policy Isolation::with_layer_place(sandbox::Policy policy) const {
+  policy.layer_place = project_.workspace.state.value_or("");
+  return policy;
 }
 
 Guard Isolation::make_guard(Progress progress) const {
@@ -139,7 +146,9 @@ void Isolation::refuse_obstacles(const std::vector<const matrix::Check*>& checks
 /// Uses an overlay if one can be mounted here, which only trying tells.
 void Isolation::prepare_view(Console& console) {
   policies_.set_view(view_->view());
-  if (view_->suits_overlay() && backend_->rehearse(policies_.policy()).succeeded()) return;
+  const sandbox::Policy policy = with_layer_place(policies_.policy());
+  if (view_->suits_overlay(sandbox::KnownIds(policy)) && backend_->rehearse(policy).succeeded())
+    return;
   console.print(
       "An overlay cannot serve here, so the checks get a private copy of the workspace.\n");
   view_->become_copy(policies_.protected_paths(), console.progress());

@@ -48,6 +48,7 @@ class Isolation {
   void describe(receipts::RunRecord& record, const Environment& env) const;
 
  private:
+  [[nodiscard]] sandbox::Policy with_layer_place(sandbox::Policy policy) const;
   void refuse_obstacles(const std::vector<const matrix::Check*>& checks, Console& console) const;
   void prepare_view(Console& console);
 

@@ -12,6 +12,7 @@
 #include "runner/base/files.hpp"
 #include "runner/base/signals.hpp"
 #include "runner/store/state.hpp"
+#include "sandbox/layer_store.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -30,6 +31,26 @@ void copy_folder_mode(int from, int to, const std::string& folder) {
 bool is_out_of_reach(const std::system_error& error) {
   return error.code() == std::errc::permission_denied ||
          error.code() == std::errc::no_such_file_or_directory;
+}
+
+/// Of an ignored folder, only the top is looked at.
+bool has_foreign_files(const fs::path& root, const Baseline& baseline,
+                       const sandbox::KnownIds& ids) {
+  const Snapshot& snapshot = baseline.snapshot;
+  const auto is_foreign_file = [&](const File& file) { return !ids.has(file.owner, file.group); };
+  const auto is_foreign_folder = [&](const Listed& folder) {
+    const auto status =
+        folder.path.empty() ? std::nullopt : status_at(baseline.root.get(), folder.path);
+    return status && !ids.has(status->st_uid, status->st_gid);
+  };
+  const auto leads_to_foreign = [&](const std::string& path) {
+    constexpr std::size_t kEntries = 50;
+    return sandbox::has_foreign_files(root / path, ids, kEntries);
+  };
+  return std::ranges::any_of(snapshot.files, is_foreign_file) ||
+         std::ranges::any_of(snapshot.listed, is_foreign_folder) ||
+         std::ranges::any_of(snapshot.ignored_files, leads_to_foreign) ||
+         std::ranges::any_of(snapshot.ignored_folders, leads_to_foreign);
 }
 
 }  // namespace
@@ -57,13 +78,9 @@ IsolatedView::~IsolatedView() {
   }
 }
 
-bool IsolatedView::suits_overlay() const {
-  if (workspace_.relative(path_)) return false;
-  const uid_t user = geteuid();
-  const gid_t group = getegid();
-  return user == 0 || std::ranges::all_of(baseline_.snapshot.files, [&](const File& file) {
-           return file.owner == user && file.group == group;
-         });
+bool IsolatedView::suits_overlay(const sandbox::KnownIds& ids) const {
+  return !workspace_.relative(path_) && sandbox::holds_layers(path_ / "work") &&
+         (ids.are_all() || !has_foreign_files(workspace_.root, baseline_, ids));
 }
 
 void IsolatedView::become_copy(const std::set<std::string>& left_out, const Progress& progress) {

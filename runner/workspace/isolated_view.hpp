@@ -4,6 +4,7 @@
 #include <string>
 
 #include "runner/fingerprint/baseline.hpp"
+#include "sandbox/foreign_files.hpp"
 #include "sandbox/policy.hpp"
 
 namespace verigate::runner {
@@ -17,9 +18,8 @@ class IsolatedView {
   IsolatedView& operator=(const IsolatedView&) = delete;
   ~IsolatedView();
 
-  /// Whether an overlay could take writes to every covered file. It must copy a file's owner along
-  /// with the file, and an ordinary user's sandbox knows one user and one group.
-  [[nodiscard]] bool suits_overlay() const;
+  /// Whether an overlay could take every write, in a sandbox that knows these users and groups.
+  [[nodiscard]] bool suits_overlay(const sandbox::KnownIds& ids) const;
 
   /// Turns it into a full copy, ignored files included, less the paths in `left_out`.
   void become_copy(const std::set<std::string>& left_out, const Progress& progress);

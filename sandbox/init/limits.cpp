@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sandbox/init/layers.hpp"
 #include "sandbox/init/steps.hpp"
 #include "sandbox/os/cgroups.hpp"
 
@@ -33,20 +34,21 @@ std::uint64_t resident_bytes(const Process& process) {
   return process.resident_pages * static_cast<std::uint64_t>(getpagesize());
 }
 
-/// All private folders and throwaway layers share the tmpfs that also serves /dev.
+/// All private folders, and the throwaway layers in memory, share the tmpfs that also serves /dev.
 std::uint64_t scratch_bytes(const LaunchPlan& plan) {
   struct statvfs scratch{};
   if (!plan.foundation.namespaced() || statvfs("/dev", &scratch) != 0) return 0;
   return (scratch.f_blocks - scratch.f_bfree) * scratch.f_frsize;
 }
 
-bool exceeds_memory(const std::vector<Process>& processes, const LaunchPlan& plan) {
+bool exceeds_memory(const std::vector<Process>& processes, std::uint64_t on_disk,
+                    const LaunchPlan& plan) {
   const std::uint64_t scratch = scratch_bytes(plan);
-  std::uint64_t rough = scratch;
+  std::uint64_t rough = scratch + on_disk;
   for (const Process& process : processes) rough += resident_bytes(process);
   if (rough <= plan.foundation.limits.memory_bytes) return false;
   // That sum counts a shared page once for each sharer. The exact one is dearer.
-  std::uint64_t total = 0;
+  std::uint64_t total = on_disk;
   std::uint64_t mapped_scratch = 0;
   for (const Process& process : processes) {
     const std::string folder = "/proc/" + std::to_string(process.pid);
@@ -67,7 +69,8 @@ std::optional<Limit> find_exceeded_limit(const LaunchPlan& plan) {
   const LimitPlan& limits = plan.foundation.limits;
   // Asked first, so that no process is counted both as reaped and as alive.
   rusage reaped{};
-  getrusage(RUSAGE_CHILDREN, &reaped);
+  if (getrusage(RUSAGE_CHILDREN, &reaped) != 0 && limits.cpu_milliseconds != 0)
+    os::throw_errno("measure processor time");
   const std::vector<Process> processes = descendants();
   std::uint64_t threads = 0;
   std::uint64_t ticks = 0;
@@ -81,7 +84,10 @@ std::optional<Limit> find_exceeded_limit(const LaunchPlan& plan) {
   const std::uint64_t peak = static_cast<std::uint64_t>(reaped.ru_maxrss) * kKibibyte;
   if (limits.processes != 0 && threads > limits.processes) return Limit::kProcesses;
   if (limits.cpu_milliseconds != 0 && cpu > limits.cpu_milliseconds) return Limit::kCpu;
-  if (limits.memory_bytes != 0 && (peak > limits.memory_bytes || exceeds_memory(processes, plan)))
+  const std::uint64_t on_disk = limits.layer_bytes == 0 ? 0 : bytes_in_disk_layers();
+  if (on_disk > limits.layer_bytes) return Limit::kMemory;
+  if (limits.memory_bytes != 0 &&
+      (peak > limits.memory_bytes || exceeds_memory(processes, on_disk, plan)))
     return Limit::kMemory;
   return std::nullopt;
 }

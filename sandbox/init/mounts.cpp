@@ -15,6 +15,7 @@
 #include <stdexcept>
 
 #include "sandbox/cache_names.hpp"
+#include "sandbox/init/layers.hpp"
 #include "sandbox/init/steps.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -55,12 +56,12 @@ os::Fd mount_point(const std::string& path, bool folder) {
   const std::vector<std::string> names = os::split(path, '/');
   os::Fd current = find(kNew, "");
   for (const std::string& name : names) {
-    if (folder || &name != &names.back()) {
-      mkdirat(current.get(), name.c_str(), kFolderMode);
-    } else {
-      mknodat(current.get(), name.c_str(), S_IFREG, 0);
-    }
+    const int made = folder || &name != &names.back()
+                         ? mkdirat(current.get(), name.c_str(), kFolderMode)
+                         : mknodat(current.get(), name.c_str(), S_IFREG, 0);
+    const int cause = errno;
     current = os::open_exact(current.get(), name);
+    if (made != 0 && cause != EEXIST) errno = cause;
     if (!current) os::throw_errno("create a mount point for " + path);
   }
   return current;
@@ -132,11 +133,21 @@ int mount_overlay(const os::Fd& lower, const os::Fd& upper, const os::Fd& work,
                        ",upperdir=" + upper.proc_path() + ",workdir=" + work.proc_path());
 }
 
+bool mount_throwaway(const MountStep& step, const os::Fd& lower) {
+  const auto mount_with = [&](const Layer& layer) {
+    copy_ahead(lower, layer.upper, step.copies);
+    return mount_overlay(lower, layer.upper, layer.work, step.target) == 0;
+  };
+  const mode_t mode = status_of(lower).st_mode & ALLPERMS;
+  const auto on_disk = step.work.empty() ? std::nullopt : layer_on_disk(kOld + step.work, mode);
+  return (on_disk && mount_with(*on_disk)) ||
+         mount_with({scratch_folder(mode), scratch_folder(S_IRWXU)});
+}
+
 void show_throwaway(const MountStep& step, NewRoot& root) {
   const os::Fd lower = find(kOld, step.source, step.optional);
   if (!lower) return;
-  const os::Fd upper = scratch_folder(status_of(lower).st_mode & ALLPERMS);
-  if (is_folder(lower) && mount_overlay(lower, upper, scratch_folder(S_IRWXU), step.target) == 0) {
+  if (is_folder(lower) && mount_throwaway(step, lower)) {
     root.disposable.insert(status_of(find(kNew, step.target)).st_dev);
     return;
   }

@@ -1,3 +1,10 @@
+#include <linux/landlock.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <thread>
 
 #include "sandbox/backend.hpp"
 #include "sandbox/native/host_names.hpp"
@@ -6,14 +13,36 @@
 #include "sandbox/native/mount_plan.hpp"
 #include "sandbox/native/seccomp_filter.hpp"
 #include "sandbox/native/supervisor.hpp"
+#include "sandbox/native/throwaways.hpp"
 
 namespace verigate::sandbox {
 namespace {
 
+/// A host may tell Landlock's version and still refuse its other calls. With no ruleset, those
+/// that it allows give EBADF.
+bool can_apply_landlock() {
+  if (syscall(SYS_landlock_add_rule, -1, LANDLOCK_RULE_PATH_BENEATH, nullptr, 0) == 0 ||
+      errno != EBADF)
+    return false;
+  bool can = true;
+  try {
+    // The call needs no_new_privs, which cannot be undone but ends with the thread.
+    std::thread([&] {
+      can = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+            syscall(SYS_landlock_restrict_self, -1, 0) != 0 && errno == EBADF;
+    }).join();
+  } catch (const std::system_error&) {
+    return true;  // The set-up will tell.
+  }
+  return can;
+}
+
 init::Foundation foundation_for(const Policy& policy) {
   const IdMaps ids = plan_id_maps(policy);
+  init::LimitPlan limits = plan_limits(policy.limits);
+  limits.layer_bytes = limits.memory_bytes;
   return {.method = init::Method::kNamespaces,
-          .limits = plan_limits(policy.limits),
+          .limits = limits,
           .host_network = policy.network == Network::kHost,
           .uid_map = ids.users,
           .gid_map = ids.groups,
@@ -24,7 +53,8 @@ init::Foundation foundation_for(const Policy& policy) {
 class NamespacesBackend final : public Backend {
  public:
   // ABI 1 refuses every rename between folders, which breaks builds: too dear for a second layer.
-  explicit NamespacesBackend(unsigned abi) : landlock_abi_(abi >= 2 ? abi : 0) {}
+  explicit NamespacesBackend(unsigned abi)
+      : landlock_abi_(abi >= 2 && can_apply_landlock() ? abi : 0) {}
 
   [[nodiscard]] std::string_view name() const override { return "namespaces"; }
 
@@ -47,7 +77,9 @@ class NamespacesBackend final : public Backend {
 
   [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
                             const Observer& observer) const override {
-    return supervise(helpers_, [&] { return plan(policy); }, policy, command, observer);
+    const auto store = throwaways_.take_store(policy);
+    return supervise(
+        helpers_, [&] { return plan(policy, store.get()); }, policy, command, observer);
   }
 
   void expect(const Policy& policy, std::size_t runs) const override {
@@ -59,7 +91,10 @@ class NamespacesBackend final : public Backend {
   }
 
   [[nodiscard]] Outcome rehearse(const Policy& policy) const override {
-    return build_ahead(helpers_, [&] { return plan(policy); });
+    auto store = throwaways_.take_store(policy);
+    Outcome outcome = build_ahead(helpers_, [&] { return plan(policy, store.get()); });
+    throwaways_.keep_store(std::move(store));
+    return outcome;
   }
 
  private:
@@ -68,7 +103,7 @@ class NamespacesBackend final : public Backend {
     return policy.user_namespaces ? 0 : landlock_abi_;
   }
 
-  [[nodiscard]] init::LaunchPlan plan(Policy policy) const {
+  [[nodiscard]] init::LaunchPlan plan(Policy policy, const LayerStore* store) const {
     if (policy.network != Network::kHost && landlock_abi_for(policy) < init::kAbiWithUnixSockets) {
       for (const auto& socket : host_sockets()) policy.paths.push_back({socket, Access::kHidden});
     }
@@ -81,6 +116,7 @@ class NamespacesBackend final : public Backend {
                   .seccomp_program = policy.user_namespaces
                                          ? build_seccomp_program({.user_namespaces = true})
                                          : usual_filter_}};
+    throwaways_.complete(result.walls.mounts, policy, store);
     for (const auto* steps : {&result.foundation.mounts, &result.walls.mounts}) {
       for (const init::MountStep& step : *steps) {
         if (step.writable) result.walls.landlock_writable.push_back(step.target);
@@ -92,6 +128,7 @@ class NamespacesBackend final : public Backend {
   std::uint64_t landlock_abi_;
   mutable std::once_flag filter_built_;
   mutable std::string usual_filter_;
+  mutable Throwaways throwaways_;
   mutable HelperPool helpers_;
 };
 
