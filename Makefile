@@ -16,7 +16,7 @@ cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(3)_tests
 $(CTEST) --test-dir $(BUILD)/$(1) --label-regex $(3) --exclude-regex InstalledPackage
 endef
 
-.PHONY: all demo test test-integration sanitize bench fuzz package unit-test build-tests configure-tests
+.PHONY: all demo test test-integration test-hosts sanitize bench fuzz package unit-test build-tests configure-tests
 .PHONY: verify format check-format lint cross clean
 .NOTPARALLEL:
 
@@ -47,6 +47,13 @@ test-integration: build-tests package
 	$(call setup,clients)
 	$(if $(filter no,$(SETUP)),,ci/fetch-clients.sh $(BUILD))
 	$(CTEST) --label-regex integration
+
+# On real kernels and in real containers, under emulation. HOSTS names some of tests/hosts/hosts/,
+# TESTS is a gtest filter, and GUEST is where the guest is cached.
+test-hosts: configure-tests package
+	$(call setup,hosts)
+	$(COMPILE) --target e2e_tests
+	tests/hosts/run.sh $(BUILD) $(HOSTS)
 
 # ROWS names some of: small fingerprint large clean output build loopback memory scale. lefthook's
 # install script would put its hooks in this repository.

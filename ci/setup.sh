@@ -19,6 +19,7 @@ packages_of() {
       "$(unless javac default-jdk-headless)" ;;
     package) echo dpkg-dev file patchelf ;;
     clients) echo debootstrap groff-base pre-commit python3-junitparser rsync zsh ;;
+    hosts) echo debian-archive-keyring e2fsprogs mmdebstrap patchelf qemu-system-x86 ;;
     bench) echo hyperfine linux-source pre-commit time xz-utils "$(unless npm npm)" ;;
     fuzz) echo clang-19 libclang-rt-19-dev ;;
     cross) echo g++-aarch64-linux-gnu ;;

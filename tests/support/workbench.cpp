@@ -24,6 +24,22 @@ constexpr const char* kSetUp = R"(
   git add -A
   git commit -qm first)";
 
+/// VERIGATE_TEST_PROGRAMS names a folder, open to every user, that stands for the build folder.
+void provide_programs(const fs::path& bin) {
+  const fs::path installed =
+      sandbox::value_of(sandbox::current_environment(), "VERIGATE_TEST_PROGRAMS");
+  fs::create_directory(bin);
+  for (const fs::path& program : {fs::path(VERIGATE_PROGRAM), fs::path(ATTEMPT_PROGRAM),
+                                  fs::path(ATTEMPT_PROGRAM).replace_filename("without")}) {
+    if (installed.empty()) {
+      // Copied, because another user may not be able to reach the build folder.
+      fs::copy(program, bin);
+    } else {
+      fs::create_symlink(installed / program.filename(), bin / program.filename());
+    }
+  }
+}
+
 }  // namespace
 
 ::testing::Matcher<Ran> exits(int status, const std::string& text) {
@@ -34,11 +50,7 @@ constexpr const char* kSetUp = R"(
 void Workbench::SetUp() {
   if (GetParam() == User::kRoot && geteuid() != 0) GTEST_SKIP() << "needs root";
   const fs::path bin = bench.path() / "bin";
-  // Copied, because another user may not be able to reach the build folder.
-  fs::create_directory(bin);
-  fs::copy(VERIGATE_PROGRAM, bin);
-  fs::copy(ATTEMPT_PROGRAM, bin);
-  fs::copy(fs::path(ATTEMPT_PROGRAM).replace_filename("without"), bin);
+  provide_programs(bin);
   launch = {.cwd = bench.path(),
             .env = {{"PATH", bin.native() + ":/usr/local/bin:/usr/bin:/bin"},
                     {"HOME", bench.path() / "home"},
@@ -47,11 +59,12 @@ void Workbench::SetUp() {
                     {"GIT_CONFIG_NOSYSTEM", "1"}}};
   if (GetParam() == User::kOrdinary && geteuid() == 0) {
     const std::string id = std::to_string(kOtherUser);
-    ok("chmod 755 bin bin/*; chown -R " + id + ":" + id + " .");
+    ok("chmod -R a+rX bin; chown -hR " + id + ":" + id + " .");
     launch.user = kOtherUser;
   }
   ok(kSetUp);
   launch.cwd = repo;
+  if (!needs_namespaces()) return;
   const Ran trial = sh("unshare -Urnmpf --mount-proc true");
   if (trial.status == 0) return;
   if (sandbox::value_of(sandbox::current_environment(), "VERIGATE_TEST_ALLOW_SKIP") == "1")

@@ -28,6 +28,8 @@ inline constexpr uid_t kOtherUser = 65534;
 class Workbench : public ::testing::TestWithParam<User> {
  protected:
   void SetUp() override;
+  /// A suite that says no also runs on a host that forbids them, such as a default container.
+  [[nodiscard]] virtual bool needs_namespaces() const { return true; }
 
   [[nodiscard]] Ran sh(const std::string& script) const { return shell(script, launch); }
   /// For a script that must succeed. Gives its output, less the last newline.

@@ -1,0 +1,24 @@
+#!/bin/sh
+# Boots a guest with no network, and returns when it is off or has had its time:
+#   boot.sh KERNEL INIT DISK LAB LOG SECONDS
+# DISK is the root, with any QEMU drive options. LAB is a folder, which the guest sees at /lab and whose
+# `job` it runs. What that prints goes to LOG.log, and the kernel's console to LOG.console.
+set -eu
+kernel=$1 init=$2 disk=$3 lab=$4 log=$5 seconds=$6
+case $init in
+  systemd) start='systemd.unit=lab.target systemd.show_status=0' ;;
+  plain) start='init=/usr/local/sbin/lab-init' ;;
+  *) echo "test-hosts: there is no init '$init'" >&2 && exit 2 ;;
+esac
+trap 'rm -f "$lab.img"' EXIT
+rm -f "$lab.img" "$log.log" "$log.console"
+mkfs.ext4 -q -O ^has_journal -d "$lab" "$lab.img" "$(($(du -sm "$lab" | cut -f1) + 64))M" >/dev/null
+# Two namespaces of one controller keep their names; two controllers would race for theirs.
+# With addresses that stay the same, the emulator need not translate each program again.
+timeout --foreground "$seconds" qemu-system-x86_64 -accel tcg -smp 2 -m 2G -nodefaults -nic none \
+  -display none -no-reboot -kernel "$kernel" \
+  -append "root=/dev/nvme0n1 rw console=ttyS0 quiet panic=-1 oops=panic mitigations=off norandmaps $start" \
+  -device nvme,id=disks,serial=lab \
+  -drive "file=$disk,format=raw,if=none,id=root,cache=unsafe" -device nvme-ns,drive=root,nsid=1 \
+  -drive "file=$lab.img,format=raw,if=none,id=lab,snapshot=on" -device nvme-ns,drive=lab,nsid=2 \
+  -serial "file:$log.console" -serial "file:$log.log" </dev/null

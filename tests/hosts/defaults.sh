@@ -1,0 +1,30 @@
+# What a file in hosts/ may set. It is read both outside the guest and in it.
+# shellcheck shell=bash disable=SC2034
+
+kernel=6.1   # One that guest.sh names.
+init=systemd # Or `plain`, which boots faster.
+
+# What doctor must say: the backend; whole, partial or none; and delegated or watchdog.
+backend=namespaces overlays=whole cgroups=watchdog
+
+# The gtest filter, and parts to make it of.
+anywhere='As/ThisHost.*'
+with_landlock='As/Landlock.NoNetworkAndNoHostSockets/*:As/Landlock.WritesStay*:As/Landlock.Credentials*'
+with_namespaces='As/Isolation.EveryNamespaceIsFresh/*:As/Isolation.TheHostsListeners*'
+with_namespaces+=':As/Isolation.SocketsInVisible*:As/Isolation.TheHostIsReadOnly/*'
+with_namespaces+=':As/Isolation.NoPrivilegeIsLeft/*:As/Modes.ReadOnlyMakes*'
+with_namespaces+=':As/Supervision.NoDescendantOutlivesItsCheck/*:As/Limits.ProcessesAreCounted*'
+with_overlays='As/Overlays.*:As/ForeignFiles.*:As/Modes.IsolatedUsesAnOverlay/*:As/GitState.GitWorksInside*'
+tests=$anywhere
+
+# Where the tests find verigate, attempt and without.
+programs=/lab/bin
+
+# Outside: adds files to the folder $2, which the guest sees at /lab, from the build in $1.
+provide() { :; }
+
+# In the guest, as root: runs a command on the host that is under test.
+enter() { "$@"; }
+
+# The Dockerfile's base, with the packages of its last stage. Docker and podman both have it.
+image=debian:12-slim

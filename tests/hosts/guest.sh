@@ -1,0 +1,110 @@
+#!/usr/bin/env bash
+# Builds the lab's kernels and disk in the folder $1, unless they are there and up to date.
+# Nothing of the program is in them. MIRROR and SECURITY_MIRROR replace this host's Debian sources.
+set -euo pipefail
+here=$(dirname "$(realpath "$0")")
+cache=$(realpath -m "$1")
+work=$cache/work
+
+suite=bookworm
+packages=git,make,kmod,mount,iproute2,procps,bubblewrap,systemd-sysv,udev,dbus,dbus-user-session
+packages+=,libpam-systemd,apparmor,docker.io,podman,crun,iptables
+# Name, suite and package. The cloud kernels boot from NVMe with no initrd.
+kernels=('5.10 bullseye linux-image-cloud-amd64'
+  '6.1 bookworm linux-image-cloud-amd64'
+  '6.12 bookworm linux-image-6.12-cloud-amd64')
+
+fail() { echo "test-hosts: $*" >&2 && exit 1; }
+
+source_labelled() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p | grep . ||
+    fail "apt has no source labelled $1. Run apt-get update, or set MIRROR and SECURITY_MIRROR."
+}
+
+sources_for() {
+  local signed='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+  echo "deb $signed $mirror $1 main"
+  echo "deb $signed $security $1-security main"
+}
+
+# Unpacks a kernel, and moves its modules into the guest.
+add_kernel() {
+  local name=$1 apt=$work/apt-$2 unpacked=$work/kernel-$1 package release
+  local options=(-q -o "Dir::State=$apt" -o "Dir::State::status=/dev/null" -o "Dir::Cache=$apt"
+    -o "Dir::Etc::SourceList=$apt/sources.list" -o "Dir::Etc::SourceParts=-" -o APT::Sandbox::User=root)
+  mkdir -p "$apt/lists/partial"
+  sources_for "$2" >"$apt/sources.list"
+  apt-get "${options[@]}" update
+  package=$(apt-cache "${options[@]}" depends "$3" | sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')
+  (cd "$apt" && apt-get "${options[@]}" download "$package")
+  dpkg-deb -x "$apt/${package}_"*.deb "$unpacked"
+  release=${package#linux-image-}
+  mv "$unpacked/boot/vmlinuz-$release" "$cache/vmlinuz-$name"
+  mkdir -p "$work/root/usr/lib/modules"
+  mv "$(find "$unpacked" -type d -path "*/lib/modules/$release")" "$work/root/usr/lib/modules"
+  chroot "$work/root" depmod "$release"
+}
+
+bootstrap() {
+  # As in Debian's slim images.
+  sources_for "$suite" | mmdebstrap --aptopt='Acquire::Check-Valid-Until "false"' \
+    --dpkgopt='path-exclude=/usr/share/'{doc,info,locale,man}'/*' "${@:2}" "$suite" "$1" -
+}
+
+# The Dockerfile's last stage, as far as it needs the network.
+add_image() {
+  [[ $("$here/dockerfile.sh" base) == debian:12-slim ]] || fail "the Dockerfile's base is no longer $suite"
+  "$here/dockerfile.sh" online >"$work/online.sh"
+  bootstrap "$work/root/image.tar" --variant=minbase \
+    --customize-hook="chroot \"\$1\" sh -ec \"\$(cat '$work/online.sh')\" </dev/null"
+}
+
+# Importing is slow under emulation, so it is done once.
+import_image() {
+  mkdir "$work/lab"
+  cat >"$work/lab/job" <<JOB
+set -e
+systemctl start docker
+docker import /image.tar $("$here/dockerfile.sh" base)
+systemctl stop docker containerd
+podman import /image.tar $("$here/dockerfile.sh" base)
+rm /image.tar
+JOB
+  "$here/boot.sh" "$cache/vmlinuz-6.1" systemd "$cache/root.img" "$work/lab" "$cache/import" 1500
+  grep -qx 'job ended with 0' "$cache/import.log" || fail "the guest could not import its image; see $cache/import.log"
+}
+
+build() {
+  bootstrap "$work/root" --variant=apt --include="$packages"
+  for kernel in "${kernels[@]}"; do
+    # shellcheck disable=SC2086
+    add_kernel $kernel
+  done
+  add_image
+  cp -r "$here/guest/." "$work/root"
+  mkdir "$work/root/lab"
+  echo lab >"$work/root/etc/hostname"
+  printf '127.0.0.1 localhost lab\n::1 localhost\n' >"$work/root/etc/hosts"
+  : >"$work/root/etc/resolv.conf"
+  chroot "$work/root" useradd --create-home --uid 1000 person
+  mkfs.ext4 -qF -d "$work/root" "$cache/root.img" 4G
+  import_image
+}
+
+recipe=$(cd "$here" && { cat guest.sh && find guest -type f | sort | xargs cat && ./dockerfile.sh base &&
+  ./dockerfile.sh online; } | sha256sum)
+[[ -f $cache/recipe && $(<"$cache/recipe") == "$recipe" ]] && exit 0
+
+((EUID == 0)) || fail "building the guest needs root"
+mirror=${MIRROR:-$(source_labelled Debian)}
+security=${SECURITY_MIRROR:-$(source_labelled Debian-Security)}
+echo "Building the guest in $cache, which takes some minutes. Its log is build.log."
+rm -rf --one-file-system "$work" "$cache/recipe" "$cache/root.img"
+mkdir -p "$work"
+exec 3>&2
+trap 'tail "$cache/build.log" >&3' EXIT
+build >"$cache/build.log" 2>&1
+trap - EXIT
+rm -rf --one-file-system "$work"
+echo "$recipe" >"$cache/recipe"

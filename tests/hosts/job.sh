@@ -1,0 +1,12 @@
+# Runs in the guest.
+# shellcheck shell=bash disable=SC1090,SC1091,SC2154
+set -euo pipefail
+. /lab/choice
+. /lab/defaults.sh
+. "/lab/hosts/$host.sh"
+uname -sr
+[[ $(uname -r) == "$kernel".* ]]
+enter env VERIGATE_TEST_HOST="$host" VERIGATE_TEST_PROGRAMS="$programs" \
+  VERIGATE_TEST_SKIPS=/lab/allowed-skips.txt VERIGATE_TEST_BACKEND="$backend" \
+  VERIGATE_TEST_OVERLAYS="$overlays" VERIGATE_TEST_CGROUPS="$cgroups" \
+  /lab/bin/e2e_tests --gtest_filter="$tests"

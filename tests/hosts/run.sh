@@ -1,0 +1,93 @@
+#!/usr/bin/env bash
+# Runs end-to-end tests on other hosts, each in a guest of its own: run.sh BUILD [HOST...]
+# TESTS replaces each host's gtest filter. GUEST is where the guest is cached, and PATIENCE the
+# seconds after which one counts as hung.
+#
+# A host is a file in hosts/, which sets what defaults.sh describes.
+set -euo pipefail
+here=$(dirname "$(realpath "$0")")
+build=$(realpath "$1")
+shift
+guest=${GUEST:-$build/hosts/guest}
+logs=$build/hosts/logs
+lab=$build/hosts/lab
+
+fail() { echo "test-hosts: $*" >&2 && exit 1; }
+
+# With their libraries, so that the guest needs none of them and a container gains none.
+gather_programs() {
+  local programs=("$build/verigate" "$build"/tests/{e2e_tests,attempt,without}) program
+  rm -rf "$lab"
+  mkdir -p "$lab/bin" "$lab/lib"
+  ldd "${programs[@]}" "$build/sandbox/libverigate_proxy.so" | awk '$2 == "=>" { print $3 }' |
+    sort -u | grep -Ev '/lib(c|m)\.so' | xargs cp -L -t "$lab/lib"
+  for program in "${programs[@]}"; do
+    strip -o "$lab/bin/${program##*/}" "$program"
+    patchelf --force-rpath --set-rpath /lab/lib "$lab/bin/${program##*/}"
+  done
+  cp -r "$here"/{defaults.sh,allowed-skips.txt,hosts} "$lab"
+  cp "$here/job.sh" "$lab/job"
+}
+
+# A test that was renamed would otherwise drop out unnoticed.
+require_matches() {
+  local patterns pattern
+  IFS=: read -ra patterns <<<"${1%%-*}"
+  for pattern in "${patterns[@]}"; do
+    [[ $("$build/tests/e2e_tests" --gtest_list_tests --gtest_filter="$pattern") ]] ||
+      { echo "no test matches $pattern" && return 1; }
+  done
+}
+
+# Prints what came of the boot whose logs start with $1, and succeeds only if all is well.
+judge() {
+  local passed failed
+  passed=$(sed -n 's/^\[  PASSED  \] \([0-9]*\) test.*/\1/p' "$1.log")
+  failed=$(sed -n 's/^ *\([0-9]*\) FAILED TESTS\?$/\1/p' "$1.log")
+  if grep -Eq 'Kernel panic|BUG:' "$1.console"; then
+    echo "the kernel crashed"
+  elif [[ $failed ]]; then
+    echo "$failed failed, $passed passed"
+  elif ! grep -qx 'job ended with 0' "$1.log"; then
+    echo "the job failed or did not finish"
+  elif ((${passed:-0} == 0)); then
+    echo "no test ran"
+  else
+    echo "$passed passed on $(sed -n 1p "$1.log")" && return 0
+  fi
+  return 1
+}
+
+# For a subshell, since it reads the host's settings.
+try_host() {
+  # shellcheck source=tests/hosts/defaults.sh
+  . "$here/defaults.sh"
+  # shellcheck source=/dev/null
+  . "$here/hosts/$1.sh"
+  tests=${TESTS:-$tests}
+  require_matches "$tests" || return
+  printf 'host=%q tests=%q\n' "$1" "$tests" >"$lab/choice"
+  provide "$build" "$lab" || { echo "its files could not be provided" && return 1; }
+  chmod -R a+rX "$lab"
+  "$here/boot.sh" "$guest/vmlinuz-$kernel" "$init" "$guest/root.img,snapshot=on" "$lab" "$logs/$1" \
+    "${PATIENCE:-900}" || { echo "the guest hung or did not start" && return 1; }
+  judge "$logs/$1"
+}
+
+[[ $(uname -m) == x86_64 ]] || fail "the guests are x86-64, and this build is not"
+hosts=("$@")
+(($#)) || mapfile -t hosts < <(basename -s .sh "$here"/hosts/*.sh)
+for host in "${hosts[@]}"; do
+  [[ -f $here/hosts/$host.sh ]] || fail "there is no host '$host'; see tests/hosts/hosts/"
+done
+"$here/guest.sh" "$guest"
+mkdir -p "$logs"
+gather_programs
+status=0
+for host in "${hosts[@]}"; do
+  began=$SECONDS word=ok
+  said=$(try_host "$host") || word=FAILED status=1
+  printf '%-7s %-14s %4d s  %s\n' "$word" "$host" $((SECONDS - began)) "$said"
+done
+echo "The logs are in $logs."
+exit "$status"
