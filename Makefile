@@ -53,7 +53,7 @@ test-integration: build-tests package
 test-hosts: configure-tests package
 	$(call setup,hosts)
 	$(COMPILE) --target e2e_tests
-	tests/hosts/run.sh $(BUILD) $(HOSTS)
+	JOBS=$(JOBS) tests/hosts/run.sh $(BUILD) $(HOSTS)
 
 # ROWS names some of: small fingerprint large clean output build loopback memory scale. lefthook's
 # install script would put its hooks in this repository.

@@ -42,6 +42,8 @@ class Loopback : public Workbench {
  protected:
   static constexpr const char* kExec = "verigate exec --sandbox landlock -- ";
 
+  [[nodiscard]] bool needs_namespaces() const override { return false; }
+
   void SetUp() override {
     if (sandbox::landlock_abi() == 0) GTEST_SKIP() << "needs Landlock";
     Workbench::SetUp();

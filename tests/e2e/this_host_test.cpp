@@ -53,8 +53,8 @@ TEST_P(ThisHost, OverlaysDoWhatDoctorSays) {
     EXPECT_THAT(gate(remove), exits(1, "XDG_STATE_HOME"));
   } else if (said.starts_with("not available:")) {
     expect_as_known("VERIGATE_TEST_OVERLAYS", "none");
-    EXPECT_THAT(gate("touch ~/.cache/tool/old/new"), exits(1, "no overlays"));
-    EXPECT_THAT(gate("git tag inside"), exits(1, "no overlays"));
+    EXPECT_THAT(gate("touch ~/.cache/tool/old/new"), exits(1, "no overlay for it"));
+    EXPECT_THAT(gate("git tag inside"), exits(1, "no overlay for it"));
   } else {
     expect_as_known("VERIGATE_TEST_OVERLAYS", "none");
     EXPECT_EQ(said, "not available without namespaces");

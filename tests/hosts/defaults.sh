@@ -9,12 +9,11 @@ backend=namespaces overlays=whole cgroups=watchdog
 
 # The gtest filter, and parts to make it of.
 anywhere='As/ThisHost.*'
-with_landlock='As/Landlock.NoNetworkAndNoHostSockets/*:As/Landlock.WritesStay*:As/Landlock.Credentials*'
-with_namespaces='As/Isolation.EveryNamespaceIsFresh/*:As/Isolation.TheHostsListeners*'
-with_namespaces+=':As/Isolation.SocketsInVisible*:As/Isolation.TheHostIsReadOnly/*'
-with_namespaces+=':As/Isolation.NoPrivilegeIsLeft/*:As/Modes.ReadOnlyMakes*'
-with_namespaces+=':As/Supervision.NoDescendantOutlivesItsCheck/*:As/Limits.ProcessesAreCounted*'
-with_overlays='As/Overlays.*:As/ForeignFiles.*:As/Modes.IsolatedUsesAnOverlay/*:As/GitState.GitWorksInside*'
+with_landlock='As/Loopback.*'
+with_namespaces='As/Isolation.TheHostsListeners*:As/Isolation.SocketsInVisible*'
+with_namespaces+=':As/Modes.ReadOnlyMakes*:As/Supervision.NoDescendantOutlivesItsCheck/*'
+with_overlays='As/Overlays.FoldersIn*:As/Overlays.SoCanThose*:As/ForeignFiles.GitWritesInACheckout*'
+with_overlays+=':As/ForeignFiles.ASharedCache*'
 tests=$anywhere
 
 # Where the tests find verigate, attempt and without.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs end-to-end tests on other hosts, each in a guest of its own: run.sh BUILD [HOST...]
-# TESTS replaces each host's gtest filter. GUEST is where the guest is cached, and PATIENCE the
-# seconds after which one counts as hung.
+# TESTS replaces each host's gtest filter. GUEST is where the guest is cached, JOBS how many run at
+# once, and PATIENCE the seconds after which one counts as hung.
 #
 # A host is a file in hosts/, which sets what defaults.sh describes.
 set -euo pipefail
@@ -66,12 +66,21 @@ try_host() {
   . "$here/hosts/$1.sh"
   tests=${TESTS:-$tests}
   require_matches "$tests" || return
-  printf 'host=%q tests=%q\n' "$1" "$tests" >"$lab/choice"
-  provide "$build" "$lab" || { echo "its files could not be provided" && return 1; }
-  chmod -R a+rX "$lab"
-  "$here/boot.sh" "$guest/vmlinuz-$kernel" "$init" "$guest/root.img,snapshot=on" "$lab" "$logs/$1" \
+  local files=$lab-$1
+  rm -rf "$files" && cp -al "$lab" "$files" || return
+  printf 'host=%q tests=%q\n' "$1" "$tests" >"$files/choice"
+  provide "$build" "$files" || { echo "its files could not be provided" && return 1; }
+  chmod -R a+rX "$files"
+  "$here/boot.sh" "$guest/vmlinuz-$kernel" "$init" "$guest/root.img,snapshot=on" "$files" "$logs/$1" \
     "${PATIENCE:-900}" || { echo "the guest hung or did not start" && return 1; }
   judge "$logs/$1"
+}
+
+report_on() {
+  local began=$SECONDS word=ok said
+  if said=$(try_host "$1"); then touch "$logs/$1.passed"; else word=FAILED; fi
+  rm -rf "$lab-$1"
+  printf '%-7s %-14s %4d s  %s\n' "$word" "$1" $((SECONDS - began)) "$said"
 }
 
 [[ $(uname -m) == x86_64 ]] || fail "the guests are x86-64, and this build is not"
@@ -83,11 +92,11 @@ done
 "$here/guest.sh" "$guest"
 mkdir -p "$logs"
 gather_programs
-status=0
 for host in "${hosts[@]}"; do
-  began=$SECONDS word=ok
-  said=$(try_host "$host") || word=FAILED status=1
-  printf '%-7s %-14s %4d s  %s\n' "$word" "$host" $((SECONDS - began)) "$said"
+  while (($(jobs -rp | wc -l) >= ${JOBS:-1})); do sleep 1; done
+  rm -f "$logs/$host".{passed,log,console}
+  report_on "$host" &
 done
+wait
 echo "The logs are in $logs."
-exit "$status"
+for host in "${hosts[@]}"; do [[ -f $logs/$host.passed ]] || exit 1; done
