@@ -62,10 +62,12 @@ Finding examine_overlays(const sandbox::HostSupport& host, const std::optional<P
                          const Environment& env) {
   using sandbox::Overlays;
   if (host.namespaces_fault) return {.text = "not available without namespaces"};
-  const os::TemporaryFolder scratch({"/tmp", "/var/tmp", "/dev/shm"});
   const auto repository = project ? project->workspace.repository : std::nullopt;
-  const Overlays overlays = sandbox::inspect_overlays(
-      repository ? repository->git_dir : scratch.path(), nearest_to_state(env));
+  const fs::path place = nearest_to_state(env);
+  const Overlays overlays =
+      repository ? sandbox::inspect_overlays(repository->git_dir, place)
+                 : sandbox::inspect_overlays(
+                       os::TemporaryFolder({"/tmp", "/var/tmp", "/dev/shm"}).path(), place);
   if (overlays == Overlays::kWhole) return {.text = "work"};
   if (overlays == Overlays::kNone)
     return {.text =

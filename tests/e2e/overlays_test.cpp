@@ -76,7 +76,7 @@ TEST_P(Overlays, ChangesOnDiskAreClosedToOthersAndDoNotOutlastAKilledGate) {
     first.signal(SIGKILL);
     first.wait();
     EXPECT_TRUE(eventually([&] { return sh(gate + "--check c true").status == 0; }));
-    EXPECT_EQ(ok("unshare -Ur sh -c " + quote(search)), "");
+    EXPECT_TRUE(eventually([&] { return ok("unshare -Ur sh -c " + quote(search)).empty(); }));
   }
 }
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Boots a guest with no network, and returns when it is off or has had its time:
-#   boot.sh KERNEL INIT DISK LAB LOG SECONDS
+#   boot.sh KERNEL INIT DISK LAB LOG SECONDS [PROCESSORS]
 # DISK is the root, with any QEMU drive options. LAB is a folder, which the guest sees at /lab and whose
 # `job` it runs. What that prints goes to LOG.log, and the kernel's console to LOG.console.
 set -eu
@@ -15,7 +15,7 @@ rm -f "$lab.img" "$log.log" "$log.console"
 mkfs.ext4 -q -O ^has_journal -d "$lab" "$lab.img" "$(($(du -sm "$lab" | cut -f1) + 64))M" >/dev/null
 # Two namespaces of one controller keep their names; two controllers would race for theirs.
 # With addresses that stay the same, the emulator need not translate each program again.
-timeout --foreground "$seconds" qemu-system-x86_64 -accel tcg -smp 2 -m 2G -nodefaults -nic none \
+timeout --foreground "$seconds" qemu-system-x86_64 -accel tcg -smp "${7:-1}" -m 2G -nodefaults -nic none \
   -display none -no-reboot -kernel "$kernel" \
   -append "root=/dev/nvme0n1 rw console=ttyS0 quiet panic=-1 oops=panic mitigations=off norandmaps $start" \
   -device nvme,id=disks,serial=lab \

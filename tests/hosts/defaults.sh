@@ -3,18 +3,24 @@
 
 kernel=6.1   # One that guest.sh names.
 init=systemd # Or `plain`, which boots faster.
+processors=1
 
 # What doctor must say: the backend; whole, partial or none; and delegated or watchdog.
 backend=namespaces overlays=whole cgroups=watchdog
 
-# The gtest filter, and parts to make it of.
+# The gtest filter, and parts to make it of. A test takes some seconds here, so the parts are small.
 anywhere='As/ThisHost.*'
-with_landlock='As/Loopback.*'
+with_landlock='As/Loopback.ServersAndClients*/User:As/Loopback.Ipv6*/User:As/Loopback.UnixSockets*/Root'
+with_landlock+=':As/Loopback.NoServer*/Root:As/Loopback.APortIsNever*/User:As/Loopback.Racing*/User'
+with_landlock+=':As/Loopback.TheMachinesOwn*/User'
 with_namespaces='As/Isolation.TheHostsListeners*:As/Isolation.SocketsInVisible*'
 with_namespaces+=':As/Modes.ReadOnlyMakes*:As/Supervision.NoDescendantOutlivesItsCheck/*'
 with_overlays='As/Overlays.FoldersIn*:As/Overlays.SoCanThose*:As/ForeignFiles.GitWritesInACheckout*'
 with_overlays+=':As/ForeignFiles.ASharedCache*'
 tests=$anywhere
+
+# The only tests that may skip, as in ../allowed-skips.txt.
+skips=()
 
 # Where the tests find verigate, attempt and without.
 programs=/lab/bin

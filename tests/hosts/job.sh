@@ -6,6 +6,10 @@ set -euo pipefail
 . "/lab/hosts/$host.sh"
 uname -sr
 [[ $(uname -r) == "$kernel".* ]]
+# An address besides loopback, as real hosts have. It leads nowhere.
+ip link add card type dummy
+ip address add 192.0.2.1/32 dev card
+ip link set card up
 enter env VERIGATE_TEST_HOST="$host" VERIGATE_TEST_PROGRAMS="$programs" \
   VERIGATE_TEST_SKIPS=/lab/allowed-skips.txt VERIGATE_TEST_BACKEND="$backend" \
   VERIGATE_TEST_OVERLAYS="$overlays" VERIGATE_TEST_CGROUPS="$cgroups" \

@@ -25,7 +25,7 @@ gather_programs() {
     strip -o "$lab/bin/${program##*/}" "$program"
     patchelf --force-rpath --set-rpath /lab/lib "$lab/bin/${program##*/}"
   done
-  cp -r "$here"/{defaults.sh,allowed-skips.txt,hosts} "$lab"
+  cp -r "$here"/{defaults.sh,hosts} "$lab"
   cp "$here/job.sh" "$lab/job"
 }
 
@@ -69,10 +69,11 @@ try_host() {
   local files=$lab-$1
   rm -rf "$files" && cp -al "$lab" "$files" || return
   printf 'host=%q tests=%q\n' "$1" "$tests" >"$files/choice"
+  printf '%s\n' "${skips[@]}" >"$files/allowed-skips.txt"
   provide "$build" "$files" || { echo "its files could not be provided" && return 1; }
   chmod -R a+rX "$files"
   "$here/boot.sh" "$guest/vmlinuz-$kernel" "$init" "$guest/root.img,snapshot=on" "$files" "$logs/$1" \
-    "${PATIENCE:-900}" || { echo "the guest hung or did not start" && return 1; }
+    "${PATIENCE:-1200}" "$processors" || { echo "the guest hung or did not start" && return 1; }
   judge "$logs/$1"
 }
 
