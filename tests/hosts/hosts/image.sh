@@ -14,5 +14,6 @@ provide() {
 enter() {
   docker build --quiet --tag verigate /lab/image/context
   # First as a job would call it: by the image's own PATH.
-  docker run --rm --volume /lab:/lab:ro verigate sh -c 'verigate doctor && exec "$@"' - "$@"
+  docker run --rm --volume /lab:/lab:ro --workdir /srv verigate \
+    sh -c 'verigate doctor && exec "$@"' - "$@"
 }
