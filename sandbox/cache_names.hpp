@@ -10,7 +10,7 @@ inline bool is_written_by_tools(std::string_view name) {
   const bool is_shard =
       name.size() <= 2 && name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
   return is_shard || name == "go-build" || name == "ccache" || name == "_logs" || name == "tmp" ||
-         name == "trim.txt" || name == "editable" || name.starts_with("interpreter-v");
+         name == "trim.txt";
 }
 
 }  // namespace verigate::sandbox

@@ -48,6 +48,7 @@ Policy default_policy(const fs::path& workspace, const Environment& host, Networ
   }
   show_home_toolchains(policy, workspace, host);
   show_named_toolchains(policy, workspace, allowlisted(host, {}));
+  show_named_toolchains(policy, workspace, configured_caches(host));
   show_tool_configs(policy, host);
   for (const char* name : kSystemSettings) show(policy, fs::path("/etc") / name);
   return policy;

@@ -11,6 +11,7 @@
 #include <climits>
 #include <re2/re2.h>
 
+#include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/fd.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/os/split.hpp"
@@ -78,6 +79,13 @@ void show_installation(Policy& policy, const fs::path& bin) {
   show(policy, bin);
 }
 
+void show_program(Policy& policy, const fs::path& program) {
+  const auto real = os::real_path(program);
+  if (!real || access(real->c_str(), X_OK) != 0 || !fs::is_regular_file(*real)) return;
+  if (is_bin(real->parent_path())) show_installation(policy, real->parent_path());
+  show(policy, program);
+}
+
 /// Whether a symlink's chain stays among the system's own files. It spares resolving most of them.
 bool stays_in_system(int folder, const char* link, bool is_alternative = false) {
   std::array<char, PATH_MAX> buffer;
@@ -140,13 +148,6 @@ void show(Policy& policy, const fs::path& path) {
   }
 }
 
-void show_program(Policy& policy, const fs::path& program) {
-  const auto real = os::real_path(program);
-  if (!real || access(real->c_str(), X_OK) != 0 || !fs::is_regular_file(*real)) return;
-  if (is_bin(real->parent_path())) show_installation(policy, real->parent_path());
-  show(policy, program);
-}
-
 void take_writes(Policy& policy, const fs::path& folder) {
   const auto real = os::real_path(folder);
   if (real && access_of(policy, *real) == Access::kReadOnly && !holds_private(policy, *real))
@@ -203,6 +204,22 @@ std::set<fs::path> version_selectors(const fs::path& workspace, const Environmen
     for (const auto& entry : fs::directory_iterator(config / folder, absent)) add(entry);
   }
   return files;
+}
+
+Environment configured_caches(const Environment& host) {
+  static const RE2 kSetting(
+      R"((?m)^(GO(?:PATH|CACHE|MODCACHE|TMPDIR)|cache_dir) *= *(/[^\r\n]*\S))", RE2::Latin1);
+  const fs::path config = host.contains("XDG_CONFIG_HOME")
+                              ? fs::path(host.at("XDG_CONFIG_HOME"))
+                              : home_of(host).value_or("/") / ".config";
+  Environment found;
+  for (const char* file : {"go/env", "ccache/ccache.conf"}) {
+    const std::string text = os::read_setting(config / file);
+    re2::StringPiece rest(text);
+    for (std::string name, path; RE2::FindAndConsume(&rest, kSetting, &name, &path);)
+      found[name == "cache_dir" ? "CCACHE_DIR" : name] = path;
+  }
+  return found;
 }
 
 void show_named_toolchains(Policy& policy, const fs::path& workspace, const Environment& env) {

@@ -14,9 +14,6 @@ namespace verigate::sandbox {
 /// Shows a file read-only, or a folder as a throwaway, if a private folder hides it.
 void show(Policy& policy, const std::filesystem::path& path);
 
-/// Shows a program, with the installation around it.
-void show_program(Policy& policy, const std::filesystem::path& program);
-
 /// Makes a throwaway of a folder that would be read-only.
 void take_writes(Policy& policy, const std::filesystem::path& folder);
 
@@ -27,6 +24,9 @@ void show_home_toolchains(Policy& policy, const std::filesystem::path& workspace
 /// The files outside the workspace, of those shown, that choose among versions. All exist.
 std::set<std::filesystem::path> version_selectors(const std::filesystem::path& workspace,
                                                   const Environment& env);
+
+/// The variables that would say where Go's and ccache's own configuration has moved their caches.
+Environment configured_caches(const Environment& host);
 
 /// What PATH and the other variables of a command name.
 void show_named_toolchains(Policy& policy, const std::filesystem::path& workspace,

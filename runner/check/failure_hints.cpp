@@ -120,10 +120,47 @@ Guess hidden_file(const FailedCommand& failed) {
       continue;
     if (given == Access::kPrivate && std::ranges::any_of(failed.policy.paths, leads_somewhere))
       continue;
+    if (given == Access::kDenied)
+      return Hint{Denial::kFileRead, shown(path, failed) + " is closed by 'deny-read'."};
+    // With no private folder in its place, a write there is refused in the same words.
+    const bool may_write = given == Access::kPrivate && !failed.enforces(Guarantee::kNestedRules);
+    return Hint{
+        Denial::kFileRead,
+        shown(path, failed) + " is hidden from checks. List it under 'readable'" +
+            (may_write ? ", or the folder that the check writes to under 'writable'." : ".")};
+  }
+  return std::nullopt;
+}
+
+/// A tool names the module that it misses, and not the symlink that led nowhere.
+Guess hidden_behind_link(const FailedCommand& failed) {
+  static const RE2 kName(R"(['"]((?:@[\w.-]+/)?[\w.-]+)['"])");
+  const std::string absences = lines_with(failed, "(?i)no (?:such|module)|not found|cannot find");
+  if (absences.empty()) return std::nullopt;
+  std::vector<fs::path> links = {"node_modules", ".venv", "venv", "vendor"};
+  re2::StringPiece rest(absences);
+  for (std::string name; RE2::FindAndConsume(&rest, kName, &name);)
+    links.push_back(links[0] / name);
+  const Relocation to_real = {failed.workspace,
+                              failed.original ? failed.original->root : failed.workspace};
+  for (const fs::path& link : links) {
+    const fs::path place = failed.command.cwd / link;
+    std::error_code absent;
+    const auto target =
+        fs::is_symlink(place, absent) ? os::real_path(to_real.of_path(place)) : std::nullopt;
+    if (!target || os::is_within(*target, to_real.to) ||
+        sandbox::shows_host(access_of(failed.policy, *target)) ||
+        sandbox::shows_host(access_of(failed.policy, *target / "pyvenv.cfg")))
+      continue;
+    const std::string start = shown(place, failed) + " leads to " + shown(*target, failed);
+    if (failed.original &&
+        std::ranges::any_of(failed.original->closed,
+                            [&](const fs::path& closed) { return os::is_within(*target, closed); }))
+      return Hint{Denial::kFileRead, start +
+                                         ", in another worktree, which a clean run cannot see. "
+                                         "Install the dependencies in this one."};
     return Hint{Denial::kFileRead,
-                shown(path, failed) + (given == Access::kDenied
-                                           ? " is closed by 'deny-read'."
-                                           : " is hidden from checks. List it under 'readable'.")};
+                start + ", which is hidden from checks. List that under 'readable'."};
   }
   return std::nullopt;
 }
@@ -205,10 +242,10 @@ std::optional<Hint> hint_for(FailedCommand failed) {
   RE2::GlobalReplace(&failed.output, kPassed, "");
   // The surest signs come first.
   const std::vector confined = {
-      out_of_files,  left_in_the_worktree, missing_program, refused_host,
-      no_sockets,    refused_write,        no_network,      no_privilege,
-      overlay_fault, renamed_folder,       hidden_file,     read_only_cache,
-      nameless_user, dropped_variable,     tried_a_socket,  empty_env_file};
+      out_of_files,   left_in_the_worktree, hidden_behind_link, missing_program, refused_host,
+      no_sockets,     refused_write,        no_network,         no_privilege,    overlay_fault,
+      renamed_folder, hidden_file,          read_only_cache,    nameless_user,   dropped_variable,
+      tried_a_socket, empty_env_file};
   const std::vector unconfined = {out_of_files, left_in_the_worktree, missing_program,
                                   dropped_variable};
   for (const auto guess : failed.enforces(Guarantee::kPathRules) ? confined : unconfined) {

@@ -1,10 +1,12 @@
 #include "runner/isolation/outside_dependencies.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <re2/re2.h>
 
@@ -27,17 +29,34 @@ std::string text_of(const fs::path& file) {
   return read_regular(AT_FDCWD, *real, kMostBytes).value_or("");
 }
 
+/// Adds the Python environments inside these folders, such as .tox/py312 or .cache/envs/dev. The
+/// search is bounded, and goes outermost first.
+void add_inner_environments(std::set<fs::path>& places) {
+  constexpr int kLevels = 3;
+  constexpr std::size_t kMostInFolder = 200;
+  std::size_t folders_left = 300;
+  std::vector<fs::path> level(places.begin(), places.end());
+  for (int depth = 0; depth < kLevels; ++depth) {
+    for (const fs::path& folder : std::exchange(level, {})) {
+      const fs::path name = folder.filename();
+      if (name == "node_modules" || name == "__pycache__" || is_there(folder / "pyvenv.cfg"))
+        continue;
+      if (folders_left-- == 0) return;
+      for (const auto& [entry, type] : os::some_entries(folder, kMostInFolder)) {
+        if (type != DT_DIR && type != DT_LNK) continue;
+        if (is_there(folder / entry / "pyvenv.cfg")) places.insert(folder / entry);
+        if (type == DT_DIR) level.push_back(folder / entry);
+      }
+    }
+  }
+}
+
 /// The ignored folders, and the symlinks that may stand for one.
 std::set<fs::path> ignored_places(const fs::path& root, const Snapshot& files) {
   std::set<fs::path> places;
-  for (const std::string& folder : files.ignored_folders) {
-    const fs::path place = (root / folder).parent_path();
-    places.insert(place);
-    // These hold one environment for each version of Python.
-    if (place.filename() != ".tox" && place.filename() != ".nox") continue;
-    std::error_code unlisted;
-    for (const auto& entry : fs::directory_iterator(place, unlisted)) places.insert(entry);
-  }
+  for (const std::string& folder : files.ignored_folders)
+    places.insert((root / folder).parent_path());
+  add_inner_environments(places);
   for (const std::string& file : files.ignored_files) {
     const std::string_view name = std::string_view(file).substr(file.rfind('/') + 1);
     // An environment may ignore its own content.
@@ -45,6 +64,17 @@ std::set<fs::path> ignored_places(const fs::path& root, const Snapshot& files) {
     if (std::ranges::count(kDependencyNames, name) > 0) places.insert(root / file);
   }
   return places;
+}
+
+void show_for_writing(sandbox::Policy& policy, const fs::path& folder) {
+  sandbox::show(policy, folder);
+  sandbox::take_writes(policy, folder);
+}
+
+/// An environment or an installation may be made in a folder that holds much else.
+void show_python(sandbox::Policy& policy, const fs::path& prefix) {
+  sandbox::show(policy, prefix / "pyvenv.cfg");
+  for (const char* part : {"bin", "lib", "lib64", "include"}) sandbox::show(policy, prefix / part);
 }
 
 void show_interpreter(sandbox::Policy& policy, const fs::path& environment) {
@@ -56,8 +86,10 @@ void show_interpreter(sandbox::Policy& policy, const fs::path& environment) {
     programs.push_back(fs::path(home) / "python3");
   for (const fs::path& program : programs) {
     const auto real = os::real_path(program);
-    if (real && RE2::FullMatch(real->filename().native(), kInterpreter))
-      sandbox::show_program(policy, program);
+    if (!real || !RE2::FullMatch(real->filename().native(), kInterpreter)) continue;
+    if (real->parent_path().filename() == "bin")
+      show_python(policy, real->parent_path().parent_path());
+    if (fs::is_regular_file(*real)) sandbox::show(policy, program);
   }
 }
 
@@ -88,10 +120,16 @@ void show_outside_dependencies(sandbox::Policy& policy, const Workspace& workspa
   // Build tools share one cache among worktrees, and keep it there.
   if (main) sandbox::take_writes(policy, *main);
   std::set<fs::path> places = ignored_places(workspace.root, files);
-  // Node.js looks in every folder above. A fresh clone would have none of those.
-  for (fs::path above = workspace.root; !workspace.original && above.has_relative_path();) {
+  // Node.js looks in every folder above, and `npm run` puts those on PATH. A fresh clone has none.
+  for (fs::path above = workspace.real_root(); above.has_relative_path();) {
     above = above.parent_path();
-    places.insert(above / "node_modules");
+    if (!workspace.original) {
+      places.insert(above / "node_modules");
+    } else if (const auto modules = os::real_path(above / "node_modules")) {
+      std::erase_if(policy.paths, [&](const sandbox::PathRule& rule) {
+        return rule.access == sandbox::Access::kThrowaway && rule.path == *modules;
+      });
+    }
   }
   for (const fs::path& place : places) {
     const bool is_environment = is_there(place / "pyvenv.cfg");
@@ -100,15 +138,13 @@ void show_outside_dependencies(sandbox::Policy& policy, const Workspace& workspa
     const auto real = os::real_path(place);
     if (!real || !fs::is_directory(*real)) continue;
     const bool is_twin = main && *real == *main / place.lexically_relative(workspace.root);
-    if (is_environment || is_twin || real->filename() == "node_modules") {
-      sandbox::show(policy, place);
-      sandbox::take_writes(policy, place);
+    if (is_twin || real->filename() == "node_modules") show_for_writing(policy, place);
+    if (is_environment) {
+      show_python(policy, place);
+      show_interpreter(policy, place);
     }
-    if (is_environment) show_interpreter(policy, place);
-    if (const auto store = store_of(place); store && is_there(*store / "files/00")) {
-      sandbox::show(policy, *store);
-      sandbox::take_writes(policy, *store);
-    }
+    if (const auto store = store_of(place); store && is_there(*store / "files/00"))
+      show_for_writing(policy, *store);
   }
 }
 

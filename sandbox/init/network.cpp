@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "sandbox/init/steps.hpp"
+#include "sandbox/os/cgroups.hpp"
 
 namespace verigate::sandbox::init {
 
@@ -14,6 +15,9 @@ void raise_loopback() {
   std::string_view("lo").copy(request.ifr_name, IFNAMSIZ);
   request.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING;
   os::check(ioctl(handle.get(), SIOCSIFFLAGS, &request), "raise loopback");
+  // Root can serve on port 80 outside, by a capability that it loses. The setting is this
+  // namespace's.
+  if (geteuid() == 0) os::write_setting("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
 }
 
 os::Fd listen_on_loopback(std::uint16_t port) {

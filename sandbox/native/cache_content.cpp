@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <memory>
 #include <utility>
 
 #include <re2/re2.h>
@@ -13,17 +12,6 @@
 namespace verigate::sandbox {
 
 namespace fs = std::filesystem;
-
-Listing entries_of(const fs::path& folder, std::size_t most) {
-  Listing listing;
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
-  for (const dirent* entry = nullptr;
-       stream && listing.size() < most && (entry = readdir(stream.get())) != nullptr;) {
-    const std::string name = entry->d_name;
-    if (name != "." && name != "..") listing.push_back({name, entry->d_type});
-  }
-  return listing;
-}
 
 bool is_bookkeeping(const std::string& name) {
   static const RE2 kName(R"((?:.*\.)?lock|.*\.(?:db|sqlite3?)(?:-wal)?|\.git|trim\.txt)");
@@ -34,6 +22,10 @@ bool is_kept_in_order(const Listing& listing) {
   return std::ranges::any_of(listing, [](const os::FolderEntry& entry) {
     return entry.type == DT_REG && is_bookkeeping(entry.name);
   });
+}
+
+bool is_remade(const std::string& name) {
+  return name == "editable" || name.starts_with("interpreter-v");
 }
 
 void copy_or_link(const fs::path& file, const fs::path& place) {

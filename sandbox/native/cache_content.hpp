@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 
 #include "sandbox/os/fd.hpp"
@@ -11,13 +10,13 @@ namespace verigate::sandbox {
 
 using Listing = std::vector<os::FolderEntry>;
 
-/// Up to `most` of them. Empty if the folder cannot be listed.
-Listing entries_of(const std::filesystem::path& folder, std::size_t most = SIZE_MAX);
-
 /// A lock, an index or a marker, which a tool opens for writing before it reads its cache.
 bool is_bookkeeping(const std::string& name);
 /// Whether a folder has such a file.
 bool is_kept_in_order(const Listing& listing);
+
+/// An entry that uv writes deep into, and makes again with no network.
+bool is_remade(const std::string& name);
 
 /// Copies a regular file of up to 16 MiB to `place`, and links to anything else.
 void copy_or_link(const std::filesystem::path& file, const std::filesystem::path& place);

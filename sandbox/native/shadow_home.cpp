@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 
 #include "sandbox/cache_names.hpp"
 #include "sandbox/native/cache_content.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/path_rules.hpp"
+#include "sandbox/toolchains.hpp"
 
 namespace verigate::sandbox {
 namespace {
@@ -45,8 +47,10 @@ class Shadow {
       return named;
     if (access == Access::kReplaced) return place_of(real);
     entries_[real] = {};
-    const Listing listing = shows_host(access) ? entries_of(real) : Listing();
-    add_content(real, listing, real.filename() != ".cache" && is_kept_in_order(listing) ? 1 : 0);
+    Listing listing = shows_host(access) ? os::some_entries(real) : Listing();
+    const bool is_one_cache = real.filename() != ".cache" && is_kept_in_order(listing);
+    leave_out_written(listing);
+    add_content(real, listing, is_one_cache ? 1 : 0);
     return place_of(real);
   }
 
@@ -85,23 +89,39 @@ class Shadow {
   }
 
  private:
+  static void leave_out_written(Listing& listing) {
+    std::erase_if(listing, [](const auto& entry) { return is_written_by_tools(entry.name); });
+  }
+
   /// `depth` counts from the top of a cache that its tool keeps in order, and is zero above any.
   void add_content(const fs::path& folder, const Listing& listing, int depth) {
-    constexpr std::size_t kMostLinks = 2000;
     for (const auto& [name, type] : listing) {
       const fs::path child = folder / name;
       const Access access = access_of(rules_, child);
-      if (is_written_by_tools(name) || !shows_host(access)) continue;
+      if (!shows_host(access) || (depth > 0 && access != Access::kWritable && is_remade(name)))
+        continue;
       entries_[child] = {Entry::Kind::kLink, child};
       if (access == Access::kWritable) continue;
       if (type == DT_REG && depth > 0 && is_bookkeeping(name))
         entries_[child] = {Entry::Kind::kCopy};
-      if (type != DT_DIR || depth > 1) continue;
-      const Listing inner = entries_of(child, kMostLinks);
-      if (inner.size() == kMostLinks || (depth == 0 && !is_kept_in_order(inner))) continue;
-      entries_[child] = {};
-      add_content(child, inner, depth + 1);
+      if (type == DT_DIR && depth <= 1) open_up(child, depth + 1);
     }
+  }
+
+  /// Puts a folder of links in place of the link to a folder, unless that would take too many.
+  void open_up(const fs::path& folder, int depth) {
+    constexpr std::size_t kMostInFolder = 2000;
+    constexpr std::size_t kMostInAll = 5000;
+    if (depth > 1 &&
+        (entries_.size() > kMostInAll || is_written_by_tools(folder.filename().native())))
+      return;
+    Listing listing = os::some_entries(folder, kMostInFolder + 1);
+    if (listing.size() > kMostInFolder || (depth == 1 && !is_kept_in_order(listing))) return;
+    // A cache in Go's format.
+    if (std::ranges::count(listing, "trim.txt", &os::FolderEntry::name) > 0)
+      leave_out_written(listing);
+    entries_[folder] = {};
+    add_content(folder, listing, depth);
   }
 
   [[nodiscard]] fs::path place_of(const fs::path& real) const {
@@ -133,6 +153,7 @@ void keep_toolchains_in_place(const Policy& policy, const fs::path& home, Enviro
 Environment build_shadow_home(const Policy& policy, Environment env, const fs::path& scratch) {
   const fs::path home = value_of(env, "HOME");
   Shadow shadow(policy, scratch / "h");
+  env.merge(configured_caches(env));
   keep_toolchains_in_place(policy, home, env);
   if (access_of(policy, "/etc/gitconfig") == Access::kReplaced)
     env.emplace("GIT_CONFIG_SYSTEM", "/etc/gitconfig");

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <memory>
 #include <system_error>
 
 #include "sandbox/os/memory.hpp"
@@ -97,6 +98,17 @@ std::vector<FolderEntry> list_folder(int folder) {
     }
   }
   return entries;
+}
+
+std::vector<FolderEntry> some_entries(const std::string& folder, std::size_t most) {
+  std::vector<FolderEntry> listing;
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  for (const dirent* entry = nullptr;
+       stream && listing.size() < most && (entry = readdir(stream.get())) != nullptr;) {
+    const std::string name = entry->d_name;
+    if (name != "." && name != "..") listing.push_back({name, entry->d_type});
+  }
+  return listing;
 }
 
 std::vector<char*> exec_array(std::vector<std::string>& words) {

@@ -73,6 +73,9 @@ struct FolderEntry {
 
 /// The entries of a folder opened for reading, less "." and "..".
 std::vector<FolderEntry> list_folder(int folder);
+/// Up to `most` of them, with the types that the filesystem tells. Empty if it cannot be listed.
+std::vector<FolderEntry> some_entries(const std::string& folder,
+                                      std::size_t most = std::numeric_limits<std::size_t>::max());
 
 /// The null-terminated array that exec takes. It points into `words`.
 std::vector<char*> exec_array(std::vector<std::string>& words);

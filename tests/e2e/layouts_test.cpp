@@ -47,7 +47,7 @@ TEST_P(Layouts, AnEnvironmentFindsItsInterpreterWhereverBothAre) {
         "#!/bin/sh\ncat " + launch.env["HOME"] + "/pythons/3.12/lib/os.py\n");
   commit("chmod +x ~/pythons/3.12/bin/*; echo 'venv\n.tox' >> .gitignore");
   const auto make = [&](const std::string& folder) {
-    ok("rm -rf venv .venv .tox; mkdir -p " + folder + "/bin; cd " + folder +
+    ok("rm -rf venv .venv .tox build; mkdir -p " + folder + "/bin; cd " + folder +
        "; touch pyvenv.cfg; ln -s ~/pythons/3.12/bin/python3 bin/python");
   };
   make(".venv");
@@ -55,6 +55,8 @@ TEST_P(Layouts, AnEnvironmentFindsItsInterpreterWhereverBothAre) {
   expect_everywhere(".venv/bin/python", "library");
   make(".tox/py312");
   expect_everywhere(".tox/py312/bin/python", "library");
+  make("build/envs/dev");
+  expect_everywhere("build/envs/dev/bin/python", "library");
   make("~/environments/project");
   ok("ln -s ~/environments/project venv");
   expect_everywhere("venv/bin/python", "library");
@@ -74,6 +76,17 @@ TEST_P(Layouts, ALinkThatACheckPlantsShowsNothingElse) {
     expect_hidden(file);
 }
 
+TEST_P(Layouts, APlantedEnvironmentShowsOnlyPythonsOwnFolders) {
+  for (const char* file :
+       {"project/pyvenv.cfg", "project/.env", "tools/bin/python3", "tools/notes"})
+    write(std::string("../home/") + file, "");
+  commit(
+      "echo .venv >> .gitignore; ln -s ~/project .venv; echo home = ~/tools/bin > "
+      ".venv/pyvenv.cfg");
+  expect_everywhere("attempt read ~/tools/bin/python3", "ok");
+  for (const char* file : {"home/project/.env", "home/tools/notes"}) expect_hidden(file);
+}
+
 TEST_P(Layouts, AWorktreeUsesTheMainCheckoutsDependenciesAndChangesNothingThere) {
   commit("echo 'node_modules\nvendor\n.worktrees' >> .gitignore");
   write("node_modules/.pnpm/lint", "modules\n");
@@ -84,7 +97,10 @@ TEST_P(Layouts, AWorktreeUsesTheMainCheckoutsDependenciesAndChangesNothingThere)
   EXPECT_EQ(inside("attempt write vendor/new"), "ok");
   EXPECT_FALSE(fs::exists(repo / "vendor/new"));
   expect_hidden("repo/a.txt");
-  EXPECT_THAT(gate("cat ../../node_modules/.pnpm/lint", "--clean"), exits(1));
+  // As under `npm run`.
+  ok("mkdir ../../node_modules/.bin");
+  launch.env["PATH"] += ":" + (repo / "node_modules/.bin").native();
+  EXPECT_THAT(gate("cat ../../node_modules/.pnpm/lint", "--clean"), exits(1, "No such file"));
 }
 
 TEST_P(Layouts, ACacheInAMainCheckoutOutsideTheHomeTakesWrites) {
@@ -113,11 +129,13 @@ TEST_P(Layouts, ToolsKeepTheirTrustAndDataWhenVariablesMoveTheFolders) {
 TEST_P(Layouts, ACacheWithALockOrAnIndexIsWarmAndTakesNewEntries) {
   write("../home/.cache/tool/index.db", "old\n");
   write("../home/.cache/tool/archive/one/file", "warm\n");
+  write("../home/.cache/tool/archive/ab/file", "");
+  write("../home/.cache/tool/db/file", "");
   write("../home/.cache/tool/secret.db", "fake\n");
   matrix("deny-read: ~/.cache/tool/secret.db\nchecks: {c: x}");
   const std::string use =
       "cd ~/.cache/tool; : >> .lock; echo new >> index.db; mkdir archive/two; cat index.db "
-      "archive/one/file";
+      "{archive/one,archive/ab,db}/file";
   for (const char* flags : {"", kLandlock}) {
     EXPECT_EQ(inside(use, flags), "old\nnew\nwarm");
     EXPECT_NE(inside("attempt read ~/.cache/tool/secret.db", flags), "ok");
@@ -141,6 +159,37 @@ TEST_P(Layouts, WhatLandlockCannotTakeGetsAHintThatWorks) {
               exits(1, "list '" + shared.path().native() + "' under 'writable'"));
   matrix("writable: " + shared.path().native() + "\nchecks: {c: x}");
   EXPECT_THAT(gate(fixed, kLandlock), exits(0));
+}
+
+TEST_P(Layouts, ACacheThatAToolsOwnSettingsHaveMoved) {
+  write("../home/big/modules/a", "warm\n");
+  ok("mkdir -p ~/big/build/00 ~/.config/go; printf 'GOCACHE=%s\\nGOMODCACHE=%s\\n' "
+     "~/big/{build,modules} > ~/.config/go/env");
+  expect_everywhere(
+      "first=$GOCACHE; . ~/.config/go/env; mkdir -p ${first:-$GOCACHE}/00/$$; cat $GOMODCACHE/a",
+      "warm");
+}
+
+TEST_P(Layouts, WhatLiesBehindALinkIsNamedInTheHint) {
+  write("../library/index.js", "");
+  commit(
+      "echo node_modules >> .gitignore; mkdir -p node_modules ../tools; ln -s ../../library "
+      "node_modules; ln -s /bin/true ../tools/run");
+  const std::string load =
+      "test -r node_modules/library/index.js && cat node_modules/library/index.js || { echo "
+      "\"Cannot find module 'library'\"; false; }";
+  ok(load + "; ../tools/run");
+  for (const char* flags : {"", kLandlock})
+    EXPECT_THAT(gate(load, flags), exits(1, "/library', which is hidden from checks"));
+  EXPECT_THAT(gate("../tools/run"), exits(1, "/tools/run' is hidden"));
+  matrix("readable: ../library\ndependencies: node_modules\nchecks: {c: x}");
+  EXPECT_THAT(gate(load), exits(0));
+  enter_linked_worktree("../linked");
+  ok("ln -s ../repo/node_modules .");
+  ok("rm node_modules/library; cp -R ../library node_modules");
+  for (const std::string flags : {"", kLandlock})
+    EXPECT_THAT(gate(load, flags + " --clean"),
+                exits(1, "in another worktree, which a clean run cannot see"));
 }
 
 TEST_P(Layouts, GitLfsInALinkedWorktree) {
@@ -170,6 +219,16 @@ print(socket.getfqdn()))");
           "$sandbox -- python3 serve.py; done")
           .out,
       "build-7.example\nbuild-7.example\nbuild-7.example\n");
+}
+
+TEST_P(Layouts, RootServesOnALowPort) {
+  write("../serve", "attempt sockets 'open s tcp' 'bind s 127.0.0.1:80' | xargs");
+  const Ran ran = on_host("",
+                          "sh ../serve; verigate exec -- sh < ../serve; cat "
+                          "/proc/sys/net/ipv4/ip_unprivileged_port_start; "
+                          "verigate run --sandbox landlock --check c \"$(cat ../serve); false\"");
+  EXPECT_THAT(ran.out, ::testing::StartsWith("ok\nok\n1024\n"));
+  EXPECT_THAT(ran, exits(1, "a port below 1024"));
 }
 
 TEST_P(Layouts, AServerOnEveryAddressIsNotOnAnotherOfTheLoopbackDevice) {

@@ -105,6 +105,7 @@ TEST_P(Loopback, ServersAndClientsBehaveAsTheyDoBare) {
        "connect:EINPROGRESS x no"},
       {kServer + "open c tcp; bind c 127.0.0.2:0; connect c 127.0.0.1:=s; accept s a; peer a",
        "127.0.0.2"},
+      {kServer + kCall + "connect c 127.0.0.1:9", "connect:EISCONN"},
       {kServer + "secretive; " + kCall + kTalk, "x"},
       {"open c tcp; close c; connect c 127.0.0.1:9; listen standard-input",
        "connect:EBADF listen:ENOTSOCK"},
@@ -122,6 +123,9 @@ TEST_P(Loopback, Ipv6AndBothFamiliesOnOneSocket) {
       {"open s tcp6; " + set("s", IPPROTO_IPV6, IPV6_V6ONLY) + "bind s :::0; listen s; " + kCall +
            call + kTalk,
        "connect:ECONNREFUSED x"},
+      // As getaddrinfo does, to sort its answers.
+      {"open u udp6; connect u ::1:9; name u; connect u -; connect u 127.0.0.1:9; name u",
+       "::1 ::ffff:127.0.0.1"},
       {kServer + "open c tcp6; connect c ::ffff:127.0.0.1:=s; " + kTalk, "x"},
   });
 }
@@ -132,6 +136,8 @@ TEST_P(Loopback, AListenerWorksWhereverItGoes) {
        "x connect:ECONNREFUSED"},
       {kServer + "hand-over s 1 0; " + kCall + "read c", "end"},
       // On its way between processes, it is among nobody's descriptors.
+      {"open s tcp; bind s 127.0.0.1:0; post s; sleep 300; collect s; listen s; " + kCall + kTalk,
+       "x"},
       {kServer + "post s; sleep 120; " + kCall + "collect s; listen s; " + kTalk + "close s; " +
            kCall,
        "x connect:ECONNREFUSED"},
@@ -221,6 +227,27 @@ TEST_P(Loopback, NoServerOfTheHostIsReached) {
   EXPECT_FALSE(was_called(tcp.fd) || was_called(udp.fd));
   for (const auto& [scene, refusal] : scenes) EXPECT_EQ(bare(scene), "ok") << scene;
   EXPECT_TRUE(was_called(tcp.fd) && was_called(udp.fd));
+}
+
+TEST_P(Loopback, AServerThatResetsAtOnceWasStillConnectedTo) {
+  // Its connections inherit a time to linger of zero.
+  std::string scene = kServer + "abrupt s; hand-over s 200 0; ";
+  for (int call = 0; call < 200; ++call) scene += kCall + "close c; ";
+  EXPECT_EQ(confined(scene + "say connected"), "connected ok");
+}
+
+TEST_P(Loopback, AUdpSocketHearsNothing) {
+  for (const std::string gate : {"", kExec}) {
+    ok("rm -f ../sent");
+    Process check(
+        gate + acting("open s udp; bind s 127.0.0.1:0; nonblock s; port s; await ../sent; read s"),
+        launch);
+    ASSERT_TRUE(eventually([&] { return check.output_so_far().ends_with("\n"); }));
+    const std::string port = std::to_string(std::stoi(check.output_so_far()));
+    ok(acting("open c udp; sendto c 127.0.0.1:" + port + " 0") + "; touch ../sent");
+    ASSERT_TRUE(eventually([&] { return check.output_so_far().ends_with("ok\n"); }));
+    EXPECT_EQ(check.output_so_far(), port + (gate.empty() ? "\nx\nok\n" : "\nread:EAGAIN\nok\n"));
+  }
 }
 
 TEST_P(Loopback, APortIsNeverSharedWithAnotherRunOrTheHost) {

@@ -1,6 +1,7 @@
 // Acts out a scene with sockets, for `attempt sockets STEP...`. A step is a verb, the name of a
 // socket, and more words: "open s tcp" "bind s 127.0.0.1:0" "listen s". As a port, "=s" is that of
-// s. Prints "VERB:ERROR" for each step that fails, and what the others report.
+// s, and "-" is no address. Prints "VERB:ERROR" for each step that fails, and what the others
+// report.
 
 #include "tests/support/sockets.hpp"
 
@@ -140,6 +141,7 @@ class Scene {
     const std::string& text = words_.at(word);
     const std::size_t colon = text.rfind(':');
     Address result;
+    if (text == "-") return result;
     if (colon == std::string::npos) {
       auto& local = *result.as<sockaddr_un>();
       local.sun_family = AF_UNIX;
@@ -182,6 +184,11 @@ class Scene {
   long set_patience() {
     const timeval most = {0, number(0) * 1000L};
     return setsockopt(fd(), SOL_SOCKET, SO_SNDTIMEO, &most, sizeof most);
+  }
+
+  long reset_on_close() {
+    constexpr linger kNoTime = {.l_onoff = 1, .l_linger = 0};
+    return setsockopt(fd(), SOL_SOCKET, SO_LINGER, &kNoTime, sizeof kNoTime);
   }
 
   long read_byte() {
@@ -238,6 +245,7 @@ class Scene {
       {"nonblock", [&] { return fcntl(fd(), F_SETFL, O_NONBLOCK); }},
       {"blocks", [&] { return say((fcntl(fd(), F_GETFL) & O_NONBLOCK) == 0 ? "yes" : "no"); }},
       {"set", [&] { return set_option(); }},
+      {"abrupt", [&] { return reset_on_close(); }},
       {"patience", [&] { return set_patience(); }},
       {"write", [&] { return send(fd(), words_[0].data(), 1, MSG_NOSIGNAL); }},
       {"sendto", [&] { return send_to(); }},

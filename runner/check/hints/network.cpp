@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "runner/check/hints/guesses.hpp"
@@ -36,6 +38,10 @@ Guess no_sockets(const FailedCommand& failed) {
                 std::string("the landlock sandbox has TCP and unix streams, and cannot send "
                             "datagrams. Any other kind of socket") +
                     kGetNamespaces};
+  if (geteuid() == 0 &&
+      says(failed, R"((?i)\b(?:bind|listen)\b[^\n/]*(?:permission denied|\bEACCES\b))"))
+    return Hint{Denial::kNetwork,
+                std::string("a check has no capabilities, so a port below 1024") + kGetNamespaces};
   if (!says(failed, R"((?i:address (?:already )?in use)|\bEADDRINUSE\b)")) return std::nullopt;
   return Hint{Denial::kNetwork,
               "the landlock sandbox shares the host's ports, so another program may have this one. "

@@ -8,6 +8,7 @@
 #include "runner/check/hints/guesses.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/os/split.hpp"
+#include "sandbox/path_rules.hpp"
 
 namespace verigate::runner::hints {
 
@@ -39,7 +40,16 @@ std::vector<fs::path> paths_in(const std::string& text, const FailedCommand& fai
     const fs::path base = RE2::Replace(&word, kHome, "")
                               ? sandbox::home_of(failed.host).value_or("/")
                               : failed.command.cwd;
-    if (const auto resolved = os::follow(base / word)) paths.push_back(resolved->path);
+    const auto resolved = os::follow(base / word);
+    if (!resolved) continue;
+    // What a symlink leads to is of no use if the link is hidden.
+    const auto hidden = std::ranges::find_if(resolved->links, [&](const auto& link) {
+      return access_of(failed.policy, link.first) == Access::kPrivate &&
+             std::ranges::count(failed.policy.links, link.first, &sandbox::Link::path) == 0;
+    });
+    const bool is_cut_off =
+        failed.enforces(Guarantee::kNestedRules) && hidden != resolved->links.end();
+    paths.push_back(is_cut_off ? hidden->first : resolved->path);
   }
   return paths;
 }

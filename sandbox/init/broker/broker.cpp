@@ -112,7 +112,7 @@ bool Broker::leaves_strangers_to_landlock(const Call& call) const {
 void Broker::answer_for_stranger(const Call& call, ino_t inode, const std::string& address) const {
   const int number = call.number();
   // A signal can make a thread repeat a call that we have already made.
-  if (number == SYS_connect && sockets_.was_just_connected(inode)) return call.answer(0);
+  if (number == SYS_connect && sockets_.was_just_connected(inode, address)) return call.answer(0);
   if (number == SYS_setsockopt || (number == SYS_listen && sockets_.find(inode) != nullptr))
     return call.answer(0);
   if (leaves_strangers_to_landlock(call) && !read_endpoint(address)) return call.let_through();
@@ -137,6 +137,7 @@ int Broker::listen(Socket& socket, int backlog) {
 }
 
 int Broker::connect(Socket& socket, const std::string& address, const Call& call) {
+  socket.called = address;
   if (socket.family == AF_UNIX) return connect_unix(socket, address, call, sockets_);
   return socket.is_ip() ? ip_.connect(socket, address) : socket.connect(address);
 }

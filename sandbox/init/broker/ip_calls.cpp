@@ -67,7 +67,8 @@ Endpoint claimed_by(const Socket& server) {
 }
 
 int abandon(Socket& socket) {
-  if (socket.server) static_cast<void>(socket.connect(std::string(sizeof(sockaddr), '\0')));
+  if (socket.server || !socket.is_tcp())
+    static_cast<void>(socket.connect(std::string(sizeof(sockaddr), '\0')));
   socket.server = nullptr;
   return ECONNREFUSED;
 }
@@ -125,7 +126,7 @@ int IpCalls::listen(Socket& socket, int backlog) {
 }
 
 int IpCalls::connect(Socket& socket, const std::string& address) {
-  // AF_UNSPEC undoes a connection. For datagrams it would untie the socket from the loopback too.
+  // AF_UNSPEC undoes a connection.
   if (address.starts_with(std::string(sizeof(sa_family_t), '\0'))) {
     abandon(socket);
     return 0;
@@ -141,7 +142,7 @@ int IpCalls::connect(Socket& socket, const std::string& address) {
 }
 
 int IpCalls::connect_tcp(Socket& socket, Endpoint wanted) {
-  if (socket.server && socket.is_connected()) return conclude(socket);
+  if (socket.server && socket.was_connected()) return conclude(socket);
   const SocketPointer server = sockets_.listener([&](const Socket& other) {
     return other.is_tcp() && serves(claimed_by(other), other.ipv6_only, wanted);
   });
@@ -152,7 +153,7 @@ int IpCalls::connect_tcp(Socket& socket, Endpoint wanted) {
   const int error = socket.connect(write_endpoint(wanted, socket.family));
   if (error != 0 && error != EINPROGRESS) return error;
   if (error == EINPROGRESS || !socket.server) socket.server = server;
-  if (!socket.is_connected()) return error;
+  if (!socket.was_connected()) return error;
   if (conclude(socket) != 0) return ECONNREFUSED;
   return blocks ? 0 : error;
 }
@@ -169,7 +170,7 @@ bool IpCalls::settle() {
   bool some_left = false;
   for (const SocketPointer& socket :
        sockets_.all([](const Socket& one) { return one.server != nullptr; })) {
-    if (socket->is_connected()) {
+    if (socket->was_connected()) {
       conclude(*socket);
     } else if (!socket->server->is_listening()) {
       abandon(*socket);  // The kernel would go on calling whoever has the port next.

@@ -1,6 +1,9 @@
 #include "sandbox/init/broker/socket.hpp"
 
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/tcp.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
@@ -20,14 +23,30 @@ int with_address(int (*call)(int, const sockaddr*, socklen_t), const os::Fd& soc
                        static_cast<socklen_t>(address.size())));
 }
 
+/// The device alone would not hold a UDP socket: a datagram can name another, and undoing a
+/// connection unties it.
+void silence(const os::Fd& socket) {
+  // The kernel says ENOTCONN, and obeys.
+  if (shutdown(socket.get(), SHUT_WR) != 0 && errno != ENOTCONN)
+    os::throw_errno("silence a socket");
+  sock_filter keep_nothing = {.code = BPF_RET, .k = 0};
+  const sock_fprog filter = {.len = 1, .filter = &keep_nothing};
+  constexpr int kOn = 1;
+  os::check(setsockopt(socket.get(), SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter) |
+                setsockopt(socket.get(), SOL_SOCKET, SO_LOCK_FILTER, &kOn, sizeof kOn),
+            "silence a socket");
+}
+
 }  // namespace
 
 bool Socket::blocks() const { return (fcntl(copy.get(), F_GETFL) & O_NONBLOCK) == 0; }
 
-bool Socket::is_connected() const {
-  sockaddr_storage peer{};
-  socklen_t size = sizeof peer;
-  return getpeername(copy.get(), reinterpret_cast<sockaddr*>(&peer), &size) == 0;
+bool Socket::was_connected() const {
+  // The peer's name would not tell, since a reset takes it away. The SYN counts as a byte.
+  tcp_info progress{};
+  socklen_t size = sizeof progress;
+  return getsockopt(copy.get(), IPPROTO_TCP, TCP_INFO, &progress, &size) == 0 &&
+         progress.tcpi_bytes_acked > 0;
 }
 
 bool Socket::is_listening() const {
@@ -94,9 +113,7 @@ Socket make_socket(int family, int type_and_flags, int protocol) {
   os::check(
       setsockopt(made.copy.get(), SOL_SOCKET, SO_BINDTODEVICE, kDevice.data(), kDevice.size()),
       "tie a socket to the loopback");
-  // A datagram can name its own destination and device. The kernel says ENOTCONN, and obeys.
-  if (!made.is_tcp() && shutdown(made.copy.get(), SHUT_WR) != 0 && errno != ENOTCONN)
-    os::throw_errno("silence a socket");
+  if (!made.is_tcp()) silence(made.copy);
   return made;
 }
 

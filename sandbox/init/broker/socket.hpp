@@ -23,6 +23,7 @@ struct Socket {
 
   std::string asked;    ///< The address that the command bound it to, as it gave it.
   std::string address;  ///< The one that it listens on, if it was made to.
+  std::string called;   ///< The one that it last asked to connect to.
   bool ipv6_only = false;
   bool shares_port = false;        ///< SO_REUSEPORT was set at some time.
   os::Fd file;                     ///< What binding it to a path created.
@@ -31,7 +32,7 @@ struct Socket {
   [[nodiscard]] bool is_ip() const { return family == AF_INET || family == AF_INET6; }
   [[nodiscard]] bool is_tcp() const { return is_ip() && type == SOCK_STREAM; }
   [[nodiscard]] bool blocks() const;
-  [[nodiscard]] bool is_connected() const;
+  [[nodiscard]] bool was_connected() const;  ///< For TCP.
   [[nodiscard]] bool is_listening() const;
   [[nodiscard]] std::string own_address() const;
   [[nodiscard]] bool has(int level, int option) const;
@@ -45,8 +46,8 @@ struct Socket {
   void let_go();
 };
 
-/// An IP socket is tied to the loopback device, and one for datagrams can send nothing. Throws
-/// std::system_error.
+/// An IP socket is tied to the loopback device, and one for datagrams can neither send nor receive.
+/// Throws std::system_error.
 Socket make_socket(int family, int type_and_flags, int protocol);
 
 }  // namespace verigate::sandbox::init

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "sandbox/init/steps.hpp"
+#include "sandbox/os/cgroups.hpp"
 
 namespace verigate::sandbox::init {
 namespace {
@@ -30,6 +31,16 @@ std::map<ino_t, Descriptor> search_processes() {
     }
   }
   return found;
+}
+
+/// Whether a descriptor was sent to one of these sockets, and is yet to be received.
+bool has_mail(const std::map<ino_t, Descriptor>& sockets) {
+  return std::ranges::any_of(sockets, [](const auto& entry) {
+    const auto [process, number] = entry.second;
+    const std::string facts =
+        os::read_setting("/proc/" + std::to_string(process) + "/fdinfo/" + std::to_string(number));
+    return os::number_after(facts, "scm_fds:").value_or(0) > 0;
+  });
 }
 
 }  // namespace
@@ -64,27 +75,32 @@ SocketPointer SocketTable::listener(const std::function<bool(const Socket&)>& ma
 void SocketTable::connected(Socket& socket) {
   constexpr std::size_t kRemembered = 4096;
   const ino_t inode = socket.inode;
-  just_connected_.push_front(inode);
+  just_connected_.emplace_front(inode, socket.called);
   if (just_connected_.size() > kRemembered) just_connected_.pop_back();
   socket.copy = {};
   socket.server = nullptr;
   sockets_.erase(inode);
 }
 
-bool SocketTable::was_just_connected(ino_t inode) const {
-  return std::ranges::find(just_connected_, inode) != just_connected_.end();
+bool SocketTable::was_just_connected(ino_t inode, const std::string& address) const {
+  return std::ranges::find(just_connected_, std::pair(inode, address)) != just_connected_.end();
 }
 
 void SocketTable::sweep() {
   const std::vector<SocketPointer> moved = all(has_moved);
   const auto held = moved.empty() ? std::map<ino_t, Descriptor>() : search_processes();
+  const auto is_lost = [&](const SocketPointer& socket) {
+    return socket->missed && !socket->asked.empty() && !held.contains(socket->inode);
+  };
+  const bool may_be_in_the_mail = std::ranges::any_of(moved, is_lost) && has_mail(held);
   for (const SocketPointer& socket : moved) {
     const auto found = held.find(socket->inode);
     // A search misses what is on its way from one process to another. A listener survives that
-    // through its watch, and any other socket gets a second chance.
+    // through its watch, and any other socket gets a second chance, or more if it is bound.
     if (found != held.end()) {
       socket->last_seen = found->second;
-    } else if (socket->missed || socket->is_listening()) {
+    } else if ((socket->missed && !(may_be_in_the_mail && is_lost(socket))) ||
+               socket->is_listening()) {
       socket->let_go();
     }
     socket->missed = found == held.end();

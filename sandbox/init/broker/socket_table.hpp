@@ -29,7 +29,7 @@ class SocketTable {
 
   /// A connected socket needs nothing more of us.
   void connected(Socket& socket);
-  [[nodiscard]] bool was_just_connected(ino_t inode) const;
+  [[nodiscard]] bool was_just_connected(ino_t inode, const std::string& address) const;
 
   /// Lets go of the listeners that the command has closed, and of other sockets at the second miss.
   void sweep();
@@ -38,7 +38,7 @@ class SocketTable {
 
  private:
   std::map<ino_t, SocketPointer> sockets_;
-  std::deque<ino_t> just_connected_;
+  std::deque<std::pair<ino_t, std::string>> just_connected_;
   std::size_t size_after_sweep_ = 0;
 };
 

@@ -26,9 +26,11 @@ std::string address_of(const std::string& path) {
 
 /// Empty for an abstract address. Programs get round the limit on its length through /proc/self.
 std::string path_in(const std::string& address, const Call& call) {
-  constexpr std::string_view kSelf = "/proc/self/";
   if (!address.starts_with(address_of(""))) return "";
   const std::string path = address.substr(kNameAt, address.find('\0', kNameAt) - kNameAt);
+  constexpr std::string_view kSelf = "/proc/self/";
+  constexpr std::string_view kDevices = "/dev/";
+  if (path.starts_with("/dev/fd/")) return call.in_proc(path.substr(kDevices.size()));
   return path.starts_with(kSelf) ? call.in_proc(path.substr(kSelf.size())) : path;
 }
 

@@ -2,10 +2,13 @@
 
 import http.server
 import multiprocessing
+import socket
 import subprocess
 import sys
 import threading
 
+# To sort several answers, the C library connects one UDP socket to each in turn.
+assert socket.getaddrinfo(None, 80) and socket.getaddrinfo(None, 80, flags=socket.AI_PASSIVE)
 server = http.server.ThreadingHTTPServer(("localhost", 0), http.server.SimpleHTTPRequestHandler)
 threading.Thread(target=server.serve_forever, daemon=True).start()
 fetch = f"import urllib.request as r; assert r.urlopen('http://localhost:{server.server_port}/a.txt').read() == b'one\\n'"
