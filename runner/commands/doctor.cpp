@@ -38,10 +38,28 @@ Finding finding(const std::string& topic, const Look& look) {
   }
 }
 
-/// The one that a run would use. `demand` is the matrix's.
-Finding examine_backend(const sandbox::HostSupport& host, const std::string& demand) {
+/// The one that a run would use, or null. `demand` is the matrix's.
+const sandbox::BackendKind* chosen_backend(const sandbox::HostSupport& host,
+                                           const std::string& demand) {
   for (const auto& [kind, fault] : host.trials) {
-    if (fault || !is_candidate(*kind, demand)) continue;
+    if (!fault && is_candidate(*kind, demand)) return kind;
+  }
+  return nullptr;
+}
+
+Finding examine_loopback(const sandbox::Backend& backend) {
+  if (const auto fault = backend.loopback_fault())
+    return {"loopback", "none: " + receipts::one_line(*fault),
+            "Get the namespaces sandbox. Or else: Linux 5.14 or later, 'ip link set lo up', "
+            "kernel.yama.ptrace_scope below 2, and a runtime that keeps no seccomp listener."};
+  return {"loopback",
+          backend.guarantees({}).contains(sandbox::Guarantee::kPrivateLoopback)
+              ? "private"
+              : "the host's: checks reach only their own servers, by TCP and unix sockets"};
+}
+
+Finding examine_backend(const sandbox::BackendKind* kind, const std::string& demand) {
+  if (kind != nullptr) {
     return {"backend", std::string(kind->name) + (kind->lacks.empty() ? "" : ": ") +
                            receipts::join(kind->lacks, ", ")};
   }
@@ -90,7 +108,9 @@ std::vector<Finding> examine_host(const std::optional<Project>& project, const E
   findings.push_back(finding("overlays", [&] { return examine_overlays(host, project, env); }));
   findings.push_back(
       {"cgroups", host.cgroups ? "delegated" : "not delegated: a watchdog enforces limits"});
-  findings.push_back(examine_backend(host, std::string(name_of(demand))));
+  const sandbox::BackendKind* kind = chosen_backend(host, std::string(name_of(demand)));
+  findings.push_back(examine_backend(kind, std::string(name_of(demand))));
+  if (kind != nullptr) findings.push_back(examine_loopback(*kind->make(host.landlock_abi)));
   return findings;
 }
 

@@ -71,7 +71,8 @@ std::unique_ptr<sandbox::Backend> BackendChoice::settle(const sandbox::Policy& p
       faults += (faults.empty() ? "" : "; ") + name + ": " + receipts::one_line(trial.detail);
       continue;
     }
-    const std::string loss = kind->lacks.empty() ? "" : ", which has " + kind->lacks.front();
+    std::string loss = kind->lacks.empty() ? "" : ", which has " + kind->lacks.front();
+    if (backend->loopback_fault()) loss = ", which here has no loopback";
     if (!faults.empty())
       console.print(receipts::join({"verigate: falling back to the ", name, " sandbox", loss,
                                     "; see 'verigate doctor' (", faults, ")\n"},

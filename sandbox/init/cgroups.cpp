@@ -20,16 +20,18 @@ std::string Cgroups::create(const std::string& controller) {
   return folder;
 }
 
-void Cgroups::take_over(LimitPlan& limits) {
+void Cgroups::take_over(Foundation& foundation) {
+  LimitPlan& limits = foundation.limits;
   if (!limits.try_cgroups) return;
   if (const std::string folder = limits.memory_bytes == 0 ? "" : create("memory");
       !folder.empty() && os::limit_memory(folder, limits.memory_bytes)) {
     limits.memory_bytes = 0;
   }
-  // Init is one of them.
+  // Init counts too, and under Landlock so does its second thread.
+  const std::uint64_t own = foundation.method == Method::kLandlock ? 2 : 1;
   if (const std::string folder = create("pids");
       !folder.empty() &&
-      os::write_setting(folder + "pids.max", std::to_string(limits.processes + 1))) {
+      os::write_setting(folder + "pids.max", std::to_string(limits.processes + own))) {
     limits.processes = 0;
   }
 }

@@ -19,8 +19,8 @@ class Cgroups {
   Cgroups& operator=(const Cgroups&) = delete;
   ~Cgroups();
 
-  /// Takes out of `limits` those that the host lets a cgroup hold.
-  void take_over(LimitPlan& limits);
+  /// Takes out of its limits those that the host lets a cgroup hold.
+  void take_over(Foundation& foundation);
   void add(pid_t init) const;
 
   [[nodiscard]] bool empty() const { return folders_.empty(); }

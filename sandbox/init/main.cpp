@@ -64,7 +64,7 @@ void launch(Cgroups& cgroups) {
   require_own_proc();
   close_descriptors_from(kControlFd + 1);
   LaunchPlan plan = receive_plan();
-  cgroups.take_over(plan.foundation.limits);
+  cgroups.take_over(plan.foundation);
   os::check(fcntl(kControlFd, F_SETFD, FD_CLOEXEC), "protect the control socket");
   os::check(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
   const os::Fd children = watch_children();

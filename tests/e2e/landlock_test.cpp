@@ -176,6 +176,9 @@ TEST_P(Landlock, LimitsHold) {
       "done; wait\n  b: attempt hold 150");
   EXPECT_THAT(sh("verigate run --sandbox landlock"),
               AllOf(exits(1, "'processes' limit"), exits(1, "'memory' limit")));
+  // None of the gate's own counts.
+  matrix("limits: {processes: 1}\nchecks: {c: [attempt, serve]}");
+  EXPECT_THAT(sh("verigate run --sandbox landlock"), exits(0));
 }
 
 TEST_P(Landlock, FailuresAreExplained) {

@@ -335,6 +335,11 @@ TEST_P(Loopback, TheReceiptSaysWhichLoopbackThereWas) {
 
   EXPECT_THAT(sh("without listener verigate run"), exits(1, "not even loopback"));
   EXPECT_FALSE(record().sandbox.guarantees.at("loopback"));
+  EXPECT_THAT(sh("verigate doctor"), exits(0, "loopback    the host's"));
+  EXPECT_THAT(sh("without listener verigate doctor"),
+              exits(0, "loopback    none: listen for system calls"));
+  EXPECT_THAT(sh("sed -i 1d verigate.yml; without listener,userns verigate exec -- true"),
+              exits(0, "which here has no loopback"));
   EXPECT_THAT(sh("without listener verigate probe --sandbox landlock"),
               exits(0, "Checks have no loopback here: listen for system calls"));
 }

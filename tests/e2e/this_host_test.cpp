@@ -36,6 +36,14 @@ TEST_P(ThisHost, ARunUsesTheBackendThatDoctorNames) {
   EXPECT_THAT(gate("echo more >> a.txt"), exits(3, "a.txt"));
 }
 
+TEST_P(ThisHost, TheLoopbackIsWhatDoctorSays) {
+  const std::string said = doctor_on("loopback");
+  EXPECT_EQ(inside("attempt serve"), "ok") << said;
+  EXPECT_THAT(said, ::testing::StartsWith(record().sandbox.guarantees.at("private_loopback")
+                                              ? "private"
+                                              : "the host's"));
+}
+
 TEST_P(ThisHost, TheProbePasses) { EXPECT_THAT(sh("verigate probe"), exits(0)); }
 
 TEST_P(ThisHost, OverlaysDoWhatDoctorSays) {
