@@ -13,12 +13,11 @@ esac
 trap 'rm -f "$lab.img"' EXIT
 rm -f "$lab.img" "$log.log" "$log.console"
 mkfs.ext4 -q -O ^has_journal -d "$lab" "$lab.img" "$(($(du -sm "$lab" | cut -f1) + 64))M" >/dev/null
-# Two namespaces of one controller keep their names; two controllers would race for theirs.
+# The disks are of two kinds, because two of one kind would race for their names.
 # With addresses that stay the same, the emulator need not translate each program again.
 timeout --foreground "$seconds" qemu-system-x86_64 -accel tcg -smp "${7:-1}" -m 2G -nodefaults -nic none \
   -display none -no-reboot -kernel "$kernel" \
   -append "root=/dev/nvme0n1 rw console=ttyS0 quiet panic=-1 oops=panic mitigations=off norandmaps $start" \
-  -device nvme,id=disks,serial=lab \
-  -drive "file=$disk,format=raw,if=none,id=root,cache=unsafe" -device nvme-ns,drive=root,nsid=1 \
-  -drive "file=$lab.img,format=raw,if=none,id=lab,snapshot=on" -device nvme-ns,drive=lab,nsid=2 \
+  -drive "file=$disk,format=raw,if=none,id=root,cache=unsafe" -device nvme,drive=root,serial=root \
+  -drive "file=$lab.img,format=raw,if=virtio,snapshot=on" \
   -serial "file:$log.console" -serial "file:$log.log" </dev/null
