@@ -13,4 +13,4 @@ ip link set card up
 enter env VERIGATE_TEST_HOST="$host" VERIGATE_TEST_PROGRAMS="$programs" \
   VERIGATE_TEST_SKIPS=/lab/allowed-skips.txt VERIGATE_TEST_BACKEND="$backend" \
   VERIGATE_TEST_OVERLAYS="$overlays" VERIGATE_TEST_CGROUPS="$cgroups" \
-  /lab/bin/e2e_tests --gtest_filter="$tests"
+  /lab/bin/e2e_tests --gtest_filter="$filter"

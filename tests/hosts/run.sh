@@ -68,7 +68,7 @@ try_host() {
   require_matches "$tests" || return
   local files=$lab-$1
   rm -rf "$files" && cp -al "$lab" "$files" || return
-  printf 'host=%q tests=%q\n' "$1" "$tests" >"$files/choice"
+  printf 'host=%q filter=%q\n' "$1" "$tests" >"$files/choice"
   printf '%s\n' "${skips[@]}" >"$files/allowed-skips.txt"
   provide "$build" "$files" || { echo "its files could not be provided" && return 1; }
   chmod -R a+rX "$files"
