@@ -29,11 +29,19 @@ std::string text_of(const fs::path& file) {
   return read_regular(AT_FDCWD, *real, kMostBytes).value_or("");
 }
 
+void look_into(const fs::path& folder, std::set<fs::path>& environments, std::vector<fs::path>& subfolders) {
+  constexpr std::size_t kMostEntries = 200;
+  for (const auto& [name, type] : os::some_entries(folder, kMostEntries)) {
+    if (type != DT_DIR && type != DT_LNK) continue;
+    if (is_there(folder / name / "pyvenv.cfg")) environments.insert(folder / name);
+    if (type == DT_DIR) subfolders.push_back(folder / name);
+  }
+}
+
 /// Adds the Python environments inside these folders, such as .tox/py312 or .cache/envs/dev. The
 /// search is bounded, and goes outermost first.
 void add_inner_environments(std::set<fs::path>& places) {
   constexpr int kLevels = 3;
-  constexpr std::size_t kMostInFolder = 200;
   std::size_t folders_left = 300;
   std::vector<fs::path> level(places.begin(), places.end());
   for (int depth = 0; depth < kLevels; ++depth) {
@@ -42,11 +50,7 @@ void add_inner_environments(std::set<fs::path>& places) {
       if (name == "node_modules" || name == "__pycache__" || is_there(folder / "pyvenv.cfg"))
         continue;
       if (folders_left-- == 0) return;
-      for (const auto& [entry, type] : os::some_entries(folder, kMostInFolder)) {
-        if (type != DT_DIR && type != DT_LNK) continue;
-        if (is_there(folder / entry / "pyvenv.cfg")) places.insert(folder / entry);
-        if (type == DT_DIR) level.push_back(folder / entry);
-      }
+      look_into(folder, places, level);
     }
   }
 }

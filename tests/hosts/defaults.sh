@@ -12,7 +12,7 @@ backend=namespaces overlays=whole cgroups=watchdog
 anywhere='As/ThisHost.*'
 with_landlock='As/Loopback.ServersAndClients*/User:As/Loopback.Ipv6*/User:As/Loopback.UnixSockets*/Root'
 with_landlock+=':As/Loopback.NoServer*/Root:As/Loopback.APortIsNever*/User:As/Loopback.Racing*/User'
-with_landlock+=':As/Loopback.TheMachinesOwn*/User'
+with_landlock+=':As/Loopback.TheMachinesOwn*/User:As/Loopback.AUdpSocket*/User'
 with_namespaces='As/Isolation.TheHostsListeners*:As/Isolation.SocketsInVisible*'
 with_namespaces+=':As/Modes.ReadOnlyMakes*:As/Supervision.NoDescendantOutlivesItsCheck/*'
 with_overlays='As/Overlays.FoldersIn*:As/Overlays.SoCanThose*:As/ForeignFiles.GitWritesInACheckout*'

@@ -17,7 +17,7 @@ constexpr std::size_t kIpv4At = 12;
 template <typename Address>
 Address read_as(std::string_view bytes) {
   Address address{};
-  std::memcpy(&address, bytes.data(), std::min(bytes.size(), sizeof address));
+  bytes.copy(reinterpret_cast<char*>(&address), sizeof address);
   return address;
 }
 
