@@ -7,15 +7,15 @@
 namespace verigate::runner::hints {
 namespace {
 
-constexpr const char* kGetNamespaces =
-    " needs the namespaces sandbox: 'verigate doctor' says how to get it here.";
+Hint needs_namespaces(std::string what) {
+  what += " needs the namespaces sandbox: 'verigate doctor' says how to get it here.";
+  return {Denial::kNetwork, std::move(what)};
+}
 
 Hint without_loopback() {
-  return {
-      Denial::kNetwork,
-      std::string("on this host the landlock sandbox has no network, not even loopback, and before "
-                  "Linux 7.1 no unix sockets. Loopback") +
-          kGetNamespaces};
+  return needs_namespaces(
+      "on this host the landlock sandbox has no network, not even loopback, and before Linux 7.1 "
+      "no unix sockets. Loopback");
 }
 
 bool did(const FailedCommand& failed, sandbox::Violation::Kind kind) {
@@ -34,14 +34,12 @@ Guess no_sockets(const FailedCommand& failed) {
     return refused ? std::optional(without_loopback()) : std::nullopt;
   if (refused || (did(failed, sandbox::Violation::Kind::kDatagram) &&
                   says(failed, R"((?i:broken pipe)|\bEPIPE\b)")))
-    return Hint{Denial::kNetwork,
-                std::string("the landlock sandbox has TCP and unix streams, and cannot send "
-                            "datagrams. Any other kind of socket") +
-                    kGetNamespaces};
+    return needs_namespaces(
+        "the landlock sandbox has TCP and unix streams, and cannot send "
+        "datagrams. Any other kind of socket");
   if (geteuid() == 0 &&
       says(failed, R"((?i)\b(?:bind|listen)\b[^\n/]*(?:permission denied|\bEACCES\b))"))
-    return Hint{Denial::kNetwork,
-                std::string("a check has no capabilities, so a port below 1024") + kGetNamespaces};
+    return needs_namespaces("a check has no capabilities, so a port below 1024");
   if (!says(failed, R"((?i:address (?:already )?in use)|\bEADDRINUSE\b)")) return std::nullopt;
   return Hint{Denial::kNetwork,
               "the landlock sandbox shares the host's ports, so another program may have this one. "
