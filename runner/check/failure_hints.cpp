@@ -182,9 +182,10 @@ Guess overlay_fault(const FailedCommand& failed) {
       sandbox::memory_holds_layers() || sandbox::LayerStore::open(failed.policy))
     return std::nullopt;
   return Hint{Denial::kFileWrite,
-              std::string("on this host, checks cannot remove or rename folders in caches and "
-                          "git's state. ") +
-                  kNoRoomForLayers};
+              receipts::join({"on this host, checks cannot remove or rename folders in caches and "
+                              "git's state. ",
+                              kNoRoomForLayers},
+                             "")};
 }
 
 Guess renamed_folder(const FailedCommand& failed) {

@@ -7,9 +7,9 @@
 namespace verigate::runner::hints {
 namespace {
 
-Hint needs_namespaces(std::string what) {
-  what += " needs the namespaces sandbox: 'verigate doctor' says how to get it here.";
-  return {Denial::kNetwork, std::move(what)};
+Hint needs_namespaces(const std::string& what) {
+  return {Denial::kNetwork,
+          what + " needs the namespaces sandbox: 'verigate doctor' says how to get it here."};
 }
 
 Hint without_loopback() {
