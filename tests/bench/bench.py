@@ -144,11 +144,12 @@ def build() -> None:
 
 
 def loopback() -> None:
-    program = f"{BUILD}/tests/loopback_load"
-    gate = f"verigate exec --sandbox landlock -- {program}"
+    # What is on PATH is shown to a check, wherever the build folder is.
+    path = f"PATH={BUILD}/tests:$PATH"
+    commands = [f"{path} verigate exec --sandbox landlock -- loopback_load", f"{path} loopback_load"]
 
     def measure(work: str) -> list[float]:
-        turns = [[float(sh(f"{command} {work}", many(100))) for command in (gate, program)] for _ in range(9)]
+        turns = [[float(sh(f"{command} {work}", many(100))) for command in commands] for _ in range(9)]
         return [statistics.median(times) for times in zip(*turns)]
 
     ours, bare = measure("connect")
