@@ -23,11 +23,24 @@ bool counts_processes_by_namespace() {
   return uname(&system) == 0 && strverscmp(system.release, "5.14") >= 0;
 }
 
+/// Zero if the kernel does not tell.
+std::uint64_t threads_on_the_host() {
+  const std::string load = os::read_setting("/proc/loadavg");  // "... running/all ..."
+  return std::strtoull(load.substr(load.find('/') + 1).c_str(), nullptr, 10);
+}
+
 /// More than the user's other processes will need.
 std::uint64_t room_for_the_host() {
   constexpr std::uint64_t kGrowth = 2048;
-  const std::string load = os::read_setting("/proc/loadavg");  // "... running/all ..."
-  return kGrowth + std::strtoull(load.substr(load.find('/') + 1).c_str(), nullptr, 10);
+  return kGrowth + threads_on_the_host();
+}
+
+/// Without a PID namespace, a look reads every process of the host, which slows a busy check.
+bool needs_a_look(const LimitPlan& limits) {
+  if (limits.memory_bytes != 0 || limits.cpu_milliseconds != 0 || limits.layer_bytes != 0)
+    return true;
+  const std::uint64_t threads = threads_on_the_host();
+  return limits.processes != 0 && (threads == 0 || threads > limits.processes);
 }
 
 std::uint64_t resident_bytes(const Process& process) {
@@ -67,6 +80,7 @@ std::uint64_t milliseconds_of(const timeval& time) {
 
 std::optional<Limit> find_exceeded_limit(const LaunchPlan& plan) {
   const LimitPlan& limits = plan.foundation.limits;
+  if (!needs_a_look(limits)) return std::nullopt;
   // Asked first, so that no process is counted both as reaped and as alive.
   rusage reaped{};
   if (getrusage(RUSAGE_CHILDREN, &reaped) != 0 && limits.cpu_milliseconds != 0)

@@ -149,14 +149,14 @@ def loopback() -> None:
     commands = [f"{path} verigate exec --sandbox landlock -- loopback_load", f"{path} loopback_load"]
 
     def measure(work: str) -> list[float]:
-        turns = [[float(sh(f"{command} {work}", many(100))) for command in commands] for _ in range(9)]
+        turns = [[float(sh(f"{command} {work}", many(100))) for command in commands] for _ in range(31)]
         return [statistics.median(times) for times in zip(*turns)]
 
     ours, bare = measure("connect")
     row("Under landlock, a connection", ours, "no gate", bare, None, "µs")
     row("What that adds", ours - bare, "target", 200, 1, "µs")
     ours, bare = measure("transfer")
-    row("Under landlock, 4 GiB over one connection", ours, "no gate", bare, 1.1)
+    row("Under landlock, 2 GiB over one connection", ours, "no gate", bare, 1.1)
 
 
 def memory() -> None:

@@ -1,5 +1,5 @@
 // A server and its client. "connect" prints the microseconds that a connection with one byte each
-// way takes, and "transfer" the milliseconds for 4 GiB.
+// way takes, and "transfer" the milliseconds for 2 GiB.
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -16,7 +16,7 @@ namespace os = verigate::sandbox::os;
 
 constexpr int kConnections = 5000;
 constexpr std::size_t kPiece = std::size_t{1} << 17U;
-constexpr std::size_t kPieces = std::size_t{1} << 15U;
+constexpr std::size_t kPieces = std::size_t{1} << 14U;
 
 void converse(const os::Listener& server, int connections, std::size_t pieces, std::size_t size) {
   const std::jthread answerer([&] {
