@@ -29,7 +29,8 @@ std::string text_of(const fs::path& file) {
   return read_regular(AT_FDCWD, *real, kMostBytes).value_or("");
 }
 
-void look_into(const fs::path& folder, std::set<fs::path>& environments, std::vector<fs::path>& subfolders) {
+void look_into(const fs::path& folder, std::set<fs::path>& environments,
+               std::vector<fs::path>& subfolders) {
   constexpr std::size_t kMostEntries = 200;
   for (const auto& [name, type] : os::some_entries(folder, kMostEntries)) {
     if (type != DT_DIR && type != DT_LNK) continue;

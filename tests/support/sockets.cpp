@@ -107,7 +107,8 @@ std::string race(int server, const std::string& kind, Address own, Address forbi
     fcntl(fresh.get(), F_SETFL, O_NONBLOCK);
     dup2(fresh.get(), current);
     dup2(fresh.get(), contested);
-    if (connect(contested, shared.as(), std::max(own.size, forbidden.size)) != 0) std::this_thread::yield();
+    if (connect(contested, shared.as(), std::max(own.size, forbidden.size)) != 0)
+      std::this_thread::yield();
     while (sandbox::os::Fd(accept(server, nullptr, nullptr))) ++arrived;
     std::this_thread::yield();
   }
