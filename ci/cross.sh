@@ -6,4 +6,5 @@ source=$PWD
 mkdir -p "$1/cross"
 cd "$1/cross"
 aarch64-linux-gnu-g++ -std=c++20 -Wall -Werror -I"$source" -idirafter /usr/include -c \
-  "$source"/sandbox/init/*.cpp "$source"/sandbox/os/*.cpp "$source"/sandbox/native/seccomp_filter.cpp
+  "$source"/sandbox/init/*.cpp "$source"/sandbox/init/broker/*.cpp "$source"/sandbox/os/*.cpp \
+  "$source"/sandbox/native/seccomp_filter.cpp
