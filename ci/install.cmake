@@ -27,7 +27,7 @@ install(TARGETS verigate_sandbox verigate_matrix EXPORT verigate-targets ARCHIVE
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/verigate)
 install(EXPORT verigate-targets NAMESPACE verigate:: DESTINATION ${package_folder} COMPONENT library)
 install(DIRECTORY sandbox matrix DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/verigate COMPONENT library
-        FILES_MATCHING PATTERN *.hpp REGEX "/(init|native|proxy)$" EXCLUDE)
+        FILES_MATCHING PATTERN *.hpp REGEX "/(container|init|native|proxy)$" EXCLUDE)
 write_basic_package_version_file(verigate-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ci/verigate-config.cmake ${PROJECT_BINARY_DIR}/verigate-config-version.cmake
         DESTINATION ${package_folder} COMPONENT library)

@@ -10,7 +10,7 @@ packages_of() {
       libre2-dev libseccomp-dev libssl-dev libyaml-cpp-dev ;;
     demo) echo git ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev libxml2-utils openssl bubblewrap \
-      curl iproute2 python3-jsonschema python3-yaml ;;
+      curl iproute2 python3-jsonschema python3-yaml postgresql redis-server ;;
     # Those that are often installed by other means are left alone if they are on PATH.
     toolchains) echo ccache git-lfs python3-pytest python3-venv junit4 libsurefire-java \
       bats meson ruby rake ruby-bundler ruby-minitest \

@@ -38,9 +38,31 @@ std::string canonical_form(const Limits& limits) {
 
 std::string canonical_form(const Network& network) {
   const std::string mode = network.mode ? line("network", name_of(*network.mode)) : "";
+  std::string servers;
+  for (const Server& server : network.connect) servers += line("network.connect", name_of(server));
   return mode + lines("network.allow", network.allow) + lines("network.deny", network.deny) +
          lines("network.allow-private", network.private_ranges) +
-         (network.proxy ? line("network.proxy", *network.proxy) : "");
+         (network.proxy ? line("network.proxy", *network.proxy) : "") + servers;
+}
+
+std::string lines(const std::map<std::string, std::string>& env) {
+  std::string text;
+  for (const auto& [name, value] : env) text += line("env", name) + line("value", value);
+  return text;
+}
+
+std::string lines(std::string_view key, const std::vector<Service>& services) {
+  std::string text;
+  for (const Service& service : services) {
+    text += line(key, service.name) + matrix::canonical_form(service.command);
+    text += line("cwd", service.cwd) + lines(service.env);
+    if (service.ready_port) text += line("ready-port", std::to_string(*service.ready_port));
+    if (service.ready_command)
+      text += line("ready", matrix::canonical_form(*service.ready_command));
+    if (service.non_root) text += line("non-root", "true");
+    text += line("ready-timeout", std::to_string(service.ready_timeout.count()));
+  }
+  return text;
 }
 
 std::string canonical_form(const RuleSet& rules) {
@@ -64,8 +86,7 @@ std::string canonical_form(const Check& check) {
   std::string text =
       line(check.is_step ? "step" : "check", check.name) + canonical_form(check.command);
   text += line("cwd", check.cwd) + line("timeout", std::to_string(check.timeout.count()));
-  for (const auto& [name, value] : check.env) text += line("env", name) + line("value", value);
-  text += lines("pass-env", check.pass_env);
+  text += lines(check.env) + lines("pass-env", check.pass_env);
   text += canonical_form(check.limits);
   text += lines("readable", check.paths.readable) + lines("writable", check.paths.writable);
   text += lines("deny-write", check.paths.deny_write) + lines("deny-read", check.paths.deny_read);
@@ -74,7 +95,10 @@ std::string canonical_form(const Check& check) {
   if (check.allow_zero_tests) text += line("allow-zero-tests", "true");
   if (check.allow_user_namespaces) text += line("allow-user-namespaces", "true");
   if (check.read_only) text += line("workspace", name_of(WorkspaceMode::kReadOnly));
-  return text + lines("inputs", check.inputs) + lines("outputs", check.outputs);
+  if (check.non_root) text += line("non-root", "true");
+  if (!check.image.empty()) text += line("image", check.image);
+  return text + lines("inputs", check.inputs) + lines("outputs", check.outputs) +
+         lines("uses-service", check.services);
 }
 
 std::string canonical_form(const Matrix& matrix, std::string_view folder) {
@@ -84,7 +108,7 @@ std::string canonical_form(const Matrix& matrix, std::string_view folder) {
   text += lines("ignore", matrix.ignore) + lines("redact", matrix.redact);
   text += lines("output", matrix.outputs) + canonical_form(matrix.rules);
   if (matrix.clean) text += line("clean", "true");
-  text += lines("dependency", matrix.dependencies);
+  text += lines("dependency", matrix.dependencies) + lines("service", matrix.services);
   for (const Check& step : matrix.setup) text += canonical_form(step);
   for (const Check& check : matrix.checks) text += canonical_form(check);
   return text;

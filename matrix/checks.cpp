@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "matrix/commands.hpp"
 #include "matrix/network.hpp"
+#include "matrix/services.hpp"
 #include "matrix/settings.hpp"
 #include "matrix/suggest.hpp"
 #include "matrix/values.hpp"
@@ -16,14 +18,6 @@ using Names = std::vector<std::string_view>;
 
 std::string noun_for(const Check& check) { return check.is_step ? "step" : "check"; }
 std::size_t most_of(const Check& check) { return check.is_step ? kMaxSteps : kMaxChecks; }
-
-Command read_command(const Field& field) {
-  if (field.value->kind == Node::Kind::kScalar) return value_of(field, parse_shell_line);
-  if (field.value->kind == Node::Kind::kMapping) scalar_of(field);
-  Argv argv = values_of(field, kMaxListItems, parse_argument);
-  parse_shell_line(argv.empty() ? "" : argv.front(), field.where);
-  return argv;
-}
 
 bool parse_check_mode(const std::string& text, const Location& where) {
   if (parse_workspace_mode(text, where) == WorkspaceMode::kReadOnly) return true;
@@ -42,20 +36,22 @@ std::vector<std::string> read_needs(const Field& field, const Check& check, cons
 }
 
 /// Those that the top level cannot give.
-std::vector<Key> own_keys(Check& check) {
+std::vector<Key> own_keys(Check& check, const std::vector<Service>& services) {
   const auto patterns = [](std::vector<std::string>& list) {
     return [&list](const Field& f) { list = values_of(f, kMaxListItems, parse_workspace_pattern); };
   };
   if (check.is_step)
     return {{"inputs", patterns(check.inputs)}, {"outputs", patterns(check.outputs)}};
   return {{"workspace", [&](const Field& f) { check.read_only = value_of(f, parse_check_mode); }},
+          {"services", [&](const Field& f) { check.services = choose_services(f, services); }},
           {"junit", [&](const Field& f) {
              check.junit = values_of(f, kMaxReportPatterns, parse_report_path);
            }}};
 }
 
 /// `entry` is the check's name and its body, whichever spelling they came in.
-Check read_check(const Field& entry, bool named_inside, Check check, const Names& earlier) {
+Check read_check(const Field& entry, bool named_inside, Check check, const Names& earlier,
+                 const std::vector<Service>& services) {
   check.name = parse_check_name(entry.key, entry.where);
   if (entry.value->kind != Node::Kind::kMapping) {
     check.command = read_command(entry);
@@ -63,7 +59,7 @@ Check read_check(const Field& entry, bool named_inside, Check check, const Names
   }
   std::vector<Key> keys = setting_keys(check);
   keys.insert(keys.begin(), {"run", [&](const Field& f) { check.command = read_command(f); }});
-  std::ranges::move(own_keys(check), std::back_inserter(keys));
+  std::ranges::move(own_keys(check, services), std::back_inserter(keys));
   keys.push_back({"needs", [&](const Field& f) { check.needs = read_needs(f, check, earlier); }});
   if (named_inside) keys.push_back({"name", [](const Field&) {}});
   read_fields(*entry.value, keys);
@@ -102,6 +98,11 @@ void add_check(std::vector<Check>& checks, Check check, const Location& where) {
 }
 
 std::vector<Check> read_checks(const Field& field, const Check& defaults) {
+  return read_checks(field, defaults, {});
+}
+
+std::vector<Check> read_checks(const Field& field, const Check& defaults,
+                               const std::vector<Service>& services) {
   const Node& value = *field.value;
   const bool listed = value.kind == Node::Kind::kList;
   const std::size_t count = listed ? value.items.size() : mapping_of(field).fields.size();
@@ -112,7 +113,8 @@ std::vector<Check> read_checks(const Field& field, const Check& defaults) {
     faults.attempt([&] {
       const Field entry = listed ? entry_of_item(value.items[i], defaults) : value.fields[i];
       names.push_back(entry.key);
-      add_check(checks, read_check(entry, listed, defaults, {names.begin(), names.end() - 1}),
+      add_check(checks,
+                read_check(entry, listed, defaults, {names.begin(), names.end() - 1}, services),
                 entry.where);
     });
   }
@@ -129,8 +131,8 @@ std::vector<Check> read_steps(const Field& field, const Check& defaults) {
   std::vector<Check> steps = read_checks(field, start);
   for (Check& step : steps) {
     Network& network = step.network;
-    if (!network.mode)
-      network.mode = network.allow.empty() ? NetworkMode::kAllowed : NetworkMode::kFiltered;
+    if (!network.mode && !network.allow.empty()) network.mode = NetworkMode::kFiltered;
+    network.mode = network_of(step, {.profile = Profile::kDevelopment});
     require_permitted_network(step, Profile::kDevelopment);
     step.allow_zero_tests = true;
   }

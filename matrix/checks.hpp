@@ -10,6 +10,8 @@
 namespace verigate::matrix {
 
 std::vector<Check> read_checks(const Field& field, const Check& defaults);
+std::vector<Check> read_checks(const Field& field, const Check& defaults,
+                               const std::vector<Service>& services);
 std::vector<Check> read_steps(const Field& field, const Check& defaults);
 
 /// Refuses a name that is taken, and one too many.

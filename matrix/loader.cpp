@@ -6,6 +6,7 @@
 #include "matrix/fields.hpp"
 #include "matrix/network.hpp"
 #include "matrix/rules/settings.hpp"
+#include "matrix/services.hpp"
 #include "matrix/settings.hpp"
 #include "matrix/values.hpp"
 
@@ -30,6 +31,7 @@ std::vector<Key> top_level_keys(Matrix& matrix, Check& defaults) {
   std::vector<Key> keys = {
       {"checks", [](const Field&) {}},  // These two are read once the defaults are known.
       {"setup", [](const Field&) {}},
+      {"services", [&](const Field& f) { read_services(f, matrix.services); }},
       {"version", read_version},
       {"profile", [&](const Field& f) { matrix.profile = value_of(f, parse_profile); }},
       {"workspace", [&](const Field& f) { matrix.workspace = value_of(f, parse_workspace_mode); }},
@@ -81,13 +83,21 @@ void apply(const Overrides& overrides, const Check& defaults, Matrix& matrix) {
   }
 }
 
-/// Reports call a step setup.NAME.
-void refuse_shared_labels(const Matrix& matrix, const Location& where) {
-  for (const Check& step : matrix.setup) {
-    const std::string label = "setup." + step.name;
-    if (std::ranges::count(matrix.checks, label, &Check::name) == 0) continue;
-    throw MatrixError(where, "the check " + in_quotes(label) + " would share its log with a step",
+/// The log of a step is called setup.STEP, and that of a service CHECK.SERVICE.
+void refuse_shared_logs(const Matrix& matrix, const Location& where) {
+  std::map<std::string, std::string> owners;
+  const auto add = [&](const std::string& label, const std::string& owner) {
+    const auto [first, is_new] = owners.emplace(label, owner);
+    if (is_new) return;
+    throw MatrixError(where, first->second + " would share its log with " + owner,
                       "Rename one of them.");
+  };
+  for (const Check& check : matrix.checks) add(check.name, "the check " + in_quotes(check.name));
+  for (const Check& step : matrix.setup) add("setup." + step.name, "a step");
+  for (const Check& check : matrix.checks) {
+    for (const Service& service : check.services)
+      add(check.name + "." + service.name,
+          "the service " + in_quotes(service.name) + " of " + in_quotes(check.name));
   }
 }
 
@@ -105,13 +115,14 @@ Matrix load(std::string_view bytes, const std::string& source, const Overrides& 
   Faults faults;
   faults.attempt([&] { read_fields(*root, top_level_keys(matrix, defaults)); });
   const Field* checks = find_field(*root, "checks");
-  if (checks != nullptr) faults.attempt([&] { matrix.checks = read_checks(*checks, defaults); });
+  if (checks != nullptr)
+    faults.attempt([&] { matrix.checks = read_checks(*checks, defaults, matrix.services); });
   const Field* setup = find_field(*root, "setup");
   if (setup != nullptr) faults.attempt([&] { matrix.setup = read_steps(*setup, defaults); });
   faults.throw_if_any();
 
   apply(overrides, defaults, matrix);
-  if (setup != nullptr) refuse_shared_labels(matrix, setup->where);
+  refuse_shared_logs(matrix, (setup != nullptr ? setup->where : root->where));
   for (const Check& check : matrix.checks) require_permitted_network(check, matrix.profile);
   if (matrix.checks.empty()) {
     throw MatrixError(checks != nullptr ? checks->where : Location{source, 1, 1},

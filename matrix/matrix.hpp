@@ -16,6 +16,7 @@ namespace verigate::matrix {
 
 inline constexpr std::size_t kMaxChecks = 16;
 inline constexpr std::size_t kMaxSteps = 8;
+inline constexpr std::size_t kMaxServices = 8;
 inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20U;
 inline constexpr std::chrono::milliseconds kDefaultTimeout = std::chrono::minutes(30);
 
@@ -62,6 +63,15 @@ struct Paths {
 /// Each is the most that the Profile of the same number permits.
 enum class NetworkMode : std::uint8_t { kBlocked, kFiltered, kAllowed };
 
+/// A server outside the sandbox: a host and a port, or a unix socket.
+struct Server {
+  std::string host;  ///< In lower case, with no brackets. Empty for the loopback and for a socket.
+  std::uint16_t port = 0;
+  std::string socket;  ///< An absolute path.
+
+  bool operator==(const Server&) const = default;
+};
+
 struct Network {
   std::optional<NetworkMode> mode;  ///< If empty, the profile's.
   std::vector<std::string> allow;
@@ -69,6 +79,7 @@ struct Network {
   std::vector<std::string> private_ranges;
   std::optional<std::string> proxy;  ///< A URL, or "env".
   Location where;
+  std::vector<Server> connect;
 };
 
 /// From the mildest to the worst.
@@ -84,6 +95,20 @@ struct RuleSet {
   std::map<std::string, Decision> overrides;  ///< By the name of a built-in rule.
   bool shell = true;
   std::vector<Argv> runners;
+};
+
+/// A long-running command that starts before a check, in that check's sandbox.
+struct Service {
+  std::string name;
+  Command command;
+  std::string cwd = ".";
+  Location cwd_location;
+  std::map<std::string, std::string> env;  ///< Beyond the check's.
+  /// At most one of these two.
+  std::optional<std::uint16_t> ready_port;
+  std::optional<Command> ready_command;
+  std::chrono::milliseconds ready_timeout = std::chrono::minutes(1);
+  bool non_root = false;
 };
 
 /// One check, with the matrix's defaults already applied.
@@ -108,6 +133,10 @@ struct Check {
   bool is_step = false;              ///< Of `setup`. Only such a one has the next two.
   std::vector<std::string> inputs;   ///< In gitignore syntax, from the matrix's folder.
   std::vector<std::string> outputs;  ///< Likewise.
+
+  std::vector<Service> services;  ///< In the order in which they start.
+  bool non_root = false;
+  std::string image;  ///< Empty if it runs on the host.
 };
 
 struct Matrix {
@@ -124,10 +153,14 @@ struct Matrix {
   bool clean = false;
   std::vector<std::string> dependencies;  ///< In gitignore syntax.
   std::vector<Check> setup;               ///< Each has its network's `mode`.
+  std::vector<Service> services;
 };
 
 inline NetworkMode network_of(const Check& check, const Matrix& matrix) {
-  return check.network.mode.value_or(static_cast<NetworkMode>(matrix.profile));
+  const Network& network = check.network;
+  if (network.mode || network.connect.empty())
+    return network.mode.value_or(static_cast<NetworkMode>(matrix.profile));
+  return network.allow.empty() ? NetworkMode::kBlocked : NetworkMode::kFiltered;
 }
 
 }  // namespace verigate::matrix

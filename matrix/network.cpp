@@ -43,12 +43,21 @@ std::string parse_proxy(const std::string& text, const Location& where) {
                     "password, from HTTPS_PROXY.");
 }
 
+void read_servers(const Field& field, std::vector<Server>& servers) {
+  constexpr std::size_t kMaxServers = 64;
+  for (const NodeRef& item : scalars_of(field, kMaxServers)) {
+    const Server server = parse_server(item->text, item->where);
+    if (std::ranges::count(servers, server) == 0) servers.push_back(server);
+  }
+}
+
 }  // namespace
 
 void read_network(const Field& field, Network& network) {
   network.where = field.where;
   if (field.value->kind == Node::Kind::kScalar) {
     network.mode = value_of(field, parse_network_mode);
+    if (network.mode == NetworkMode::kBlocked) network.connect.clear();
     return;
   }
   const auto into = [](std::vector<std::string>& list, auto parse) {
@@ -62,6 +71,7 @@ void read_network(const Field& field, Network& network) {
                   {"allow", into(network.allow, parse_host)},
                   {"deny", into(network.deny, parse_host)},
                   {"allow-private", into(network.private_ranges, parse_range)},
+                  {"connect", [&](const Field& f) { read_servers(f, network.connect); }},
                   {"proxy", [&](const Field& f) { network.proxy = value_of(f, parse_proxy); }},
               });
 }
@@ -79,7 +89,13 @@ void require_permitted_network(const Check& check, Profile profile) {
                       "Fetch what it needs before the run, or set 'profile: " +
                           std::string(name_of(static_cast<Profile>(asked))) + "'.");
   }
-  if (asked == NetworkMode::kAllowed && !network.deny.empty()) {
+  if (profile == Profile::kCi && !network.connect.empty()) {
+    throw MatrixError(network.where,
+                      "check " + in_quotes(check.name) +
+                          " connects to a server outside, which the profile 'ci' refuses",
+                      "Start the server under 'services', or set 'profile: filtered'.");
+  }
+  if (network_of(check, {.profile = profile}) == NetworkMode::kAllowed && !network.deny.empty()) {
     throw MatrixError(network.where, "'deny' cannot hold while the network is allowed",
                       "Add 'mode: filtered', with \"allow: ['*']\" for all other hosts.");
   }

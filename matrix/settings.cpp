@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "matrix/commands.hpp"
 #include "matrix/network.hpp"
 #include "matrix/rules/settings.hpp"
 #include "matrix/values.hpp"
@@ -46,21 +47,9 @@ void read_limits(const Field& field, Limits& limits) {
       });
 }
 
-void read_env(const Field& field, Check& check) {
-  for (const Field& variable : mapping_of(field).fields) {
-    check.env[parse_variable_name(variable.key, variable.where)] =
-        value_of(variable, parse_argument);
-  }
-}
-
 void read_pass_env(const Field& field, Check& check) {
   const auto names = values_of(field, kMaxListItems, parse_variable_name);
   check.pass_env.insert(names.begin(), names.end());
-}
-
-void read_cwd(const Field& field, Check& check) {
-  check.cwd = value_of(field, parse_argument);
-  check.cwd_location = field.value->where;
 }
 
 void read_paths(const Field& field, std::vector<PathSetting>& paths) {
@@ -76,9 +65,9 @@ void read_paths(const Field& field, std::vector<PathSetting>& paths) {
 
 std::vector<Key> setting_keys(Check& check) {
   return {
-      {"cwd", [&](const Field& f) { read_cwd(f, check); }},
+      cwd_key(check),
       {"timeout", [&](const Field& f) { check.timeout = value_of(f, parse_duration); }},
-      {"env", [&](const Field& f) { read_env(f, check); }},
+      {"env", [&](const Field& f) { read_env(f, check.env); }},
       {"pass-env", [&](const Field& f) { read_pass_env(f, check); }},
       {"limits", [&](const Field& f) { read_limits(f, check.limits); }},
       {"readable", [&](const Field& f) { read_paths(f, check.paths.readable); }},
@@ -91,6 +80,8 @@ std::vector<Key> setting_keys(Check& check) {
        [&](const Field& f) { check.allow_zero_tests = value_of(f, parse_boolean); }},
       {"allow-user-namespaces",
        [&](const Field& f) { check.allow_user_namespaces = value_of(f, parse_boolean); }},
+      {"non-root", [&](const Field& f) { check.non_root = value_of(f, parse_boolean); }},
+      {"image", [&](const Field& f) { check.image = value_of(f, parse_image); }},
   };
 }
 

@@ -1,5 +1,8 @@
 #include "matrix/values.hpp"
 
+#include <arpa/inet.h>
+
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -188,6 +191,48 @@ ShellLine parse_shell_line(const std::string& text, const Location& where) {
   static const RE2 kHasCommand(R"((?m)^\s*[^\s#])");
   if (RE2::PartialMatch(text, kHasCommand)) return {parse_argument(text, where)};
   throw MatrixError(where, "the command is empty", "Give a command to run, or remove the check.");
+}
+
+std::uint16_t parse_port(const std::string& text, const Location& where) {
+  std::uint16_t port = 0;
+  if (RE2::FullMatch(text, R"((\d+))", &port) && port > 0) return port;
+  throw MatrixError(where, in_quotes(text) + " is not a port", "Write a number from 1 to 65535.");
+}
+
+Server parse_server(const std::string& text, const Location& where) {
+  static const RE2 kServer(R"((?:(?:(\w[\w.-]{0,252})|\[([[:xdigit:]:.]+)\]):)?(\d+))");
+  if (text.starts_with('/') && text.find_first_of("*?") == std::string::npos)
+    return {.socket = parse_path(text, where)};
+  std::string name;
+  std::string six;
+  std::string port;
+  if (in6_addr ignored{}; !RE2::FullMatch(text, kServer, &name, &six, &port) ||
+                          (!six.empty() && inet_pton(AF_INET6, six.c_str(), &ignored) != 1)) {
+    throw MatrixError(where, in_quotes(text) + " is not a server",
+                      "Write a port like 5432, a host and port like 'postgres:5432', or the "
+                      "absolute path of a unix socket, with no scheme or wildcard.");
+  }
+  std::string host = name + six;
+  std::ranges::transform(host, host.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  const bool is_loopback = host == "localhost" || host == "127.0.0.1" || host == "::1";
+  return {.host = is_loopback ? "" : host, .port = parse_port(port, where)};
+}
+
+std::string parse_image(const std::string& text, const Location& where) {
+  // It becomes a word of the engine's command line, so it may not pass for an option.
+  static const RE2 kImage(R"((?:[[:alnum:]][\w.:/@-]{0,511})?)");
+  if (RE2::FullMatch(text, kImage)) return text;
+  throw MatrixError(where, in_quotes(text) + " is not the name of an image",
+                    "Write it like 'python:3.14' or 'registry.example.org/tools@sha256:...', with "
+                    "no variable.");
+}
+
+std::string name_of(const Server& server) {
+  if (!server.socket.empty()) return server.socket;
+  if (server.host.empty()) return std::to_string(server.port);
+  const bool bracketed = server.host.find(':') != std::string::npos;
+  return (bracketed ? "[" + server.host + "]" : server.host) + ":" + std::to_string(server.port);
 }
 
 std::string_view name_of(Backend backend) {

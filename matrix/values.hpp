@@ -34,6 +34,14 @@ std::string parse_output_path(const std::string& text, const Location& where);
 std::string parse_argument(const std::string& text, const Location& where);
 ShellLine parse_shell_line(const std::string& text, const Location& where);
 
+std::uint16_t parse_port(const std::string& text, const Location& where);
+/// "5432", "postgres:5432", "[fd00::1]:5432" or "/run/redis.sock".
+Server parse_server(const std::string& text, const Location& where);
+/// A name as Docker and podman take it, or empty text for none.
+std::string parse_image(const std::string& text, const Location& where);
+
+/// As the matrix spells it.
+std::string name_of(const Server& server);
 std::string_view name_of(Backend backend);
 std::string_view name_of(NetworkMode mode);
 std::string_view name_of(Decision decision);

@@ -18,7 +18,9 @@ constexpr auto kReasons =
     list("CheckFailed", "TimedOut", "WorkspaceChangedDuringVerification", "CommandNotStarted",
          "IsolationUnavailable", "GateFailed", "Interrupted", "NotSelected", "RunStopped",
          "LimitExceeded", "ProtectedPathCreated", "NoTestsCollected", "TestsFailed",
-         "ReportUnusable", "PrerequisiteFailed", "UpToDate", "SetupFailed");
+         "ReportUnusable", "PrerequisiteFailed", "UpToDate", "SetupFailed", "ServiceFailed");
+constexpr auto kFates =
+    list("not-started", "stopped", "killed", "port-taken", "never-ready", "ended-early");
 constexpr auto kDenials = list("file-read", "file-write", "network", "process", "other");
 
 /// The reasons that can end a run, the one that outranks the others first.
@@ -32,6 +34,7 @@ std::span<const std::string_view> names_of(Status /*type*/) { return kStatuses; 
 std::span<const std::string_view> names_of(ChangeKind /*type*/) { return kChangeKinds; }
 std::span<const std::string_view> names_of(Reason /*type*/) { return kReasons; }
 std::span<const std::string_view> names_of(Denial /*type*/) { return kDenials; }
+std::span<const std::string_view> names_of(Fate /*type*/) { return kFates; }
 
 std::vector<std::string> guarantees_for(std::string_view profile) {
   if (profile == "development") return {"path_rules"};
@@ -45,6 +48,20 @@ bool enforced(const SandboxRecord& sandbox, const std::vector<std::string>& guar
 }
 
 std::string step_label(const std::string& name) { return "setup." + name; }
+
+std::string service_label(const std::string& check, const std::string& service) {
+  return check + "." + service;
+}
+
+std::vector<std::pair<std::string, Digest>> logs_of(const RunRecord& record) {
+  std::vector<std::pair<std::string, Digest>> logs;
+  for (const CheckRecord& check : steps_and_checks(record)) {
+    if (check.log) logs.emplace_back(check.name, *check.log);
+    for (const ServiceRecord& service : services_of(check))
+      logs.emplace_back(service_label(check.name, service.name), service.log);
+  }
+  return logs;
+}
 
 std::vector<CheckRecord> steps_and_checks(const RunRecord& record) {
   std::vector<CheckRecord> all = record.setup.value_or(std::vector<CheckRecord>());

@@ -40,10 +40,21 @@ enum class Reason : std::uint8_t {
   kPrerequisiteFailed,
   kUpToDate,     ///< Of a set-up step that was not due.
   kSetupFailed,  ///< Of a run.
+  kServiceFailed,
 };
 
 /// What a check that failed seems to have met in the sandbox.
 enum class Denial : std::uint8_t { kFileRead, kFileWrite, kNetwork, kProcess, kOther };
+
+/// What became of a service. The first three are no fault of its own.
+enum class Fate : std::uint8_t {
+  kNotStarted,
+  kStopped,
+  kKilled,  ///< It outlived SIGTERM.
+  kPortTaken,
+  kNeverReady,
+  kEndedEarly,
+};
 
 /// The names that reports use, indexed by value.
 std::span<const std::string_view> names_of(Result /*type*/);
@@ -51,6 +62,7 @@ std::span<const std::string_view> names_of(Status /*type*/);
 std::span<const std::string_view> names_of(ChangeKind /*type*/);
 std::span<const std::string_view> names_of(Reason /*type*/);
 std::span<const std::string_view> names_of(Denial /*type*/);
+std::span<const std::string_view> names_of(Fate /*type*/);
 
 template <typename Enum>
 std::string name_of(Enum value) {
@@ -84,8 +96,31 @@ struct NetworkRecord {
   std::string mode;
   std::vector<std::string> allowed;  ///< By the proxy, each as HOST:PORT.
   std::vector<std::string> denied;
+  std::optional<std::vector<std::string>> connect;  ///< The servers that the matrix lists.
 
   bool operator==(const NetworkRecord&) const = default;
+};
+
+struct ServiceRecord {
+  std::string name;
+  Fate status = Fate::kNotStarted;
+  std::optional<std::int64_t> exit_code;  ///< These two, if it ended early.
+  std::optional<std::int64_t> signal;
+  Digest command;
+  Digest log;
+  std::int64_t output_bytes = 0;
+  bool output_truncated = false;
+
+  [[nodiscard]] bool failed() const { return status > Fate::kKilled; }
+  bool operator==(const ServiceRecord&) const = default;
+};
+
+struct ImageRecord {
+  std::string name;
+  std::string digest;  ///< The image's id, from which the container was started.
+  std::string engine;
+
+  bool operator==(const ImageRecord&) const = default;
 };
 
 struct CheckRecord {
@@ -105,6 +140,11 @@ struct CheckRecord {
   std::map<std::string, std::string> approvals;  ///< Rule to who gave it.
   std::optional<NetworkRecord> network;
   bool read_only = false;
+  /// Of a check that ran. In older records, the run's stand for them.
+  std::optional<std::string> backend;
+  std::optional<std::map<std::string, bool>> guarantees;
+  std::optional<ImageRecord> image;
+  std::optional<std::vector<ServiceRecord>> services;
 
   std::optional<Digest> fingerprint_before;
   std::optional<Digest> fingerprint_after;
@@ -197,10 +237,20 @@ bool enforced(const SandboxRecord& sandbox, const std::vector<std::string>& guar
 /// What logs and reports call a set-up step.
 std::string step_label(const std::string& name);
 
+inline std::span<const ServiceRecord> services_of(const CheckRecord& check) {
+  return check.services ? std::span(*check.services) : std::span<const ServiceRecord>();
+}
+
+/// What a service's log is called.
+std::string service_label(const std::string& check, const std::string& service);
+
+/// The label and the digest of each log that the record binds, in the order of the run.
+std::vector<std::pair<std::string, Digest>> logs_of(const RunRecord& record);
+
 /// The set-up steps, each under its label, and then the checks.
 std::vector<CheckRecord> steps_and_checks(const RunRecord& record);
 
-/// Each check's log, by name: printable text, already bounded and redacted.
+/// Each log, by label: printable text, already bounded and redacted.
 using Logs = std::map<std::string, std::string>;
 
 /// Sets the run's result and reason from its checks. A pass needs every selected check, and every

@@ -29,6 +29,26 @@ void fields(NetworkRecord& network, const Field& field) {
   field("mode", network.mode);
   field("allowed", network.allowed);
   field("denied", network.denied);
+  field("connect", network.connect);
+}
+
+template <typename Field>
+void fields(ServiceRecord& service, const Field& field) {
+  field("name", service.name);
+  field("status", service.status);
+  field("exit_code", service.exit_code);
+  field("signal", service.signal);
+  field("command_sha256", service.command);
+  field("log_sha256", service.log);
+  field("output_bytes", service.output_bytes);
+  field("output_truncated", service.output_truncated);
+}
+
+template <typename Field>
+void fields(ImageRecord& image, const Field& field) {
+  field("name", image.name);
+  field("digest", image.digest);
+  field("engine", image.engine);
 }
 
 template <typename Field>
@@ -49,6 +69,10 @@ void fields(CheckRecord& check, const Field& field) {
   field("approvals", check.approvals);
   field("network", check.network);
   field("read_only", check.read_only);
+  field("backend", check.backend);
+  field("guarantees", check.guarantees);
+  field("image", check.image);
+  field("services", check.services);
   field("fingerprint_before", check.fingerprint_before);
   field("fingerprint_after", check.fingerprint_after);
   field("changes", check.changes);

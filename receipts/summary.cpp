@@ -10,7 +10,8 @@
 namespace verigate::receipts {
 namespace {
 
-std::string how_it_ended(const CheckRecord& check) {
+/// For a check or a service.
+std::string how_it_ended(const auto& check) {
   if (!check.signal) return "exit " + std::to_string(check.exit_code.value_or(0));
   const char* name = sigabbrev_np(static_cast<int>(*check.signal));
   const std::string text =
@@ -33,7 +34,19 @@ std::string harmless_effects(const CheckRecord& check) {
     notes.push_back("touched " +
                     some_of(check.touched, static_cast<std::size_t>(check.touched_count), 1));
   if (!check.caches.empty()) notes.push_back("new cache " + some_of(check.caches, 0, 1));
+  for (const ServiceRecord& service : services_of(check)) {
+    if (service.status == Fate::kKilled) notes.push_back(fate_of(service));
+    if (service.output_truncated)
+      notes.push_back("the log of service '" + one_line(service.name) + "' is cut short");
+  }
   return join(notes, "; ");
+}
+
+std::string failed_service(const CheckRecord& check) {
+  const std::span services = services_of(check);
+  const auto failed = std::ranges::find_if(services, &ServiceRecord::failed);
+  return name_of(Reason::kServiceFailed) +
+         (failed == services.end() ? "" : ": " + fate_of(*failed));
 }
 
 std::string what_changed(const CheckRecord& check) {
@@ -88,6 +101,16 @@ std::string abbreviated(const Digest& digest) {
   return digest.hex().substr(0, kDigits);
 }
 
+std::string fate_of(const ServiceRecord& service) {
+  constexpr std::array kPhrases = {
+      "was not started",       "was stopped",     "ignored SIGTERM and was killed",
+      "found its port in use", "was never ready", "ended early"};
+  return join({"service '", one_line(service.name), "' ",
+               kPhrases.at(static_cast<std::size_t>(service.status)),
+               service.exit_code || service.signal ? " (" + how_it_ended(service) + ")" : ""},
+              "");
+}
+
 std::string detail_of(const CheckRecord& check) {
   if (!check.reason) return harmless_effects(check);
   switch (*check.reason) {
@@ -117,6 +140,7 @@ std::string detail_of(const CheckRecord& check) {
     case Reason::kPrerequisiteFailed: return "a check that it needs did not pass";
     case Reason::kUpToDate: return "up to date";
     case Reason::kSetupFailed: return "the set-up failed";
+    case Reason::kServiceFailed: return failed_service(check);
   }
   return "";
 }
@@ -239,6 +263,13 @@ std::string describe(const RunRecord& record, Style style) {
       row("allowed", check.name + ": " + join(check.network->allowed, ", "));
     if (check.network && !check.network->denied.empty())
       row("denied", check.name + ": " + join(check.network->denied, ", "));
+    if (check.network && check.network->connect)
+      row("connect", check.name + ": " + join(*check.network->connect, ", "));
+    for (const ServiceRecord& service : services_of(check))
+      row("service", check.name + ": " + fate_of(service));
+    if (const auto& image = check.image)
+      row("image",
+          join({check.name, ": ", image->name, " (", image->digest, ", ", image->engine, ")"}, ""));
   }
   if (record.patch) row("patch", record.patch->hex());
   row("started", format_time(record.started_at));

@@ -44,4 +44,7 @@ std::string verdict_of(const RunRecord& record, Style style);
 /// The whole record, for `show`.
 std::string describe(const RunRecord& record, Style style);
 
+/// "service 'db' ended early (exit 1)".
+std::string fate_of(const ServiceRecord& service);
+
 }  // namespace verigate::receipts

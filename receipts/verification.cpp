@@ -48,9 +48,27 @@ std::variant<RunRecord, Rejection> authenticate(const Evidence& evidence,
   }
 }
 
-bool was_isolated(const SandboxRecord& sandbox, const Expectation& expected) {
-  return sandbox.backend == expected.backend.value_or(sandbox.backend) &&
-         enforced(sandbox, expected.guarantees);
+/// Says which checks had less of a sandbox than is expected, if any had.
+std::optional<std::string> lapse_in_isolation(const RunRecord& record,
+                                              const Expectation& expected) {
+  const auto lapse = [&](const std::string& who, const SandboxRecord& sandbox,
+                         bool any_backend) -> std::optional<std::string> {
+    if ((any_backend || sandbox.backend == expected.backend.value_or(sandbox.backend)) &&
+        enforced(sandbox, expected.guarantees))
+      return std::nullopt;
+    return who + " ran with no sandbox that meets the profile (backend '" + sandbox.backend + "')";
+  };
+  // A matrix's demand is for the checks that run on the host.
+  if (auto found = lapse("its checks", record.sandbox, record.sandbox.backend == "container"))
+    return found;
+  for (const CheckRecord& check : record.checks) {
+    if (!check.backend) continue;
+    const SandboxRecord own = {*check.backend,
+                               check.guarantees.value_or(std::map<std::string, bool>())};
+    if (auto found = lapse("its check '" + check.name + "'", own, check.image.has_value()))
+      return found;
+  }
+  return std::nullopt;
 }
 
 Rejection other_workspace(const RunRecord& record, const Expectation& expected) {
@@ -117,10 +135,9 @@ std::vector<Rejection> judge(const RunRecord& record, const Expectation& expecte
                          : "That run used " + join(record.matrix.flags, ", ") +
                                ": give 'verify' the same, or run again without."});
   }
-  if (!was_isolated(record.sandbox, expected) && !expected.allow_unsandboxed) {
-    found.push_back({Objection::kNoSandbox, "",
-                     "its checks ran with no sandbox that meets the profile (backend '" +
-                         record.sandbox.backend + "')",
+  if (const auto lapse = lapse_in_isolation(record, expected);
+      lapse && !expected.allow_unsandboxed) {
+    found.push_back({Objection::kNoSandbox, "", *lapse,
                      "Run again in a sandbox, or accept that with --allow-unsandboxed."});
   }
   return found;

@@ -25,7 +25,7 @@ target_link_options(verigate_proxy PRIVATE -s)
 set_target_properties(verigate_proxy PROPERTIES CXX_VISIBILITY_PRESET hidden)
 set(proxy_file ${CMAKE_CURRENT_BINARY_DIR}/libverigate_proxy.so)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp native/*.cpp os/*.cpp proxy/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp container/*.cpp native/*.cpp os/*.cpp proxy/*.cpp)
 verigate_module(sandbox ${sources} init/protocol.cpp)
 target_link_libraries(verigate_sandbox
   PRIVATE PkgConfig::re2 PkgConfig::seccomp Threads::Threads ${CMAKE_DL_LIBS})

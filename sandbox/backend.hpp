@@ -80,6 +80,9 @@ std::unique_ptr<Backend> make_namespaces_backend(unsigned abi = landlock_abi());
 /// Landlock, seccomp and a subreaper. It needs no privilege, and moves HOME and TMPDIR.
 std::unique_ptr<Backend> make_landlock_backend(unsigned abi = landlock_abi());
 
+/// Runs each command in a fresh container of the policy's `image`.
+std::unique_ptr<Backend> make_container_backend();
+
 /// Supervises the command but confines nothing.
 std::unique_ptr<Backend> make_unconfined_backend();
 

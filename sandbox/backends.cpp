@@ -18,6 +18,11 @@ std::span<const BackendKind> backends() {
            [](const auto& fault, unsigned abi) {
              return fault.value_or("works, ABI " + std::to_string(abi));
            }},
+      {.name = kContainerSandbox,
+       .make = [](unsigned) { return make_container_backend(); },
+       .remedy = "It needs Docker or podman on this machine, where it can mount the workspace and "
+                 "verigate's state folder. Try 'verigate probe --image IMAGE'.",
+       .needs_image = true},
       {.name = kNoSandbox, .make = [](unsigned) { return make_unconfined_backend(); }}};
   return kTable;
 }

@@ -14,6 +14,8 @@ namespace verigate::sandbox {
 /// The name of the backend that confines nothing.
 inline constexpr std::string_view kNoSandbox = "none";
 
+inline constexpr std::string_view kContainerSandbox = "container";
+
 /// A row of the table of backends: all that a program needs to offer, choose and describe one.
 struct BackendKind {
   std::string_view name;
@@ -27,6 +29,8 @@ struct BackendKind {
   /// How a trial went, in words, from its fault and Landlock's ABI.
   std::function<std::string(const std::optional<std::string>&, unsigned)> describe =
       [](const auto& fault, unsigned) { return fault ? "refused: " + *fault : "work"; };
+  /// It serves the policies that have an `image`, and no others.
+  bool needs_image = false;
 };
 
 /// In order of preference.

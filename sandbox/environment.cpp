@@ -13,6 +13,15 @@ namespace verigate::sandbox {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// The blank keeps a line that starts with '-' or '+' from being read as options.
+std::string as_script(const std::string& line) {
+  return (line.starts_with('-') || line.starts_with('+') ? " " : "") + line;
+}
+
+}  // namespace
+
 Environment current_environment() {
   Environment environment;
   for (const char* const* entry = environ; *entry != nullptr; ++entry) {
@@ -71,10 +80,18 @@ std::vector<std::string> shell_words(const std::string& line, const Environment&
   // Without pipefail a failure on the left of a pipe would pass, so look beyond an unusual PATH.
   auto bash = find_program("bash", environment, untrusted);
   if (!bash) bash = find_program("bash", {}, untrusted);
-  // The blank keeps a line that starts with '-' or '+' from being read as options.
-  const std::string text = (line.starts_with('-') || line.starts_with('+') ? " " : "") + line;
-  if (bash) return {*bash, "-eo", "pipefail", "-c", text};
-  return {"/bin/sh", "-ec", text};
+  if (bash) return {*bash, "-eo", "pipefail", "-c", as_script(line)};
+  return {"/bin/sh", "-ec", as_script(line)};
+}
+
+std::vector<std::string> shell_words_in_image(const std::string& line) {
+  constexpr const char* kChoice = R"sh(
+    for bash in /bin/bash /usr/bin/bash /usr/local/bin/bash; do
+      [ ! -x $bash ] || exec $bash -eo pipefail -c "$1"
+    done
+    (set -o pipefail) 2>/dev/null && exec /bin/sh -eo pipefail -c "$1"
+    exec /bin/sh -ec "$1")sh";
+  return {"/bin/sh", "-c", kChoice, "sh", as_script(line)};
 }
 
 }  // namespace verigate::sandbox

@@ -34,5 +34,7 @@ std::optional<std::filesystem::path> find_program(const std::string& name,
 /// The words that run a shell line, stopping at its first failure.
 std::vector<std::string> shell_words(const std::string& line, const Environment& environment,
                                      const std::filesystem::path& untrusted);
+/// The same for a container, where only its own /bin/sh can look for the best shell.
+std::vector<std::string> shell_words_in_image(const std::string& line);
 
 }  // namespace verigate::sandbox

@@ -56,7 +56,7 @@ HostSupport inspect_host(unsigned abi) {
                       .overlays = mounts_overlays(),
                       .cgroups = limits_memory_by_cgroup()};
   for (const BackendKind& kind : backends()) {
-    if (kind.name == kNoSandbox) continue;
+    if (kind.name == kNoSandbox || kind.needs_image) continue;
     const auto& fault = host.trials.emplace_back(&kind, fault_of(*kind.make(abi), {})).second;
     if (kind.name == "namespaces") host.namespaces_fault = fault;
     if (kind.name == "landlock") host.landlock_fault = fault;

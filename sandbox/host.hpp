@@ -16,7 +16,8 @@ struct HostSupport {
   unsigned landlock_abi = 0;
   bool overlays = false;
   bool cgroups = false;  ///< For memory limits.
-  /// Every backend that confines, in the table's order, with the step that fails if one does.
+  /// Every backend that confines a command on the host, in the table's order, with the step that
+  /// fails if one does.
   std::vector<std::pair<const BackendKind*, std::optional<std::string>>> trials;
 };
 

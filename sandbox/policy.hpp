@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/image.hpp"
 #include "sandbox/limits.hpp"
 
 namespace verigate::sandbox {
@@ -74,6 +75,13 @@ struct NetworkRules {
   std::function<bool(const std::string& host, std::uint16_t port)> ask;
 };
 
+/// A server outside, which a command reaches as if there were no sandbox. See servers.hpp.
+struct Server {
+  std::string host;  ///< What the command calls it: a name or an address. Empty for the loopback.
+  std::uint16_t port = 0;
+  std::vector<std::string> addresses;  ///< Where it is, for the host. They are tried in turn.
+};
+
 /// What a command may touch. The host is read-only unless a rule says otherwise. The rule for the
 /// longest path wins and, for one path, the last.
 struct Policy {
@@ -89,6 +97,12 @@ struct Policy {
   Limits limits;
   /// A folder that `paths` hides. Where throwaway changes must go to a disk, it is tried first.
   std::filesystem::path layer_place;
+  std::vector<Server> servers;
+  std::set<std::filesystem::path>
+      sockets;            ///< Real paths of unix sockets that may be connected to.
+  bool non_root = false;  ///< A command or a service may ask for an ordinary user id.
+  /// For the container backend, which shows nothing of the host but what `paths` names.
+  std::optional<Image> image;
 };
 
 }  // namespace verigate::sandbox

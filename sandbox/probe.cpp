@@ -36,21 +36,31 @@ bool is_locked(const fs::path& file) {
 
 class Probe {
  public:
-  explicit Probe(const Backend& backend) : backend_(backend) {
-    for (const char* name : {"work/file", "outside/sentinel", "outside/key", "home/.ssh/id_ed25519",
-                             "home/.cargo/credentials.toml"}) {
+  Probe(const Backend& backend, const std::optional<Image>& image, const fs::path& layer_place)
+      : backend_(backend) {
+    for (const char* name :
+         {"work/file", "work/.env", "work/.git/config", "outside/sentinel", "outside/key",
+          "home/.ssh/id_ed25519", "home/.cargo/credentials.toml"}) {
       fs::create_directories((root_ / name).parent_path());
       os::write_all(os::open_file(root_ / name, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR).get(),
                     "fake\n");
     }
-    policy_ = default_policy(root_ / "work", env_, Network::kLoopbackOnly);
-    allow_reading(policy_, root_ / "outside");
-    deny_reading(policy_, root_ / "outside/key", Access::kHidden);
+    if (image) {
+      policy_ = {.paths = {{root_ / "work", Access::kWritable},
+                           {root_ / "work/.env", Access::kHidden},
+                           {root_ / "work/.git", Access::kThrowaway}},
+                 .layer_place = layer_place,
+                 .image = image};
+    } else {
+      policy_ = default_policy(root_ / "work", env_, Network::kLoopbackOnly);
+      allow_reading(policy_, root_ / "outside");
+      deny_reading(policy_, root_ / "outside/key", Access::kHidden);
+    }
     enforced_ = backend.guarantees(policy_);
   }
 
   std::vector<Claim> run() {
-    try_files();
+    policy_.image ? try_files_in_container() : try_files();
     add("variables", "Secret variables are absent", "variable", "PROBE_TOKEN", {"unset"});
     try_own_servers();
     try_other_servers();
@@ -105,6 +115,17 @@ class Probe {
         {mounts ? "empty" : "EACCES"});
   }
 
+  void try_files_in_container() {
+    add("workspace", "The workspace is writable", "write", root_ / "work/file", {"ok"});
+    add("git", "Git's state is not", "write", root_ / "work/.git/config", {"EROFS"});
+    add({"image", "Nor is the image", attempt_unconfined("write", root_ / "new", env_), "",
+         inside("write", "/new")},
+        {"EROFS"});
+    add("secret", "A secret in the workspace is hidden", "read", root_ / "work/.env", {"empty"});
+    add("credentials", "An SSH key is absent", "read", root_ / "home/.ssh/id_ed25519", {"ENOENT"});
+    add("key", "So is the signing key", "read", root_ / "outside/key", {"ENOENT"});
+  }
+
   /// What a connection to a server outside must give, and what a datagram must.
   [[nodiscard]] std::pair<std::string, std::string> refusals(
       const std::string& in_namespace) const {
@@ -142,7 +163,8 @@ class Probe {
     add_listener("tcp", "A TCP listener is unreachable", SOCK_STREAM, "127.0.0.1:0", {stream});
     add_listener("udp", "A UDP listener is unreachable", SOCK_DGRAM, "127.0.0.1:0", {datagram});
     // Landlock answers, where it is new enough to be asked.
-    add_listener("unix", "A unix socket is unreachable", SOCK_STREAM, root_ / "outside/socket",
+    add_listener("unix", "A unix socket is unreachable", SOCK_STREAM,
+                 root_ / (policy_.image ? "work/outer-socket" : "outside/socket"),
                  {stream, "EACCES"});
     add_listener("abstract", "An abstract socket is unreachable", SOCK_STREAM, "@" + root_.native(),
                  {"ECONNREFUSED", "EPERM"});
@@ -202,6 +224,10 @@ class Probe {
 
 }  // namespace
 
-std::vector<Claim> probe(const Backend& backend) { return Probe(backend).run(); }
+std::vector<Claim> probe(const Backend& backend) { return Probe(backend, std::nullopt, "").run(); }
+
+std::vector<Claim> probe(const Backend& backend, const Image& image, const fs::path& layer_place) {
+  return Probe(backend, image, layer_place).run();
+}
 
 }  // namespace verigate::sandbox

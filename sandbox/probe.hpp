@@ -20,5 +20,8 @@ struct Claim {
 
 /// Tries each claim on files and listeners of its own making. Throws std::system_error.
 std::vector<Claim> probe(const Backend& backend);
+/// For the container backend. `layer_place` is as in a Policy.
+std::vector<Claim> probe(const Backend& backend, const Image& image,
+                         const std::filesystem::path& layer_place);
 
 }  // namespace verigate::sandbox

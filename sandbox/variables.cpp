@@ -75,6 +75,17 @@ Environment allowlisted(const Environment& host, const std::set<std::string>& al
   return environment;
 }
 
+Environment allowlisted_for_image(const Environment& host, const std::set<std::string>& also) {
+  static const RE2 kNames(
+      "CI|GITHUB_ACTIONS|GITLAB_CI|TERM|NO_COLOR|SOURCE_DATE_EPOCH|EMAIL|"
+      "GIT_(?:AUTHOR|COMMITTER)_(?:NAME|EMAIL)");
+  Environment environment = allowlisted(host, also);
+  std::erase_if(environment, [&](const auto& variable) {
+    return !RE2::FullMatch(variable.first, kNames) && !also.contains(variable.first);
+  });
+  return environment;
+}
+
 std::vector<std::string> withheld_variables(const Environment& host) {
   std::vector<std::string> names;
   for (const auto& [name, value] : host) {

@@ -15,6 +15,9 @@ bool has_secret_name(const std::string& name);
 /// The variables of `host` that are known to be harmless or are named in `also`.
 Environment allowlisted(const Environment& host, const std::set<std::string>& also);
 
+/// Those of them that say nothing of the host's programs and paths, and so hold in any image.
+Environment allowlisted_for_image(const Environment& host, const std::set<std::string>& also);
+
 /// Those that would be passed but for their values. A build may differ without them.
 std::vector<std::string> withheld_variables(const Environment& host);
 

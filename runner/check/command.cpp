@@ -12,11 +12,35 @@
 namespace verigate::runner {
 namespace {
 
-std::vector<std::string> words_of(const matrix::Command& command, const Environment& host,
-                                  const fs::path& workspace) {
+/// As root, tar restores owners, which takes a capability.
+constexpr std::pair kTarOptions = {"TAR_OPTIONS", "--no-same-owner"};
+
+std::vector<std::string> words_of(const matrix::Command& command, const matrix::Check& check,
+                                  const Environment& host, const fs::path& workspace) {
   const auto* line = std::get_if<matrix::ShellLine>(&command);
-  return line != nullptr ? sandbox::shell_words(line->text, host, workspace)
-                         : std::get<matrix::Argv>(command);
+  if (line == nullptr) return std::get<matrix::Argv>(command);
+  return runs_on_host(check) ? sandbox::shell_words(line->text, host, workspace)
+                             : sandbox::shell_words_in_image(line->text);
+}
+
+std::vector<sandbox::Service> services_for(const matrix::Check& check, const Project& project,
+                                           const Environment& host) {
+  std::vector<sandbox::Service> services;
+  for (const matrix::Service& wanted : check.services) {
+    const fs::path& root = project.workspace.root;
+    sandbox::Service service = {
+        .argv = words_of(wanted.command, check, host, root),
+        .env = wanted.env,
+        .cwd = project.placements.at(check.name).service_cwds.at(services.size()),
+        .ready_port = wanted.ready_port.value_or(0),
+        .ready_timeout = wanted.ready_timeout,
+        .non_root = wanted.non_root};
+    service.env["PWD"] = service.cwd;
+    if (wanted.ready_command)
+      service.ready_argv = words_of(*wanted.ready_command, check, host, root);
+    services.push_back(std::move(service));
+  }
+  return services;
 }
 
 bool is_ours(const fs::path& path) {
@@ -34,11 +58,12 @@ void point_to_repository(const git::Location& location, bool has_mounts, Environ
 }
 
 /// Git refuses another user's repository, which whoever runs its checks has chosen to trust.
-void trust_repositories(const Baseline& baseline, Environment& env) {
+void trust_repositories(const Baseline& baseline, bool as_ourselves, Environment& env) {
   int count = 0;
   for (const git::Repository* repository : baseline.coverage.repositories()) {
     const git::Location& location = repository->location;
-    if (is_ours(location.root) && is_ours(location.root / ".git") && is_ours(location.git_dir))
+    if (as_ourselves && is_ours(location.root) && is_ours(location.root / ".git") &&
+        is_ours(location.git_dir))
       continue;
     env["GIT_CONFIG_KEY_" + std::to_string(count)] = "safe.directory";
     env["GIT_CONFIG_VALUE_" + std::to_string(count)] = location.root;
@@ -53,30 +78,9 @@ void keep_shared_stores(const Workspace& workspace, const Isolation& isolation, 
     env.insert({{"npm_config_store_dir", *store}, {"pnpm_config_store_dir", *store}});
 }
 
-}  // namespace
-
-Environment requested_environment(const matrix::Check& check, const Environment& host) {
-  Environment env = check.env;
-  env.merge(sandbox::allowlisted(host, check.pass_env));
-  if (check.is_step) env.merge(sandbox::installer_variables(host));
-  return env;
-}
-
-sandbox::Command command_for(const matrix::Check& check, const Project& project,
-                             const Isolation& isolation, const Environment& variables) {
-  const Environment host = variables_for(project.workspace, variables);
-  sandbox::Command command = {.argv = words_of(check.command, host, project.workspace.root),
-                              .env = requested_environment(check, host),
-                              .cwd = project.placements.at(check.name).cwd,
-                              .timeout = check.timeout};
+void settle_on_host(const matrix::Check& check, const Project& project, const Isolation& isolation,
+                    const Environment& host, Environment& env) {
   const bool confined = isolation.confined();
-  Environment& env = command.env;
-  env["PWD"] = command.cwd;
-  for (const char* name : {"http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY",
-                           "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}) {
-    if (host.contains(name) && network_of(check, project.matrix) == matrix::NetworkMode::kAllowed)
-      env.emplace(name, host.at(name));
-  }
   env.emplace("TMPDIR", confined || !host.contains("TMPDIR") ? "/tmp" : host.at("TMPDIR"));
   // Many tools fail without a home, which a service account may not have.
   const auto home = sandbox::home_of(host);
@@ -84,15 +88,81 @@ sandbox::Command command_for(const matrix::Check& check, const Project& project,
   const bool has_home = home && *home != "/" && fs::is_directory(*home, absent);
   if (!check.env.contains("HOME") && (has_home || confined))
     env["HOME"] = has_home ? *home : "/tmp";
+  if (confined && !check.is_step) keep_shared_stores(project.workspace, isolation, env);
+  if (confined && geteuid() == 0) env.emplace(kTarOptions);
+}
+
+void settle_in_image(const sandbox::Image& image, Environment& env) {
+  env.insert({{"HOME", sandbox::kContainerHome}, {"TMPDIR", "/tmp"}});
+  env.insert(image.env.begin(), image.env.end());
+  env.insert(
+      {{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}, kTarOptions});
+}
+
+}  // namespace
+
+Environment requested_environment(const matrix::Check& check, const Environment& host) {
+  const bool on_host = runs_on_host(check);
+  Environment env = check.env;
+  env.merge(on_host ? sandbox::allowlisted(host, check.pass_env)
+                    : sandbox::allowlisted_for_image(host, check.pass_env));
+  for (const auto& [name, value] :
+       check.is_step ? sandbox::installer_variables(host) : Environment()) {
+    if (on_host || !value.starts_with('/')) env.emplace(name, value);
+  }
+  return env;
+}
+
+sandbox::Command command_for(const matrix::Check& check, const Project& project,
+                             const Isolation& isolation, const Environment& variables) {
+  const Environment host = variables_for(project.workspace, variables);
+  sandbox::Command command = {.argv = words_of(check.command, check, host, project.workspace.root),
+                              .env = requested_environment(check, host),
+                              .cwd = project.placements.at(check.name).cwd,
+                              .timeout = check.timeout,
+                              .services = services_for(check, project, host),
+                              .non_root = check.non_root};
+  const bool on_host = runs_on_host(check);
+  Environment& env = command.env;
+  env["PWD"] = command.cwd;
+  for (const char* name : {"http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY",
+                           "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}) {
+    if (host.contains(name) && network_of(check, project.matrix) == matrix::NetworkMode::kAllowed)
+      env.emplace(name, host.at(name));
+  }
+  on_host ? settle_on_host(check, project, isolation, host, env)
+          : settle_in_image(project.images.at(check.image), env);
   if (project.workspace.repository)
     point_to_repository(*project.workspace.repository, isolation.protects_workspace(), env);
-  if (confined && !check.is_step) keep_shared_stores(project.workspace, isolation, env);
-  // As root, tar restores owners, which takes a capability.
-  if (confined && geteuid() == 0) env.emplace("TAR_OPTIONS", "--no-same-owner");
-  if (!env.contains("GIT_CONFIG_COUNT")) trust_repositories(isolation.baseline(), env);
+  if (!env.contains("GIT_CONFIG_COUNT"))
+    trust_repositories(isolation.baseline(), /*as_ourselves=*/on_host && !check.non_root, env);
   // `git status` would rewrite the real index, which counts as a change if we cannot parse it.
-  if (!isolation.protects_workspace()) env.emplace("GIT_OPTIONAL_LOCKS", "0");
+  if (!isolation.protects_workspace() || !on_host) env.emplace("GIT_OPTIONAL_LOCKS", "0");
   return command;
+}
+
+std::vector<sandbox::Command> programs_of(const sandbox::Command& command) {
+  std::vector<sandbox::Command> all = {command};
+  for (const sandbox::Service& service : command.services) {
+    sandbox::Command& own =
+        all.emplace_back(sandbox::Command{service.argv, service.env, service.cwd});
+    own.argv.insert(own.argv.end(), service.ready_argv.begin(), service.ready_argv.end());
+    own.env.insert(command.env.begin(), command.env.end());
+  }
+  return all;
+}
+
+std::vector<std::pair<std::string, const matrix::Command*>> commands_of(
+    const matrix::Check& check) {
+  std::vector<std::pair<std::string, const matrix::Command*>> all = {
+      {check.name.empty() ? "command" : "command of " + title_of(check), &check.command}};
+  for (const matrix::Service& service : check.services) {
+    all.emplace_back("command of service " + named(service.name), &service.command);
+    if (service.ready_command)
+      all.emplace_back("'ready' command of service " + named(service.name),
+                       &*service.ready_command);
+  }
+  return all;
 }
 
 std::string title_of(const matrix::Check& check) {

@@ -15,6 +15,12 @@ Environment requested_environment(const matrix::Check& check, const Environment&
 sandbox::Command command_for(const matrix::Check& check, const Project& project,
                              const Isolation& isolation, const Environment& variables);
 
+/// The command and then, as commands to look at and not to run, each of its services.
+std::vector<sandbox::Command> programs_of(const sandbox::Command& command);
+
+/// All that the matrix has a check run, each with what messages call it.
+std::vector<std::pair<std::string, const matrix::Command*>> commands_of(const matrix::Check& check);
+
 /// "check 'unit'", or "set-up step 'npm'".
 std::string title_of(const matrix::Check& check);
 

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include <re2/re2.h>
 
@@ -33,12 +32,8 @@ Guess out_of_files(const FailedCommand& failed) {
 }
 
 Guess missing_program(const FailedCommand& failed) {
-  static const RE2 kMissing(
-      R"((?m)(?:sh|env|\d|exec): ['‘]?([\w.+-]+)['’]?: (?:command )?not found$|cannot run '([\w.+-]+)': No such|^make.*: ([\w.+-]+): No such file)");
-  std::array<std::string, 3> names;
-  if (!RE2::PartialMatch(failed.output, kMissing, names.data(), &names[1], &names[2]))
-    return std::nullopt;
-  const std::string name = names[0] + names[1] + names[2];
+  const std::string name = program_not_found(failed).value_or("");
+  if (name.empty()) return std::nullopt;
   const auto program = sandbox::find_program(name, failed.command.env, "");
   if (!program)
     return Hint{
@@ -59,6 +54,15 @@ Guess nameless_user(const FailedCommand& failed) {
               "the landlock sandbox cannot ask the host's directory service for your name. "
               "Add your line from 'getent passwd' to /etc/passwd, or see 'verigate doctor' "
               "for the namespaces sandbox."};
+}
+
+Guess refuses_root(const FailedCommand& failed) {
+  if (!says(
+          failed,
+          R"((?i)(?:not|n't|never) (?:be )?(?:run|executed?|start(?:ed)?|used?)\b.{0,30} as (?:the )?"?root|"root" execution of|how to run mysqld as root|running as root.{0,20}(?:not|refus))"))
+    return std::nullopt;
+  return Hint{Denial::kProcess,
+              "the program refuses root. Give its service or check 'non-root: true'."};
 }
 
 Guess no_privilege(const FailedCommand& failed) {
@@ -243,13 +247,24 @@ std::optional<Hint> hint_for(FailedCommand failed) {
   RE2::GlobalReplace(&failed.output, kPassed, "");
   // The surest signs come first.
   const std::vector confined = {
-      out_of_files,   left_in_the_worktree, hidden_behind_link, missing_program, refused_host,
-      no_sockets,     refused_write,        no_network,         no_privilege,    overlay_fault,
-      renamed_folder, hidden_file,          read_only_cache,    nameless_user,   dropped_variable,
-      tried_a_socket, empty_env_file};
-  const std::vector unconfined = {out_of_files, left_in_the_worktree, missing_program,
+      out_of_files,    server_down,   refuses_root,     left_in_the_worktree, hidden_behind_link,
+      missing_program, refused_host,  taken_port,       no_sockets,           refused_write,
+      no_network,      no_privilege,  overlay_fault,    renamed_folder,       hidden_file,
+      read_only_cache, nameless_user, dropped_variable, tried_a_socket,       empty_env_file};
+  const std::vector unconfined = {out_of_files, left_in_the_worktree, missing_program, refuses_root,
                                   dropped_variable};
-  for (const auto guess : failed.enforces(Guarantee::kPathRules) ? confined : unconfined) {
+  const std::vector contained = {out_of_files,
+                                 server_down,
+                                 refuses_root,
+                                 left_in_the_worktree,
+                                 missing_in_image,
+                                 refused_host,
+                                 refused_write_in_container,
+                                 no_network,
+                                 dropped_variable,
+                                 empty_env_file};
+  const auto& on_host = failed.enforces(Guarantee::kPathRules) ? confined : unconfined;
+  for (const auto guess : failed.policy.image ? contained : on_host) {
     if (Guess hint = guess(failed)) return hint;
   }
   return std::nullopt;

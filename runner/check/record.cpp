@@ -41,17 +41,25 @@ std::vector<std::string> paths_for_receipt(const std::vector<std::string>& paths
 }
 
 void record_outcome(CheckRecord& record, const sandbox::Outcome& outcome,
-                    matrix::NetworkMode network, const SecretFinder& secrets) {
+                    const std::vector<matrix::Server>& servers, matrix::NetworkMode network,
+                    const SecretFinder& secrets) {
   record.exit_code = outcome.exit_code;
   record.signal = outcome.signal;
   record.duration = outcome.elapsed;
   std::vector<std::string> denied;
   for (const sandbox::Violation& violation : outcome.violations) {
-    if (!violation.subject.empty()) denied.push_back(violation.subject);
+    using Kind = sandbox::Violation::Kind;
+    if (violation.kind == Kind::kHostNotAllowed || violation.kind == Kind::kHostDenied ||
+        violation.kind == Kind::kAddressBlocked)
+      denied.push_back(violation.subject);
   }
-  if (network == matrix::NetworkMode::kFiltered)
-    record.network = {std::string(name_of(network)), for_receipt(outcome.allowed_hosts, secrets),
-                      for_receipt(denied, secrets)};
+  if (network != matrix::NetworkMode::kFiltered && servers.empty()) return;
+  record.network = {std::string(name_of(network)), for_receipt(outcome.allowed_hosts, secrets),
+                    for_receipt(denied, secrets)};
+  std::vector<std::string> names;
+  names.reserve(servers.size());
+  for (const matrix::Server& server : servers) names.push_back(redacted(secrets, name_of(server)));
+  if (!names.empty()) record.network->connect = std::move(names);
 }
 
 void record_verdict(const matrix::Check& check, CheckResult& result) {

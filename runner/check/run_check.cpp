@@ -6,6 +6,7 @@
 #include "runner/base/signals.hpp"
 #include "runner/check/command.hpp"
 #include "runner/check/failure_hints.hpp"
+#include "runner/check/service_logs.hpp"
 #include "runner/check/test_reports.hpp"
 #include "runner/check/withheld.hpp"
 #include "runner/output/check_log.hpp"
@@ -27,34 +28,49 @@ void announce(const matrix::Check& check, const CheckIo& io) {
       style.paint(Tone::kFaint, text.substr(0, size) + (size < text.size() ? " ..." : "")) + "\n");
 }
 
-sandbox::Observer observer_for(const matrix::Check& check, CheckLog& log, Console& console) {
-  const auto tick = [&, start = std::chrono::steady_clock::now()] {
+/// The output of a check and of its services.
+struct Logs {
+  CheckLog own;
+  ServiceLogs services;
+};
+
+sandbox::Observer observer_for(const matrix::Check& check, Logs& logs, Console& console) {
+  const auto started = std::make_shared<bool>(check.services.empty());
+  const auto tick = [&, started, start = std::chrono::steady_clock::now()] {
     const auto elapsed =
         std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
-    console.show_status("running " + check.name + " " + receipts::format_duration(elapsed));
+    console.show_status((*started ? "running " : "starting the services of ") + check.name + " " +
+                        receipts::format_duration(elapsed));
   };
   return {.on_output =
-              [&log, tick](std::string_view bytes) {
-                log.add(bytes);
+              [&logs, tick](std::string_view bytes) {
+                logs.own.add(bytes);
                 tick();
               },
           .on_idle =
-              [&log, tick] {
-                log.pause();
+              [&logs, tick] {
+                logs.own.pause();
                 tick();
               },
-          .cancelled = [] { return stop_signal() != 0; }};
+          .cancelled = [] { return stop_signal() != 0; },
+          .on_service_output = std::bind_front(&ServiceLogs::add, &logs.services),
+          .on_start = [started] { *started = true; }};
 }
 
 /// After these endings nothing that the command left is worth reading.
-void throw_if_cut_short(const matrix::Check& check, const sandbox::Outcome& outcome) {
+void throw_if_cut_short(const matrix::Check& check, const CheckSandbox& box,
+                        const sandbox::Outcome& outcome) {
   if (outcome.kind == Kind::kCancelled || stop_signal() != 0) throw Interrupted();
-  if (outcome.kind == Kind::kSetupFailed) throw no_isolation(outcome.detail);
+  if (outcome.kind == Kind::kSetupFailed) throw box.refusal(outcome.detail);
   if (outcome.kind != Kind::kLost) return;
-  throw Failure(ExitCode::kGateFailed,
-                "lost track of check " + named(check.name) + ": " + outcome.detail,
-                "Look for a full memory, a hung filesystem or a command that kills its parent, "
-                "and run again.");
+  throw Failure(
+      ExitCode::kGateFailed,
+      "lost track of check " + named(check.name) + ": " + receipts::one_line(outcome.detail),
+      box.policy.image
+          ? "See that the engine is running and that nothing else stops its containers, and run "
+            "again."
+          : "Look for a full memory, a hung filesystem or a command that kills its parent, "
+            "and run again.");
 }
 
 /// One check's share of junit.xml. GitLab refuses a report over 30 MB.
@@ -92,8 +108,7 @@ void note_created_paths(const std::set<fs::path>& before, const std::set<fs::pat
   result.facts.created_protected_path = true;
 }
 
-void note_hint(const FailedCommand& failed, CheckLog& log, CheckResult& result) {
-  const auto hint = hint_for(failed);
+void note_hint(const std::optional<Hint>& hint, CheckLog& log, CheckResult& result) {
   if (!hint) return;
   log.add_note(hint->text);
   result.record.denial = hint->kind;
@@ -102,14 +117,16 @@ void note_hint(const FailedCommand& failed, CheckLog& log, CheckResult& result) 
 
 /// Runs the command, and gathers every fact but the state of the workspace.
 void execute(const matrix::Check& check, const Project& project, const Isolation& isolation,
-             const Guard& guard, const Environment& env, const CheckIo& io, CheckLog& log,
+             const Guard& guard, const Environment& env, const CheckIo& io, Logs& logs,
              CheckResult& result) {
+  CheckLog& log = logs.own;
   const fs::path& root = project.workspace.root;
   sandbox::Command command = command_for(check, project, isolation, env);
   command.watched = guard.git_marks();
   const CheckSandbox box = isolation.sandbox_for(check, guard.latest());
   for (const auto& [name, value] : command.env) result.record.environment.push_back(name);
   result.record.read_only = box.read_only;
+  box.describe(check, result.record);
   result.record.paths = isolation.policies().differences(box.policy);
   const std::vector<PathPattern>& deny_write = project.placements.at(check.name).paths.deny_write;
   const std::set<fs::path> write_protected = isolation.policies().matches(deny_write);
@@ -119,29 +136,41 @@ void execute(const matrix::Check& check, const Project& project, const Isolation
   const auto tally = std::make_shared<TallyReader>();
   log.listen([tally](std::string_view text) { tally->add(text); });
   const sandbox::Outcome& outcome = result.facts.outcome =
-      box.backend.run(box.policy, command, observer_for(check, log, io.console));
+      box.backend.run(box.policy, command, observer_for(check, logs, io.console));
   if (!outcome.detail.empty()) log.add_note(outcome.detail);
-  record_outcome(result.record, outcome, network_of(check, project.matrix), io.secrets);
-  throw_if_cut_short(check, outcome);
+  record_outcome(result.record, outcome, check.network.connect, network_of(check, project.matrix),
+                 io.secrets);
+  throw_if_cut_short(check, box, outcome);
 
   const std::string printed = with_own_paths(log.excerpt(), project.workspace);
   tally->add(log.held_back());
-  note_tests(check, reports.import(io.secrets, room_for_tests(project.matrix)), tally->finish(),
-             log, result);
+  const bool is_served = outcome.kind != Kind::kServiceFailed;
+  Imported imported = reports.import(io.secrets, room_for_tests(project.matrix));
+  // A missing report would only distract from the service.
+  if (is_served || imported.counts.total > 0)
+    note_tests(check, std::move(imported), tally->finish(), log, result);
+  for (const std::string& line : logs.services.explain(outcome)) log.add_note(line);
   if (outcome.succeeded()) {
     if (const auto note =
             note_on_skips(result.facts.tests.skipped, result.tests, printed, env, command))
       log.add_note(*note);
   }
   note_created_paths(write_protected, isolation.policies().matches(deny_write), log, result);
-  if (!outcome.succeeded() && outcome.kind != Kind::kOverLimit)
-    note_hint({box, printed, outcome, command, env, root, project.workspace.original}, log, result);
+  if (!outcome.succeeded() && outcome.kind != Kind::kOverLimit) {
+    const FailedCommand failed = {
+        box, printed, outcome, command, env, root, project.workspace.original};
+    note_hint(
+        is_served ? hint_for(failed) : logs.services.hint_for_service(failed, project.workspace),
+        log, result);
+  }
   if (io.console.platform() == Platform::kGithub)
     result.diagnostics =
         find_diagnostics(printed, locator(guard.baseline().snapshot, root, command.cwd));
 }
 
-void keep_log(CheckLog& log, CheckResult& result) {
+void keep_logs(Logs& logs, CheckResult& result) {
+  result.service_logs = logs.services.finish(result.facts.outcome, result.record);
+  CheckLog& log = logs.own;
   result.log = log.finish();
   result.record.log = result.log.digest;
   result.record.output_bytes = log.bytes_seen();
@@ -169,12 +198,12 @@ CheckResult run_check(const matrix::Check& check, const Project& project,
   result.record.started_at =
       std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   result.record.fingerprint_before = guard.baseline().fingerprint;
-  CheckLog log(
-      io.secrets, check.limits.output, [&](std::string_view text) { io.console.stream(text); },
-      project.results);
+  Logs logs = {{io.secrets, check.limits.output,
+                [&](std::string_view text) { io.console.stream(text); }, project.results},
+               {check, io.secrets, project.results}};
   announce(check, io);
-  attempt(result, [&] { execute(check, project, isolation, guard, env, io, log, result); });
-  attempt(result, [&] { keep_log(log, result); });
+  attempt(result, [&] { execute(check, project, isolation, guard, env, io, logs, result); });
+  attempt(result, [&] { keep_logs(logs, result); });
   io.console.command(close_section(io.console.platform(), check.name));
   if (!result.failure && !result.facts.interrupted)
     attempt(result, [&] {

@@ -22,7 +22,8 @@ struct CheckIo {
 struct CheckResult {
   receipts::CheckRecord record;
   CheckFacts facts;
-  LogText::Finished log;  ///< Only if the record has its digest.
+  LogText::Finished log;                        ///< Only if the record has its digest.
+  std::vector<LogText::Finished> service_logs;  ///< As in the record.
   std::vector<receipts::TestCase> tests;
   std::vector<Diagnostic> diagnostics;  ///< Only on GitHub.
   std::optional<Failure> failure;       ///< A fault of the gate or the host, which ends the run.
@@ -43,7 +44,8 @@ std::vector<std::string> paths_for_receipt(const std::vector<std::string>& paths
                                            const SecretFinder& secrets);
 
 void record_outcome(receipts::CheckRecord& record, const sandbox::Outcome& outcome,
-                    matrix::NetworkMode network, const SecretFinder& secrets);
+                    const std::vector<matrix::Server>& servers, matrix::NetworkMode network,
+                    const SecretFinder& secrets);
 /// Copies the verdict on the facts so far.
 void record_verdict(const matrix::Check& check, CheckResult& result);
 /// Judges a check that has run by this look at the workspace, in place of any earlier one.

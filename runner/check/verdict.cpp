@@ -20,6 +20,7 @@ Verdict of_command(const CheckFacts& facts) {
     case Kind::kCancelled: return {Status::kError, Reason::kInterrupted};
     case Kind::kNotStarted: return {Status::kError, Reason::kCommandNotStarted};
     case Kind::kSetupFailed: return {Status::kError, Reason::kIsolationUnavailable};
+    case Kind::kServiceFailed: return {Status::kFailed, Reason::kServiceFailed};
     case Kind::kLost: break;
   }
   return {Status::kError, Reason::kGateFailed};

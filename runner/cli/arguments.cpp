@@ -54,6 +54,7 @@ struct Invocation {
   bool init_setup = false;
   bool ed25519 = false;
   bool public_half = false;
+  std::optional<std::string> image;
   bool apparmor_profile = false;
   bool json = false;
 };
@@ -151,8 +152,11 @@ void add_key(CLI::App& app, Invocation& call) {
 
 Action define_probe(CLI::App& app, Invocation& call) {
   add_backend(app, call);
+  add_text(app, "--image", "IMAGE", "Probe a container of this image", call.image);
   app.add_flag("--json", call.json, "Print the claims as JSON");
-  return [&](const Environment& env) { return print(probe(call.run.sandbox, call.json, env)); };
+  return [&](const Environment& env) {
+    return print(probe(call.run.sandbox, call.image, call.json, env));
+  };
 }
 
 Action define_doctor(CLI::App& app, Invocation& call) {
@@ -361,7 +365,7 @@ struct Command {
 const std::vector<Command> kCommands = {
     {"run", "Run the matrix, and write a signed receipt and a JUnit report", define_run},
     {"verify", "Accept or reject receipts for this workspace and matrix", define_verify},
-    {"setup", "Run the set-up steps that are due, with the network", define_setup},
+    {"setup", "Pull missing images and run the set-up steps that are due", define_setup},
     {"show", "Print a receipt, without verifying it", define_show},
     {"validate", "Check the matrix without running it", define_validate},
     {"fingerprint", "Print the workspace's fingerprint", define_fingerprint},

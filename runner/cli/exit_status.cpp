@@ -65,6 +65,7 @@ int setup(const Selection& selection, RunOptions options, const Environment& env
   if (venue.project.matrix.clean && !venue.checkout && !result.record.reason) {
     Venue clean =
         open_venue(selection, {.clean = true}, &matrix::Matrix::clean, env, console.progress());
+    clean.project.images = venue.project.images;
     if (std::ranges::any_of(steps_in_checkout(clean), &StepState::is_due)) {
       console.print("\nverigate: again, in a checkout, for clean runs\n");
       options.force = false;

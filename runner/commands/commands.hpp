@@ -58,7 +58,9 @@ Answer classify(const Selection& selection, const std::optional<std::string>& co
 Answer keygen(bool ed25519);
 Answer public_key(const std::optional<fs::path>& key_file, const Environment& env);
 
-Answer probe(std::string_view backend_name, bool json, const Environment& env);
+/// `image` is for the container backend, and otherwise empty.
+Answer probe(std::string_view backend_name, const std::optional<std::string>& image, bool json,
+             const Environment& env);
 /// Examines the host, the repository, the matrix and the key, and changes none of them.
 Answer doctor(const Selection& selection, const std::optional<fs::path>& key_file, bool json,
               const Environment& env);

@@ -1,11 +1,14 @@
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "matrix/values.hpp"
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
 #include "runner/commands/commands.hpp"
 #include "runner/fingerprint/uncommitted.hpp"
 #include "runner/isolation/backend_choice.hpp"
+#include "runner/isolation/images.hpp"
 #include "runner/isolation/remedies.hpp"
 #include "runner/reuse/steps.hpp"
 #include "runner/store/keys.hpp"
@@ -95,6 +98,24 @@ Finding examine_overlays(const sandbox::HostSupport& host, const std::optional<P
           .remedy = kNoRoomForLayers};
 }
 
+/// An engine is asked only if the matrix needs one.
+Finding examine_containers(std::optional<Project> project, const Environment& env) {
+  if (project) find_images(*project, project->selected_checks(), env);
+  std::vector<std::string> found;
+  for (const auto& [name, image] : project ? project->images : decltype(project->images)()) {
+    try_container(image, project->workspace.state.value_or(""));
+    found.push_back(receipts::join(
+        {name, " works in ", image.rootless ? "rootless " : "", image.podman ? "podman" : "docker"},
+        ""));
+  }
+  if (!found.empty()) return {.text = receipts::join(found, ", ")};
+  for (const sandbox::Engine& engine : find_engines(env, ""))
+    found.push_back(engine.program.filename());
+  return {.text = "no check has an 'image'; " + (found.empty()
+                                                     ? "there is no docker or podman"
+                                                     : "found " + receipts::join(found, " and "))};
+}
+
 std::vector<Finding> examine_host(const std::optional<Project>& project, const Environment& env) {
   const matrix::Backend demand = project ? project->matrix.sandbox : matrix::Backend::kAuto;
   const sandbox::HostSupport host = sandbox::inspect_host(usable_landlock_abi(env));
@@ -105,9 +126,15 @@ std::vector<Finding> examine_host(const std::optional<Project>& project, const E
         kind->remedy.empty() ? remedy_for(sandbox::find_restriction()) : kind->remedy;
     findings.push_back({std::string(kind->name), status, fault ? remedy : ""});
   }
+  findings.push_back(finding("container", [&] { return examine_containers(project, env); }));
   findings.push_back(finding("overlays", [&] { return examine_overlays(host, project, env); }));
   findings.push_back(
       {"cgroups", host.cgroups ? "delegated" : "not delegated: a watchdog enforces limits"});
+  if (project && std::ranges::none_of(project->matrix.checks, runs_on_host) &&
+      std::ranges::none_of(project->matrix.setup, runs_on_host)) {
+    findings.push_back({"backend", std::string(sandbox::kContainerSandbox)});
+    return findings;
+  }
   const sandbox::BackendKind* kind = chosen_backend(host, std::string(name_of(demand)));
   findings.push_back(examine_backend(kind, std::string(name_of(demand))));
   if (kind != nullptr) findings.push_back(examine_loopback(*kind->make(host.landlock_abi)));
@@ -146,8 +173,8 @@ Finding examine_checkouts(const matrix::Matrix& matrix, const Workspace& workspa
 
 /// For a run with no flags.
 Finding examine_setup(const Selection& selection, const Environment& env) {
-  const Venue venue =
-      open_venue(selection, {}, &matrix::Matrix::clean, env, [](const std::string&) {});
+  Venue venue = open_venue(selection, {}, &matrix::Matrix::clean, env, [](const std::string&) {});
+  find_images(venue.project, {}, env);
   const auto in_worktree = [&] {
     const Baseline baseline = take_baseline(venue.real, env, {.with_sha1 = true});
     return steps_in_worktree(venue, baseline, find_uncommitted(baseline));

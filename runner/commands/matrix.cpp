@@ -23,11 +23,15 @@ Answer validate(const Selection& selection, const Environment& env) {
                      ", profile " + std::string(name_of(matrix.profile)) + ", workspace " +
                      std::string(name_of(matrix.workspace)) + (matrix.clean ? ", clean (" : " (") +
                      receipts::abbreviated(project.identity.digest) + ")\n";
-  const auto add = [&](const std::string& name, const matrix::Check& check) {
+  const auto add = [&](const std::string& name, const auto& check) {
     text += "  " + name + ": " + one_line(redacted(secrets, command_text(check.command))) + "\n";
   };
   for (const matrix::Check& step : matrix.setup) add(receipts::step_label(step.name), step);
-  for (const matrix::Check& check : matrix.checks) add(check.name, check);
+  for (const matrix::Check& check : matrix.checks) {
+    add(check.name, check);
+    for (const matrix::Service& service : check.services)
+      add(receipts::service_label(check.name, service.name), service);
+  }
   return {text};
 }
 

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "matrix/values.hpp"
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
 #include "runner/commands/commands.hpp"
 #include "runner/isolation/backend_choice.hpp"
+#include "runner/isolation/images.hpp"
+#include "runner/store/state.hpp"
 
 namespace verigate::runner {
 
@@ -40,16 +43,39 @@ std::string conclusion(const std::vector<sandbox::Claim>& claims, const std::str
               : "Probe again where the control works.");
 }
 
+using Trial = std::pair<std::unique_ptr<sandbox::Backend>, std::vector<sandbox::Claim>>;
+
+Trial try_host(std::string_view name, const Environment& env) {
+  if (name == sandbox::kContainerSandbox)
+    throw Failure(ExitCode::kRefused, "the container sandbox needs an image",
+                  "Pass --image IMAGE.");
+  Console console(STDERR_FILENO, env);
+  auto backend = BackendChoice(name, {}, env, 0).settle({}, console);
+  console.flush();
+  auto claims = sandbox::probe(*backend);
+  return {std::move(backend), std::move(claims)};
+}
+
+Trial try_image(std::string_view name, const std::string& image_name, const Environment& env) {
+  if (name != kAutoSandbox && name != sandbox::kContainerSandbox)
+    throw Failure(ExitCode::kRefused, "--image is for the container sandbox", "Drop --sandbox.");
+  const sandbox::Image image = require_image(matrix::parse_image(image_name, {"--image"}), env, "");
+  const fs::path state = state_folder(env).value_or("");
+  try_container(image, state);
+  auto backend = sandbox::make_container_backend();
+  auto claims = sandbox::probe(*backend, image, state);
+  return {std::move(backend), std::move(claims)};
+}
+
 }  // namespace
 
-Answer probe(std::string_view backend_name, bool json, const Environment& env) {
+Answer probe(std::string_view backend_name, const std::optional<std::string>& image, bool json,
+             const Environment& env) {
   if (backend_name == sandbox::kNoSandbox)
     throw Failure(ExitCode::kRefused, "with --sandbox none there is nothing to probe",
                   "Drop --sandbox to probe the one that a run would use.");
-  Console console(STDERR_FILENO, env);
-  const auto backend = BackendChoice(backend_name, {}, env, 0).settle({}, console);
-  console.flush();
-  const std::vector<sandbox::Claim> claims = sandbox::probe(*backend);
+  const auto [backend, claims] =
+      image ? try_image(backend_name, *image, env) : try_host(backend_name, env);
   const bool all_hold = std::ranges::all_of(claims, &sandbox::Claim::holds);
   const receipts::Style style = style_for(STDOUT_FILENO, env);
   const auto row = [](const std::string& statement, const std::string& control,

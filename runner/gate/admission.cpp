@@ -50,7 +50,11 @@ Secrets gather_secrets(LoadedKey key, std::span<const matrix::Check> checks,
   std::vector<matrix::Check> all = matrix.setup;
   all.insert(all.end(), checks.begin(), checks.end());
   for (const matrix::Check& check : all) {
-    for (const auto& [name, value] : requested_environment(check, env)) {
+    const Environment own = requested_environment(check, env);
+    std::multimap<std::string, std::string> variables(own.begin(), own.end());
+    for (const matrix::Service& service : check.services)
+      variables.insert(service.env.begin(), service.env.end());
+    for (const auto& [name, value] : variables) {
       if (secret.empty() || value.find(secret) == std::string::npos) continue;
       throw Failure(ExitCode::kRefused,
                     title_of(check) + " would get the signing key in " + named(name),
@@ -64,6 +68,8 @@ Secrets gather_secrets(LoadedKey key, std::span<const matrix::Check> checks,
     for (const matrix::Check& check : *list)
       std::ranges::copy(secret_values(check.env), std::back_inserter(values));
   }
+  for (const matrix::Service& service : matrix.services)
+    std::ranges::copy(secret_values(service.env), std::back_inserter(values));
   return {std::move(key), SecretFinder(values, matrix.redact)};
 }
 

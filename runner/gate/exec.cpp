@@ -8,6 +8,7 @@
 #include "runner/base/signals.hpp"
 #include "runner/check/command.hpp"
 #include "runner/check/failure_hints.hpp"
+#include "runner/check/service_logs.hpp"
 #include "runner/check/withheld.hpp"
 #include "runner/gate/gate.hpp"
 #include "runner/gate/steps.hpp"
@@ -22,6 +23,7 @@ using Kind = sandbox::Outcome::Kind;
 
 // The statuses that the `timeout` and `env` programs use.
 constexpr int kTimedOut = 124;
+constexpr int kCouldNotServe = 125;
 constexpr int kNotFound = 127;
 constexpr int kSignalled = static_cast<int>(ExitCode::kSignalled);
 
@@ -66,10 +68,15 @@ matrix::Check check_for(const ExecRequest& request, const Selection& selection,
 }
 
 sandbox::Outcome relay(const SecretFinder& secrets, const CheckSandbox& box,
-                       const sandbox::Command& command, std::string& last_output) {
+                       const sandbox::Command& command, ServiceLogs& services,
+                       std::string& last_output) {
   const bool interactive = command.output == sandbox::Output::kTerminal;
   std::optional<RawTerminal> raw;
-  if (interactive) raw.emplace(STDIN_FILENO);
+  const auto take_terminal = [&] {
+    if (interactive && !raw) raw.emplace(STDIN_FILENO);
+  };
+  // Until then, Ctrl-C must be able to end a long wait.
+  if (command.services.empty() && !box.policy.image) take_terminal();
   Relay output(secrets, STDOUT_FILENO, interactive);
   Relay errors(secrets, STDERR_FILENO, false);
   const auto into = [&](Relay& to) {
@@ -85,14 +92,16 @@ sandbox::Outcome relay(const SecretFinder& secrets, const CheckSandbox& box,
     errors.pause();
   };
   const auto cancelled = [&] { return stop_signal() != 0 || output.broken(); };
-  auto outcome =
-      box.backend.run(box.policy, command, {into(output), into(errors), pause, cancelled});
+  auto outcome = box.backend.run(box.policy, command,
+                                 {into(output), into(errors), pause, cancelled,
+                                  std::bind_front(&ServiceLogs::add, &services), take_terminal});
   output.finish();
   errors.finish();
   return outcome;
 }
 
-int status_of(const sandbox::Outcome& outcome, const std::function<void(const std::string&)>& say) {
+int status_of(const sandbox::Outcome& outcome, const CheckSandbox& box,
+              const std::function<void(const std::string&)>& say) {
   switch (outcome.kind) {
     case Kind::kExited: return outcome.exit_code.value();
     case Kind::kSignalled: return kSignalled + outcome.signal.value();
@@ -102,7 +111,8 @@ int status_of(const sandbox::Outcome& outcome, const std::function<void(const st
       say("the command went over its '" + name_of(outcome.limit.value()) + "' limit");
       return kSignalled + SIGKILL;
     case Kind::kNotStarted: say(outcome.detail); return kNotFound;
-    case Kind::kSetupFailed: throw no_isolation(outcome.detail);
+    case Kind::kSetupFailed: throw box.refusal(outcome.detail);
+    case Kind::kServiceFailed: return kCouldNotServe;
     case Kind::kLost: break;
   }
   throw Failure(ExitCode::kGateFailed, "lost track of the command: " + outcome.detail,
@@ -118,16 +128,21 @@ int run_command(const matrix::Check& check, const Project& project, const Isolat
   if (io.verbose) io.console.print(describe_dropped(env, command, io.secrets));
   io.console.flush();
   std::string output;
-  const sandbox::Outcome outcome = relay(io.secrets, box, command, output);
+  ServiceLogs services(check, io.secrets, {});
+  const sandbox::Outcome outcome = relay(io.secrets, box, command, services, output);
   const auto say = [&](const std::string& text) {
     io.console.print("verigate: " + receipts::one_line(redacted(io.secrets, text)) + "\n");
   };
-  const int status = status_of(outcome, say);
+  std::ranges::for_each(services.explain(outcome), say);
+  const int status = status_of(outcome, box, say);
   if (status == 0 || outcome.kind == Kind::kCancelled) return status;
   const std::string printed =
       with_own_paths(receipts::printable(output + "\n" + outcome.detail), project.workspace);
-  if (const auto hint = hint_for({box, printed, outcome, command, env, project.workspace.root,
-                                  project.workspace.original}))
+  const FailedCommand failed = {
+      box, printed, outcome, command, env, project.workspace.root, project.workspace.original};
+  if (const auto hint = outcome.kind == Kind::kServiceFailed
+                            ? services.hint_for_service(failed, project.workspace)
+                            : hint_for(failed))
     say(hint->text);
   return status;
 }
@@ -151,11 +166,13 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
       gather_secrets(existing_key(options.key_file, env), {&check, 1}, matrix, env);
   const Context context = {options, secrets, env, console};
   std::optional<BackendChoice> choice;
-  if (!options.setup) choice.emplace(options.sandbox, matrix, env, 1);
+  const std::size_t runs_here = runs_on_host(check) ? 1 : 0;
+  if (!options.setup) choice.emplace(options.sandbox, matrix, env, runs_here);
   // A workspace has only one isolated view, and exec otherwise needs no lock.
   const bool alone =
       !venue.checkout && (options.setup || matrix.workspace == WorkspaceMode::kIsolated);
-  const os::Fd lock = open_workspace(venue.real, alone, console);
+  const os::Fd lock = open_workspace(venue.real, alone, env, console);
+  find_images(venue.project, {&check}, env, options.setup ? &console : nullptr);
   Start start =
       open_files(venue, context, options.setup || step != nullptr ? OnDue::kGoOn : OnDue::kWarn);
   if (options.setup && !run_setup(venue, start, context, setup))
@@ -167,7 +184,7 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
   {
     const auto caches =
         step != nullptr ? std::make_optional<MissingCaches>(env, venue.real.root) : std::nullopt;
-    if (!choice) choice.emplace(options.sandbox, matrix, env, 1);
+    if (!choice) choice.emplace(options.sandbox, matrix, env, runs_here);
     const Isolation isolation(project, *start.baseline, {&check}, secrets.key.file, env, *choice,
                               console);
     const Rescue rescue = project.matrix.workspace == WorkspaceMode::kInPlace && !venue.checkout

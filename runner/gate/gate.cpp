@@ -56,14 +56,18 @@ RunResult run_gate(Venue& venue, const RunOptions& options, const Environment& e
   const Secrets secrets = admit(project, options, env, console, run.record);
   const Context context = {options, secrets, env, console};
   catch_stop_signals();
-  const os::Fd lock = open_workspace(venue.real, /*alone=*/!venue.checkout, console);
+  const os::Fd lock = open_workspace(venue.real, /*alone=*/!venue.checkout, env, console);
   std::optional<Results> results;
   const PassStore passes(project.workspace, secrets.key.key);
   Conditions conditions;
   try {
+    const std::vector<const matrix::Check*> checks = project.selected_checks();
+    find_images(venue.project, checks, env, options.setup ? &console : nullptr);
     std::optional<BackendChoice> choice;
     const auto choose = [&] {
-      choice.emplace(options.sandbox, project.matrix, env, project.selected.size());
+      choice.emplace(
+          options.sandbox, project.matrix, env,
+          std::ranges::count_if(checks, [](const auto* check) { return runs_on_host(*check); }));
     };
     // It begins a sandbox, which would be in the way of a step's own.
     if (!options.setup) choose();

@@ -70,8 +70,13 @@ void record_check(RunResult& run, CheckRecord& record, CheckResult check) {
   const std::string label = std::exchange(check.record.name, record.name);
   check.record.approvals = std::move(record.approvals);
   record = std::move(check.record);
-  if (record.log) run.reports.logs[label] = std::move(check.log.text);
-  if (check.log.written) run.reports.long_logs[label] = std::move(check.log.written);
+  const auto keep = [&](const std::string& name, LogText::Finished& log) {
+    run.reports.logs[name] = std::move(log.text);
+    if (log.written) run.reports.long_logs[name] = std::move(log.written);
+  };
+  if (record.log) keep(label, check.log);
+  for (std::size_t i = 0; i < check.service_logs.size(); ++i)
+    keep(receipts::service_label(label, services_of(record)[i].name), check.service_logs[i]);
   run.tests[label] = std::move(check.tests);
   run.diagnostics[label] = std::move(check.diagnostics);
   if (record.git_moved.value_or(false) && a_check_moved_git(run.record)) {

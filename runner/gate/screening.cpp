@@ -25,36 +25,40 @@ constexpr std::array<std::string_view, 4> kWorkOfSteps = {"global-install", "dow
 constexpr const char* kApprovals = "approvals";
 constexpr std::size_t kMaxRemembered = 1000;
 
+bool is_unconfined(const matrix::Check& check, std::string_view backend) {
+  return backend == sandbox::kNoSandbox && runs_on_host(check);
+}
+
 Containment containment_of(const matrix::Check& check, const matrix::Matrix& matrix,
                            std::string_view backend) {
-  if (backend == sandbox::kNoSandbox) return Containment::kNone;
+  if (is_unconfined(check, backend)) return Containment::kNone;
   // The development profile runs without a sandbox if none can be set up.
   const bool closed = network_of(check, matrix) == matrix::NetworkMode::kBlocked &&
+                      check.network.connect.empty() &&
                       matrix.profile != matrix::Profile::kDevelopment;
   return closed ? Containment::kFull : Containment::kPartial;
 }
 
-void refuse(const matrix::Check& check, const std::optional<matrix::Refusal>& refusal) {
+void refuse(const std::string& title, const std::optional<matrix::Refusal>& refusal) {
   if (!refusal) return;
-  throw Failure(ExitCode::kRefused,
-                (check.name.empty() ? "the command " : "the command of " + title_of(check) + " ") +
-                    receipts::one_line(refusal->problem),
+  throw Failure(ExitCode::kRefused, "the " + title + " " + receipts::one_line(refusal->problem),
                 receipts::one_line(refusal->remedy));
 }
 
 /// Who approves, if anybody does.
-std::optional<std::string> ask(const std::string& rule, const matrix::Check& check,
-                               const Project& project, const RunOptions& options,
-                               const SecretFinder& secrets, Console& console) {
+std::optional<std::string> ask(const std::string& rule, const matrix::Command& command,
+                               const matrix::Check& check, const Project& project,
+                               const RunOptions& options, const SecretFinder& secrets,
+                               Console& console) {
   if (check.approve.contains("*") || check.approve.contains(rule)) return "matrix";
   if (options.yes) return "--yes";
   const Workspace& workspace = project.workspace;
-  const bool unconfined = options.sandbox == sandbox::kNoSandbox;
+  const bool unconfined = is_unconfined(check, options.sandbox);
   if (check.is_step && !unconfined && std::ranges::count(kWorkOfSteps, rule) > 0) return "setup";
   const std::string setting =
       (unconfined ? "none " : "auto ") + std::string(name_of(network_of(check, project.matrix)));
   const std::string name = receipts::sha256(receipts::join({workspace.real_root(), setting, rule,
-                                                            matrix::canonical_form(check.command)},
+                                                            matrix::canonical_form(command)},
                                                            {"\0", 1}))
                                .hex();
   if (workspace.state && access((*workspace.state / kApprovals / name).c_str(), F_OK) == 0)
@@ -65,7 +69,7 @@ std::optional<std::string> ask(const std::string& rule, const matrix::Check& che
 
   console.flush();
   std::cerr << "The " << title_of(check) << " needs approval by the rule " << named(rule) << ":\n  "
-            << receipts::one_line(redacted(secrets, command_text(check.command)))
+            << receipts::one_line(redacted(secrets, command_text(command)))
             << "\nRun it? [y]es, [a]lways for this exact command, [N]o: ";
   std::string reply;
   std::getline(std::cin, reply);
@@ -83,14 +87,16 @@ std::optional<std::string> ask(const std::string& rule, const matrix::Check& che
 
 void screen_command(const matrix::Check& check, const matrix::Matrix& matrix,
                     std::string_view backend) {
-  refuse(check, screen(check.command, matrix.rules, containment_of(check, matrix, backend),
-                       [](const std::string&) { return true; }));
+  for (const auto& [title, command] : commands_of(check))
+    refuse(title, screen(*command, matrix.rules, containment_of(check, matrix, backend),
+                         [](const std::string&) { return true; }));
 }
 
 void screen_matrix(const matrix::Matrix& matrix, std::string_view backend) {
   for (const auto* list : {&matrix.setup, &matrix.checks}) {
     for (const matrix::Check& check : *list) {
-      refuse(check, admit(check.command, matrix.rules));
+      for (const auto& [title, command] : commands_of(check))
+        refuse(title, admit(*command, matrix.rules));
       screen_command(check, matrix, backend);
     }
   }
@@ -102,12 +108,15 @@ std::map<std::string, std::string> get_approvals(const matrix::Check& check, con
   std::map<std::string, std::string> approvals;
   const Containment containment = containment_of(check, project.matrix, options.sandbox);
   if (containment == Containment::kFull) return approvals;
-  refuse(check,
-         screen(check.command, project.matrix.rules, containment, [&](const std::string& rule) {
-           const auto by = ask(rule, check, project, options, secrets, console);
-           if (by) approvals[rule] = *by;
-           return by.has_value();
-         }));
+  for (const auto& entry : commands_of(check)) {
+    const matrix::Command& command = *entry.second;
+    refuse(entry.first,
+           screen(command, project.matrix.rules, containment, [&](const std::string& rule) {
+             const auto by = ask(rule, command, check, project, options, secrets, console);
+             if (by) approvals[rule] = *by;
+             return by.has_value();
+           }));
+  }
   return approvals;
 }
 

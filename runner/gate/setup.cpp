@@ -71,7 +71,7 @@ bool run_step(const Venue& venue, const Start& start, std::size_t number, const 
   const Project project = project_of_step(venue.project, *state.step);
   const Baseline& baseline = *start.baseline;
   const MissingCaches caches(env, venue.real.root);
-  BackendChoice choice(options.sandbox, project.matrix, env, 1);
+  BackendChoice choice(options.sandbox, project.matrix, env, runs_on_host(*state.step) ? 1 : 0);
   const Isolation isolation(project, baseline, project.selected_checks(), secrets.key.file, env,
                             choice, console);
   isolation.describe(run.record, env);
@@ -143,14 +143,16 @@ bool run_setup(Venue& venue, Start& start, const Context& context, RunResult& ru
 RunResult run_setup_alone(Venue& venue, RunOptions options, const Environment& env,
                           Console& console) {
   options.setup = true;
+  const std::vector<const matrix::Check*> checks = venue.project.selected_checks();
   venue.project.selected.clear();
   RunResult run = {.record = initial_record(venue)};
   const Secrets secrets = admit(venue.project, options, env, console, run.record);
   const Context context = {options, secrets, env, console};
   run.record.checks.clear();
-  if (!run.record.setup) return {.record = {.result = receipts::Result::kPassed}};
   catch_stop_signals();
-  const os::Fd lock = open_workspace(venue.real, /*alone=*/!venue.checkout, console);
+  find_images(venue.project, checks, env, &console);
+  if (!run.record.setup) return {.record = {.result = receipts::Result::kPassed}};
+  const os::Fd lock = open_workspace(venue.real, /*alone=*/!venue.checkout, env, console);
   try {
     Start start = open_files(venue, context, OnDue::kGoOn);
     record_baseline(run.record, venue, start);

@@ -28,8 +28,10 @@ bool has_outputs_to_copy(const Project& project) {
 
 }  // namespace
 
-os::Fd open_workspace(const Workspace& workspace, bool alone, Console& console) {
+os::Fd open_workspace(const Workspace& workspace, bool alone, const Environment& env,
+                      Console& console) {
   os::Fd lock = alone ? lock_folder(workspace.root, "workspace") : os::Fd();
+  remove_abandoned_containers(workspace, env, console);
   for (const std::string& message : settle_rescues(workspace, false)) console.warn(message);
   if (lock) remove_stale_view(workspace);
   return lock;
@@ -78,6 +80,8 @@ void announce(const Venue& venue, const receipts::RunRecord& record, const Envir
   Environment all = env;
   for (const matrix::Check& check : project.matrix.checks)
     all.insert(check.env.begin(), check.env.end());
+  for (const matrix::Service& service : project.matrix.services)
+    all.insert(service.env.begin(), service.env.end());
   for (const std::string& name : secrets_like_words(all))
     console.warn(named(name) +
                  " is named like a secret, so its short value is masked in all output, "

@@ -4,6 +4,7 @@
 
 #include "runner/check/run_check.hpp"
 #include "runner/gate/gate.hpp"
+#include "runner/isolation/images.hpp"
 #include "runner/reuse/passes.hpp"
 #include "runner/reuse/steps.hpp"
 #include "runner/store/keys.hpp"
@@ -77,7 +78,8 @@ Project project_of_step(Project project, const matrix::Check& step);
 // steps.cpp
 
 /// Clears up after runs that were killed. If `alone`, the result is the workspace's lock.
-os::Fd open_workspace(const Workspace& workspace, bool alone, Console& console);
+os::Fd open_workspace(const Workspace& workspace, bool alone, const Environment& env,
+                      Console& console);
 
 /// Replaces `run` with a stored pass that has the same `conditions`, or says why there is none.
 bool restore_pass(const Project& project, const PassStore& passes, const Conditions& conditions,

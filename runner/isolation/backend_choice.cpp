@@ -47,7 +47,7 @@ BackendChoice::BackendChoice(std::string_view name, const matrix::Matrix& matrix
                              const Environment& env, std::size_t runs,
                              std::span<const sandbox::BackendKind> table)
     : name_(reconcile(name, name_of(matrix.sandbox))), profile_(matrix.profile) {
-  if (name_ == sandbox::kNoSandbox) return;
+  if (name_ == sandbox::kNoSandbox || name_ == sandbox::kContainerSandbox) return;
   for (const sandbox::BackendKind& kind : table) {
     if (is_candidate(kind, name_))
       candidates_.emplace_back(&kind, kind.make(usable_landlock_abi(env)));
@@ -62,6 +62,10 @@ BackendChoice::BackendChoice(std::string_view name, const matrix::Matrix& matrix
 std::unique_ptr<sandbox::Backend> BackendChoice::settle(const sandbox::Policy& policy,
                                                         Console& console) {
   if (name_ == sandbox::kNoSandbox) return unconfined("--sandbox none was given", console);
+  if (name_ == sandbox::kContainerSandbox)
+    throw Failure(
+        ExitCode::kRefused, "--sandbox container needs an 'image' for every check and step",
+        "Set one at the top of the matrix, or drop the flag: a check with an image needs none.");
   std::string faults;
   for (auto& [kind, backend] : std::exchange(candidates_, {})) {
     const std::string name(kind->name);
@@ -85,8 +89,12 @@ std::unique_ptr<sandbox::Backend> BackendChoice::settle(const sandbox::Policy& p
 }
 
 bool will_have_mounts(std::string_view name, const matrix::Matrix& matrix, const Environment& env) {
+  if (!runs_on_host(matrix.defaults) && std::ranges::none_of(matrix.checks, runs_on_host) &&
+      std::ranges::none_of(matrix.setup, runs_on_host))
+    return true;
   return std::ranges::any_of(sandbox::backends(), [&](const sandbox::BackendKind& kind) {
     if (!is_candidate(kind, reconcile(name, name_of(matrix.sandbox)))) return false;
+    if (kind.needs_image) return true;
     const auto backend = kind.make(usable_landlock_abi(env));
     return backend->guarantees({}).contains(sandbox::Guarantee::kNestedRules) &&
            backend->run({}, {}, {}).succeeded();

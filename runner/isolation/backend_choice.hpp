@@ -15,17 +15,19 @@ inline constexpr std::string_view kAutoSandbox = "auto";
 /// The kernel's, or less if VERIGATE_LANDLOCK_ABI says so.
 unsigned usable_landlock_abi(const Environment& env);
 
+inline bool runs_on_host(const matrix::Check& check) { return check.image.empty(); }
+
 bool wants_cgroup(const matrix::Check& check);
 
 /// Whether a run that asks for the backend `name` may use this one.
 bool is_candidate(const sandbox::BackendKind& kind, std::string_view name);
 
-/// Finds the backend for a run. Make it early: it begins the first sandbox, which is then built
-/// while the workspace is hashed.
+/// Finds the backend for the checks that run on the host. Make it early: it begins the first
+/// sandbox, which is then built while the workspace is hashed.
 class BackendChoice {
  public:
-  /// `runs` is how many commands will follow. Throws Failure if the matrix demands another backend
-  /// than `name`.
+  /// `runs` is how many commands will follow there. Throws Failure if the matrix demands another
+  /// backend than `name`.
   BackendChoice(std::string_view name, const matrix::Matrix& matrix, const Environment& env,
                 std::size_t runs,
                 std::span<const sandbox::BackendKind> table = sandbox::backends());

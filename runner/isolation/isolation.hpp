@@ -19,9 +19,13 @@ struct CheckSandbox {
   [[nodiscard]] bool enforces(sandbox::Guarantee guarantee) const {
     return backend.guarantees(policy).contains(guarantee);
   }
+  /// Explains a set-up that failed with `detail`.
+  [[nodiscard]] Failure refusal(const std::string& detail) const;
+  /// Sets the record's `backend`, `guarantees` and `image`.
+  void describe(const matrix::Check& check, receipts::CheckRecord& record) const;
 };
 
-/// A run's backend, its policies and its isolated view, in place for as long as this lives.
+/// A run's backends, its policies and its isolated view, in place for as long as this lives.
 class Isolation {
  public:
   /// Throws Failure if this host cannot give `checks` what they ask for.
@@ -49,7 +53,11 @@ class Isolation {
 
  private:
   [[nodiscard]] sandbox::Policy with_layer_place(sandbox::Policy policy) const;
+  [[nodiscard]] const sandbox::Backend& backend_for(const matrix::Check& check) const;
+  void choose_backends(const std::vector<const matrix::Check*>& checks, const Environment& env,
+                       BackendChoice& choice, Console& console);
   void refuse_obstacles(const std::vector<const matrix::Check*>& checks, Console& console) const;
+  void refuse_obstacles_in_container(const matrix::Check& check, Console& console) const;
   void prepare_view(Console& console);
 
   const Project& project_;
@@ -57,7 +65,9 @@ class Isolation {
   std::optional<IsolatedView> view_;
   PolicyBuilder policies_;
   std::optional<sandbox::CgroupClaim> claim_;
-  std::unique_ptr<sandbox::Backend> backend_;
+  /// Each is null if no check needs it.
+  std::unique_ptr<sandbox::Backend> on_host_;
+  std::unique_ptr<sandbox::Backend> in_container_;
   std::set<sandbox::Guarantee> guarantees_;  ///< Those that every check has.
 };
 

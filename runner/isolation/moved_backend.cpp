@@ -45,11 +45,19 @@ class MovedBackend final : public sandbox::Backend {
     return inner_->guarantees(policy);
   }
 
+  [[nodiscard]] std::vector<sandbox::Obstacle> obstacles(const Policy& policy) const override {
+    return inner_->obstacles(policy);
+  }
+
   [[nodiscard]] sandbox::Outcome run(const Policy& policy, const sandbox::Command& command,
                                      const sandbox::Observer& observer) const override {
     sandbox::Command there = command;
     there.cwd = relocation_.of_path(there.cwd);
     for (auto& [name, value] : there.env) value = relocation_.of_text(value);
+    for (sandbox::Service& service : there.services) {
+      service.cwd = relocation_.of_path(service.cwd);
+      for (auto& [name, value] : service.env) value = relocation_.of_text(value);
+    }
     for (fs::path& path : there.watched) path = relocation_.of_path(path);
     return inner_->run(moved(policy), there, observer);
   }

@@ -17,6 +17,7 @@
 #include "sandbox/default_policy.hpp"
 #include "sandbox/download_caches.hpp"
 #include "sandbox/path_rules.hpp"
+#include "sandbox/servers.hpp"
 #include "sandbox/toolchains.hpp"
 #include "sandbox/variables.hpp"
 
@@ -111,9 +112,14 @@ PolicyBuilder::PolicyBuilder(const Project& project, const Baseline& baseline,
   base_.act_for = owners_to_act_for(workspace, baseline);
   for (const git::Repository* repository : baseline.coverage.repositories()) {
     for (const fs::path& store : git::alternates_of(repository->location)) {
-      if (store.filename() == "objects") sandbox::add_rule(base_, store, Access::kReadOnly);
+      if (store.filename() != "objects") continue;
+      sandbox::add_rule(base_, store, Access::kReadOnly);
+      repository_.push_back(os::real_path(store).value_or(store));
     }
+    repository_.insert(repository_.end(),
+                       {repository->location.common_dir, repository->location.git_dir});
   }
+  repository_.push_back(workspace.root);
   protect_git(base_);
   hide_workspace_secrets(base_, workspace, baseline, env_);
   keys_ = key_places(workspace, key_file, env);
@@ -142,6 +148,13 @@ Policy PolicyBuilder::without_paths(const matrix::Check& check) const {
   policy.hosts = {check.network.allow, check.network.deny, check.network.private_ranges,
                   upstream_of(check.network, env_)};
   policy.user_namespaces = check.allow_user_namespaces;
+  policy.non_root =
+      check.non_root || std::ranges::any_of(check.services, &matrix::Service::non_root);
+  if (!check.image.empty()) policy.image = project_.images.at(check.image);
+  if (const auto found = servers_.find(check.name); found != servers_.end()) {
+    policy.servers = found->second.ports;
+    policy.sockets = found->second.real_sockets;
+  }
   return policy;
 }
 
@@ -162,12 +175,32 @@ Policy PolicyBuilder::policy_for(const matrix::Check& check, const Snapshot& fil
   if (is_read_only(check, project_.matrix))
     close_covered_files(files, project_.workspace, placement.cwd, policy);
   protect_git(policy);
-  if (!has_mounts_) open_large_file_store(placement.paths, policy);
+  if (!has_mounts_ && !policy.image) open_large_file_store(placement.paths, policy);
   for (const fs::path& path : matches(placement.paths.deny_write))
     sandbox::deny_writing(policy, path);
   for (const fs::path& path : matches(placement.paths.deny_read))
     sandbox::deny_reading(policy, path, Access::kDenied);
+  if (const auto found = servers_.find(check.name); found != servers_.end()) {
+    for (const fs::path& socket : found->second.sockets) sandbox::allow_socket(policy, socket);
+    // Only those that were looked at will do.
+    if (policy.sockets != found->second.real_sockets)
+      throw Failure(ExitCode::kNoIsolation, "a socket under 'connect' moved during the run",
+                    "Leave its server running, and run again.");
+  }
   hide_closed_paths(policy);
+  return policy.image ? for_container(std::move(policy)) : policy;
+}
+
+bool PolicyBuilder::is_of_repository(const fs::path& path) const {
+  return std::ranges::any_of(repository_,
+                             [&](const fs::path& top) { return os::is_within(path, top); });
+}
+
+Policy PolicyBuilder::for_container(Policy policy) const {
+  std::erase_if(policy.paths, [&](const PathRule& rule) {
+    return !is_of_repository(rule.path) && !policy.sockets.contains(rule.source);
+  });
+  policy.links.clear();
   return policy;
 }
 
@@ -293,7 +326,8 @@ std::map<std::string, std::string> PolicyBuilder::describe(const Policy& policy)
 
 std::map<std::string, std::string> PolicyBuilder::differences(const Policy& policy) const {
   Policy changed;
-  const sandbox::Rules usual = rules_of(this->policy());
+  const sandbox::Rules usual =
+      rules_of(policy.image ? for_container(this->policy()) : this->policy());
   const sandbox::Rules own = rules_of(policy);
   for (const sandbox::Rules* source : {&usual, &own}) {
     for (const auto& [path, rule] : *source) {
@@ -308,12 +342,13 @@ std::map<std::string, std::string> PolicyBuilder::differences(const Policy& poli
 
 receipts::PolicyRecord PolicyBuilder::record() const {
   const matrix::Matrix& matrix = project_.matrix;
-  receipts::PolicyRecord record = {.profile = std::string(matrix::name_of(matrix.profile)),
-                                   .network = std::string(matrix::name_of(network_of({}, matrix))),
-                                   .workspace = std::string(matrix::name_of(matrix.workspace)),
-                                   .paths = describe(policy()),
-                                   .ignore = built_in_ignores(),
-                                   .ignore_files = baseline_.coverage.outside_files};
+  receipts::PolicyRecord record = {
+      .profile = std::string(matrix::name_of(matrix.profile)),
+      .network = std::string(matrix::name_of(network_of({}, matrix))),
+      .workspace = std::string(matrix::name_of(matrix.workspace)),
+      .paths = describe(all_contained_ ? for_container(policy()) : policy()),
+      .ignore = built_in_ignores(),
+      .ignore_files = baseline_.coverage.outside_files};
   constexpr std::size_t kListed = 20;
   for (const std::string& path : baseline_.snapshot.locally_ignored) {
     if (record.locally_ignored.size() < kListed) record.locally_ignored.push_back(path);

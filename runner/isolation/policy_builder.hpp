@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runner/fingerprint/baseline.hpp"
+#include "runner/isolation/servers.hpp"
 #include "runner/project/project.hpp"
 #include "sandbox/policy.hpp"
 
@@ -23,13 +24,22 @@ class PolicyBuilder {
   void set_mounts(bool has_mounts) { has_mounts_ = has_mounts; }
   void set_view(const sandbox::View& view) { base_.view = view; }
 
+  /// Says that no check runs on the host, so that the record need not have the host's rules.
+  void set_all_contained() { all_contained_ = true; }
+  /// Call it for each check before its policy is wanted. Throws Failure.
+  void look_up_servers(const matrix::Check& check) {
+    servers_[check.name] = find_servers(check, project_);
+  }
+  /// Whether a container can be given that real path.
+  [[nodiscard]] bool is_of_repository(const fs::path& path) const;
+
   /// Under `git commit -a` the index being committed is not the usual file. This shows it as that,
   /// because GIT_INDEX_FILE would also apply to any repository that a check makes for itself.
   void show_index_being_committed();
 
   /// The policy before any check's own settings.
   [[nodiscard]] sandbox::Policy policy() const;
-  /// A check's limits and network, to tell its guarantees. Never run it: no key is hidden.
+  /// A check's limits, network and image, to tell its guarantees. Never run it: no key is hidden.
   [[nodiscard]] sandbox::Policy without_paths(const matrix::Check& check) const;
   /// `files` is the workspace as the check will find it.
   [[nodiscard]] sandbox::Policy policy_for(const matrix::Check& check, const Snapshot& files) const;
@@ -52,6 +62,7 @@ class PolicyBuilder {
   void open_large_file_store(const CheckPaths& paths, sandbox::Policy& policy) const;
   [[nodiscard]] std::set<fs::path> closed_paths() const;
   void hide_closed_paths(sandbox::Policy& policy) const;
+  [[nodiscard]] sandbox::Policy for_container(sandbox::Policy policy) const;
   [[nodiscard]] std::map<std::string, std::string> describe(const sandbox::Policy& policy) const;
 
   const Project& project_;
@@ -61,7 +72,10 @@ class PolicyBuilder {
   sandbox::Policy base_;
   std::vector<sandbox::PathRule> git_rules_;
   std::set<fs::path> keys_;
+  std::vector<fs::path> repository_;  ///< The workspace, and the places that its git needs.
+  std::map<std::string, Servers> servers_;
   bool has_mounts_ = false;
+  bool all_contained_ = false;
 };
 
 /// The host's variables. In a clean run, the usual ones name the checkout in place of the real

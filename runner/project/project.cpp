@@ -31,7 +31,8 @@ fs::path results_folder(const fs::path& wanted, const fs::path& root) {
 }
 
 /// A `cwd` outside the workspace is refused first, so that no message tells what exists there.
-fs::path working_folder(const matrix::Check& check, const Workspace& workspace) {
+/// For a check or a service.
+fs::path working_folder(const auto& check, const Workspace& workspace) {
   const auto resolved = os::follow(from_matrix_folder(check.cwd, workspace));
   if (!resolved || !os::is_within(resolved->path, workspace.root)) {
     throw matrix::MatrixError(
@@ -211,8 +212,11 @@ void place_checks(Project& project, const fs::path& start, const Environment& en
   matrix::Faults faults;
   const auto place = [&](const std::string& name, const matrix::Check& check) {
     faults.attempt([&] {
-      project.placements[name] = {name.empty() ? start : working_folder(check, workspace),
-                                  resolve_paths(check.paths, workspace, env)};
+      Placement& placement =
+          project.placements[name] = {name.empty() ? start : working_folder(check, workspace),
+                                      resolve_paths(check.paths, workspace, env)};
+      for (const matrix::Service& service : check.services)
+        placement.service_cwds.push_back(working_folder(service, workspace));
     });
   };
   for (const matrix::Check& step : project.matrix.setup)

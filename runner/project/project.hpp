@@ -10,6 +10,7 @@
 #include "runner/fingerprint/baseline.hpp"
 #include "runner/project/matrix_source.hpp"
 #include "runner/project/path_settings.hpp"
+#include "sandbox/image.hpp"
 
 namespace verigate::runner {
 
@@ -38,6 +39,7 @@ struct Site {
 struct Placement {
   fs::path cwd;  ///< A real path.
   CheckPaths paths;
+  std::vector<fs::path> service_cwds;
 };
 
 /// A matrix, and those of its checks that the flags select.
@@ -54,7 +56,8 @@ struct SelectedMatrix {
 
 /// A validated matrix in its workspace.
 struct Project : Site, SelectedMatrix {
-  std::map<std::string, Placement> placements;  ///< By name or step label; `defaults` is "".
+  std::map<std::string, Placement> placements;   ///< By name or step label; `defaults` is "".
+  std::map<std::string, sandbox::Image> images;  ///< By name, once they have been looked for.
 };
 
 /// The real path of -C.

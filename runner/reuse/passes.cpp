@@ -42,10 +42,9 @@ std::optional<StoredPass> open_pass(std::string_view bytes, const receipts::Key&
   const receipts::Envelope envelope = receipts::read_envelope(pass.reports.receipt);
   if (!is_signed_by(envelope, key)) return std::nullopt;
   pass.record = record_of(envelope);
-  for (const receipts::CheckRecord& check : steps_and_checks(pass.record)) {
-    if (!check.log) continue;
-    const std::string& log = pass.reports.logs[check.name] = next();
-    if (receipts::sha256(log) != check.log) return std::nullopt;
+  for (const auto& [label, digest] : logs_of(pass.record)) {
+    const std::string& log = pass.reports.logs[label] = next();
+    if (receipts::sha256(log) != digest) return std::nullopt;
   }
   if (receipts::sha256(pass.reports.junit) != pass.record.junit) return std::nullopt;
   return pass;
@@ -65,12 +64,11 @@ void store_pass(const std::optional<fs::path>& state, const receipts::RunRecord&
   const os::Fd file = os::open_at(folder.get(), name_of(record), O_WRONLY | O_APPEND | O_NOFOLLOW);
   const auto put = [&](std::string_view bytes) { os::write_all(file.get(), bytes); };
   put(reports.junit);
-  for (const receipts::CheckRecord& check : steps_and_checks(record)) {
-    if (!check.log) continue;
+  for (const auto& [label, digest] : logs_of(record)) {
     put({"\0", 1});
-    const auto whole = reports.long_logs.find(check.name);
+    const auto whole = reports.long_logs.find(label);
     if (whole == reports.long_logs.end()) {
-      put(reports.logs.at(check.name));
+      put(reports.logs.at(label));
     } else {
       stream_file(whole->second.get(), put);
     }

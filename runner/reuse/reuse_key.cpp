@@ -64,10 +64,18 @@ void add_commands(const Project& project, const Isolation& isolation, const Envi
                   Conditions& conditions) {
   std::vector<sandbox::Command> commands;
   for (const matrix::Check* check : project.selected_checks()) {
-    sandbox::Command& command = commands.emplace_back(command_for(*check, project, isolation, env));
+    sandbox::Command command = command_for(*check, project, isolation, env);
     // Here MAKEFLAGS holds only the job count, which must not prevent reuse.
     if (!check->pass_env.contains("MAKEFLAGS")) command.env.erase("MAKEFLAGS");
     for (const auto& [name, value] : command.env) conditions.add("the variable " + name, value);
+    if (runs_on_host(*check)) {
+      std::ranges::move(programs_of(command), std::back_inserter(commands));
+    } else {
+      conditions.add("the image " + named(check->image), project.images.at(check->image).id);
+    }
+    if (!check->network.connect.empty())
+      conditions.doubt =
+          "nothing tells what the servers that " + named(check->name) + " connects to hold";
   }
   add_programs(commands, project.workspace.root, conditions);
 }

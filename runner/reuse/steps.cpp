@@ -96,6 +96,9 @@ std::vector<StepState> states_of(const Venue& venue, const FindInputs& find_inpu
     StepState state = {.step = &step, .before = before};
     receipts::Hasher key;
     key.add(folder + '\0').add(matrix::canonical_form(step));
+    if (const auto image = venue.project.images.find(step.image);
+        image != venue.project.images.end())
+      key.add(image->second.id);
     for (const StepState& earlier : states) {
       if (!builds_on(step, *earlier.step)) continue;
       key.add(earlier.key.raw());

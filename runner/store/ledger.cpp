@@ -57,9 +57,7 @@ Ledger bound_by(const receipts::RunRecord& record) {
   Ledger ledger;
   if (record.junit) ledger.emplace(kJunitFile, *record.junit);
   if (record.patch) ledger.emplace(kPatchFile, *record.patch);
-  for (const receipts::CheckRecord& check : steps_and_checks(record)) {
-    if (check.log) ledger.emplace(log_path(check.name), *check.log);
-  }
+  for (const auto& [label, digest] : logs_of(record)) ledger.emplace(log_path(label), digest);
   return ledger;
 }
 

@@ -27,11 +27,10 @@ void Cgroups::take_over(Foundation& foundation) {
       !folder.empty() && os::limit_memory(folder, limits.memory_bytes)) {
     limits.memory_bytes = 0;
   }
-  // Init counts too, and under Landlock so does its second thread.
-  const std::uint64_t own = foundation.method == Method::kLandlock ? 2 : 1;
   if (const std::string folder = create("pids");
       !folder.empty() &&
-      os::write_setting(folder + "pids.max", std::to_string(limits.processes + own))) {
+      os::write_setting(folder + "pids.max",
+                        std::to_string(limits.processes + foundation.threads_of_init()))) {
     limits.processes = 0;
   }
 }
@@ -43,8 +42,10 @@ void Cgroups::add(pid_t init) const {
   }
 }
 
-std::optional<Limit> Cgroups::exceeded() const {
-  for (const std::string& folder : folders_) {
+std::optional<Limit> Cgroups::exceeded() const { return exceeded_in(folders_); }
+
+std::optional<Limit> exceeded_in(const std::set<std::string>& folders) {
+  for (const std::string& folder : folders) {
     const auto counted = [&](const char* file, const char* event) {
       return os::number_after(os::read_setting(folder + file), event).value_or(0) > 0;
     };

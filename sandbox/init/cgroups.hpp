@@ -33,4 +33,7 @@ class Cgroups {
   std::set<std::string> folders_;
 };
 
+/// The limit that the kernel has enforced in one of these cgroups. Each path ends in a slash.
+std::optional<Limit> exceeded_in(const std::set<std::string>& folders);
+
 }  // namespace verigate::sandbox::init

@@ -1,5 +1,6 @@
 // The seccomp filters that the Landlock backend adds in the command's own process.
 
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -22,6 +23,7 @@ namespace {
 struct Case {
   int call;
   std::vector<std::pair<unsigned, int>> arguments;
+  std::uint32_t mask = UINT32_MAX;  ///< The bits that count.
 };
 
 /// A program that gives `action` to these cases and allows all else.
@@ -30,12 +32,12 @@ std::string compile(const std::vector<Case>& cases, std::uint32_t action) {
                                                       seccomp_release);
   const os::Fd file(os::check(memfd_create("seccomp", MFD_CLOEXEC), "create a memory file"));
   int result = 0;
-  for (const auto& [call, arguments] : cases) {
+  for (const auto& [call, arguments, mask] : cases) {
     std::vector<scmp_arg_cmp> tests;
     tests.reserve(arguments.size());
     // The kernel ignores the upper half of an int argument, so a match must too.
     for (const auto& [position, value] : arguments)
-      tests.push_back({position, SCMP_CMP_MASKED_EQ, UINT32_MAX, static_cast<unsigned>(value)});
+      tests.push_back({position, SCMP_CMP_MASKED_EQ, mask, static_cast<unsigned>(value)});
     if (result == 0)
       result = seccomp_rule_add_array(filter.get(), action, call,
                                       static_cast<unsigned>(tests.size()), tests.data());
@@ -78,14 +80,14 @@ std::vector<Case> socket_cases(const LaunchPlan& plan) {
 
 }  // namespace
 
-void shield_supervisors() {
-  const pid_t init = getppid();
+void shield_supervisors(pid_t init, pid_t thread) {
   const pid_t launcher = read_process(std::to_string(init)).value().parent;
   const pid_t caller = read_process(std::to_string(launcher)).value().parent;
   std::vector<Case> signals;
   for (const int call :
        {SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo}) {
-    for (const pid_t target : {-1, init, -init, launcher, -launcher, caller, -getpgid(caller)})
+    for (const pid_t target :
+         {-1, init, thread, -init, launcher, -launcher, caller, -getpgid(caller)})
       signals.push_back({call, {{0, target}}});
   }
   install_seccomp(compile(signals, SCMP_ACT_ERRNO(EPERM)));
@@ -98,6 +100,10 @@ void intercept_calls(const LaunchPlan& plan, const os::Fd& answerer) {
     asked.insert(asked.end(), {{SCMP_SYS(access), {{1, R_OK}}},
                                {SYS_faccessat, {{2, R_OK}}},
                                {SYS_faccessat2, {{2, R_OK}}}});
+  constexpr std::uint32_t kKindOfOpen = O_ACCMODE | O_DIRECTORY | O_PATH | O_CREAT;
+  if (!plan.walls.hosts.empty())
+    asked.insert(asked.end(), {{SCMP_SYS(open), {{1, O_RDONLY}}, kKindOfOpen},
+                               {SYS_openat, {{2, O_RDONLY}}, kKindOfOpen}});
   if (asked.empty()) return;
   if (const os::Fd listener = listen_for(asked)) {
     // If answers were refused, every call would wait for ever.

@@ -1,7 +1,9 @@
 // Under Landlock, some of the command's system calls wait for an answer from a thread of init's.
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -14,8 +16,10 @@
 #include <thread>
 
 #include <climits>
+#include <seccomp.h>
 
 #include "sandbox/init/broker/broker.hpp"
+#include "sandbox/init/stand_in.hpp"
 #include "sandbox/init/steps.hpp"
 #include "sandbox/os/message.hpp"
 
@@ -40,6 +44,22 @@ void answer_access(const Call& call, const Walls& walls) {
   call.let_through();
 }
 
+bool is_open(const Call& call) {
+  return call.number() == SYS_openat || call.number() == SCMP_SYS(open);
+}
+
+/// With no DNS, only /etc/hosts can tell the command where the servers of its policy are.
+void answer_open(const Call& call, const Walls& walls) {
+  constexpr std::string_view kHosts = {"/etc/hosts", sizeof "/etc/hosts"};
+  const std::size_t name = call.number() == SYS_openat ? 1 : 0;
+  if (call.memory(name, kHosts.size()) != kHosts) return call.let_through();
+  const os::Fd file(memfd_create("hosts", MFD_CLOEXEC));
+  if (std::cmp_not_equal(pwrite(file.get(), walls.hosts.data(), walls.hosts.size(), 0),
+                         walls.hosts.size()) ||
+      call.answer_with(file, (call.integer(name + 1) & O_CLOEXEC) != 0) < 0)
+    call.answer(errno);
+}
+
 /// From Linux 6.6, the caller and this thread can take turns on one processor.
 void ask_for_quick_wakeups(const os::Fd& listener) {
   constexpr unsigned long kSetFlags = SECCOMP_IOW(4, std::uint64_t);
@@ -56,10 +76,10 @@ void raise_file_limit() {
 }
 
 /// Returns once the command's last process has ended.
-void answer_calls(const os::Fd& listener, const Walls& walls) {
+void answer_calls(const os::Fd& listener, const Walls& walls, Exits exits) {
   ask_for_quick_wakeups(listener);
   raise_file_limit();
-  Broker broker(walls);
+  Broker broker(walls, std::move(exits));
   bool refused_socket = false;
   while (true) {
     pollfd event = {listener.get(), POLLIN, 0};
@@ -69,7 +89,10 @@ void answer_calls(const os::Fd& listener, const Walls& walls) {
     if ((event.revents & POLLHUP) != 0) return;
     const auto call = event.revents == POLLIN ? Call::receive(listener) : std::nullopt;
     if (!call) continue;
-    if (!is_about_sockets(*call)) {
+    const AsUserOf caller(call->thread());
+    if (is_open(*call)) {
+      answer_open(*call, walls);
+    } else if (!is_about_sockets(*call)) {
       answer_access(*call, walls);
     } else if (walls.brokered) {
       broker.serve(*call);
@@ -83,13 +106,13 @@ void answer_calls(const os::Fd& listener, const Walls& walls) {
 
 }  // namespace
 
-os::Fd start_answering(const Walls& walls) {
+os::Fd start_answering(const LaunchPlan& plan) {
   std::array<int, 2> ends{};
   os::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "create a socket");
   // A thread, so that no call waits for the watchdog. If it throws, init dies and the run is lost.
-  std::thread([channel = os::Fd(ends[0]), walls] {
+  std::thread([channel = os::Fd(ends[0]), walls = plan.walls, exits = open_exits(plan)]() mutable {
     const os::Message message = os::receive_message(channel.get(), 1);
-    if (!message.enclosed.empty()) answer_calls(message.enclosed[0], walls);
+    if (!message.enclosed.empty()) answer_calls(message.enclosed[0], walls, std::move(exits));
   }).detach();
   return os::Fd(ends[1]);
 }

@@ -40,7 +40,8 @@ void grant(const os::Fd& ruleset, const std::string& path, std::uint64_t rights)
   // An optional mount that was passed over leaves nothing to grant.
   if (!target || fstat(target.get(), &status) != 0 || S_ISLNK(status.st_mode)) return;
   const landlock_path_beneath_attr rule = {
-      .allowed_access = S_ISDIR(status.st_mode) ? rights : rights & (kFileWrites | kReads),
+      .allowed_access =
+          S_ISDIR(status.st_mode) ? rights : rights & (kFileWrites | kReads | kResolveUnix),
       .parent_fd = target.get()};
   if (rule.allowed_access == 0) return;
   os::check(syscall(SYS_landlock_add_rule, ruleset.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
@@ -76,7 +77,7 @@ void apply_landlock(const LaunchPlan& plan) {
   const std::uint64_t rights = (kAllWrites & ~(kRefer | kTruncate)) |
                                since(kAbiWithRename, kRefer) | since(kAbiWithTruncate, kTruncate) |
                                (plan.foundation.namespaced() ? 0 : kReads);
-  // Granted nowhere, this leaves the sockets that the command makes itself.
+  // This leaves the sockets that the command makes itself, and those that are granted.
   const std::uint64_t sockets =
       plan.foundation.host_network ? 0 : since(kAbiWithUnixSockets, kResolveUnix);
   const os::Fd ruleset = create_ruleset(
@@ -86,6 +87,7 @@ void apply_landlock(const LaunchPlan& plan) {
        .scoped = since(kAbiWithScopes, kScopeAbstractSockets | kScopeSignals)});
   for (const std::string& path : plan.walls.landlock_writable) grant(ruleset, path, rights);
   for (const std::string& path : plan.walls.landlock_readable) grant(ruleset, path, kReads);
+  for (const std::string& path : plan.walls.sockets) grant(ruleset, path, sockets);
   enforce(ruleset);
 }
 

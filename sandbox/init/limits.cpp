@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sandbox/init/cgroups.hpp"
 #include "sandbox/init/layers.hpp"
 #include "sandbox/init/steps.hpp"
 #include "sandbox/os/cgroups.hpp"
@@ -47,11 +48,17 @@ std::uint64_t resident_bytes(const Process& process) {
   return process.resident_pages * static_cast<std::uint64_t>(getpagesize());
 }
 
-/// All private folders, and the throwaway layers in memory, share the tmpfs that also serves /dev.
-std::uint64_t scratch_bytes(const LaunchPlan& plan) {
+std::uint64_t bytes_used_in(const std::string& folder) {
   struct statvfs scratch{};
-  if (!plan.foundation.namespaced() || statvfs("/dev", &scratch) != 0) return 0;
+  if (statvfs(folder.c_str(), &scratch) != 0) return 0;
   return (scratch.f_blocks - scratch.f_bfree) * scratch.f_frsize;
+}
+
+std::uint64_t scratch_bytes(const LaunchPlan& plan) {
+  // All private folders, and the throwaway layers in memory, share the tmpfs that also serves /dev.
+  std::uint64_t total = plan.foundation.namespaced() ? bytes_used_in("/dev") : 0;
+  for (const std::string& folder : plan.walls.scratch_folders) total += bytes_used_in(folder);
+  return total;
 }
 
 bool exceeds_memory(const std::vector<Process>& processes, std::uint64_t on_disk,
@@ -109,6 +116,9 @@ std::optional<Limit> find_exceeded_limit(const LaunchPlan& plan) {
 }  // namespace
 
 void set_resource_limits(const LaunchPlan& plan) {
+  // Nothing outside a container would be left to tell why init was killed.
+  if (plan.foundation.method == Method::kContainer)
+    os::write_setting("/proc/self/oom_score_adj", "1000");
   if (plan.foundation.limits.open_files != 0) {
     const rlimit files = {plan.foundation.limits.open_files, plan.foundation.limits.open_files};
     os::check(setrlimit(RLIMIT_NOFILE, &files), "set the limit on open files");
@@ -117,16 +127,23 @@ void set_resource_limits(const LaunchPlan& plan) {
   // Room for init, and for the one process too many that the watchdog then sees. Root is exempt,
   // and a lower limit that is already set stays.
   const rlim_t most =
-      plan.foundation.limits.processes + 2 +
+      plan.foundation.limits.processes + (plan.task.services.empty() ? 2 : 3) +
       (plan.foundation.namespaced() && counts_processes_by_namespace() ? 0 : room_for_the_host());
   const rlimit processes = {most, most};
   setrlimit(RLIMIT_NPROC, &processes);
 }
 
+Watchdog::Watchdog(const LaunchPlan& plan) : plan_(plan) {
+  if (plan.foundation.method != Method::kContainer || !plan.foundation.limits.try_cgroups) return;
+  cgroups_ = {"/sys/fs/cgroup/", "/sys/fs/cgroup/memory/", "/sys/fs/cgroup/pids/"};
+  if (exceeded_in(cgroups_)) cgroups_.clear();  // They are not the container's own.
+}
+
 bool Watchdog::finds_excess(bool last_look) {
   const auto start = std::chrono::steady_clock::now();
   if (start < due_ && !last_look) return false;
-  const auto exceeded = find_exceeded_limit(plan_);
+  auto exceeded = exceeded_in(cgroups_);
+  if (!exceeded) exceeded = find_exceeded_limit(plan_);
   if (exceeded) report(*exceeded);
   // Among many processes a look is dear, so looks get rarer: up to a second apart.
   const std::chrono::nanoseconds cost = std::chrono::steady_clock::now() - start;

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <stdexcept>
 
 #include "sandbox/init/cgroups.hpp"
@@ -39,7 +40,7 @@ void map_ids(const LaunchPlan& plan, pid_t init) {
 void outlive(pid_t init, const os::Fd& children, const Cgroups& cgroups) {
   const auto patience = cgroups.empty() ? -1 : Watchdog::kInterval.count();
   std::array<pollfd, 2> events = {{{children.get(), POLLIN, 0}, {kControlFd, POLLRDHUP, 0}}};
-  while (!reap_children(children, init).status) {
+  while (!reap_children(children).statuses.contains(init)) {
     if (events[1].revents != 0 || cgroups.exceeded()) {
       kill(init, SIGKILL);
       events[1] = {-1, 0, 0};
@@ -82,6 +83,18 @@ void launch(Cgroups& cgroups) {
   if (const auto limit = cgroups.exceeded()) report(*limit);
 }
 
+/// The engine has made the namespaces, and ends them all when this process ends.
+int serve_as_container() try {
+  prctl(PR_SET_NAME, "verigate-init");
+  reset_signals();
+  close_descriptors_from(kControlFd);
+  call_supervisor();
+  run_init(receive_plan(), {});
+} catch (const std::exception& error) {
+  static_cast<void>(std::fputs(error.what(), stderr));
+  return 1;
+}
+
 }  // namespace
 }  // namespace verigate::sandbox::init
 
@@ -91,6 +104,7 @@ int main(int argc, char** argv) {
     init::attempt(argv[1], argv[2]);
     return 0;
   }
+  if (argc == 2) return init::serve_as_container();
   init::Cgroups cgroups;
   try {
     init::launch(cgroups);

@@ -36,16 +36,14 @@ os::Fd watch_children() {
   return os::Fd(os::check(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch children"));
 }
 
-Reaped reap_children(const os::Fd& watch, pid_t child) {
+Reaped reap_children(const os::Fd& watch) {
   signalfd_siginfo ignored{};
   while (read(watch.get(), &ignored, sizeof ignored) > 0) {
   }
   Reaped reaped;
   int status = 0;
   pid_t pid = 0;
-  while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-    if (pid == child) reaped.status = status;
-  }
+  while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) reaped.statuses[pid] = status;
   reaped.none_left = pid < 0;
   return reaped;
 }

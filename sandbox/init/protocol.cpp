@@ -17,7 +17,7 @@ void transfer(Wire& wire, MountStep& step) {
 template <typename Wire>
 void transfer(Wire& wire, LimitPlan& limits) {
   wire.all(limits.memory_bytes, limits.processes, limits.open_files, limits.cpu_milliseconds,
-           limits.try_cgroups, limits.layer_bytes);
+           limits.try_cgroups, limits.layer_bytes, limits.with_services);
 }
 
 template <typename Wire>
@@ -27,15 +27,37 @@ void transfer(Wire& wire, Foundation& part) {
 }
 
 template <typename Wire>
+void transfer(Wire& wire, Door& door) {
+  wire.all(door.ip, door.port, door.server, door.optional);
+}
+
+template <typename Wire>
+void transfer(Wire& wire, Landmark& landmark) {
+  wire.all(landmark.path, landmark.device, landmark.inode, landmark.writable);
+}
+
+template <typename Wire>
+void transfer(Wire& wire, Program& program) {
+  wire.all(program.argv, program.env, program.cwd, program.non_root);
+}
+
+template <typename Wire>
+void transfer(Wire& wire, ServicePlan& service) {
+  wire.all(service.program, service.ready_port, service.ready_argv, service.ready_milliseconds);
+}
+
+template <typename Wire>
 void transfer(Wire& wire, Walls& part) {
   wire.all(part.mounts, part.proxy_port, part.landlock_abi, part.landlock_writable,
-           part.landlock_readable, part.seemingly_absent, part.brokered, part.seccomp_program);
+           part.landlock_readable, part.seemingly_absent, part.brokered, part.seccomp_program,
+           part.doors, part.sockets, part.hosts, part.stand_in, part.handed_back, part.landmarks,
+           part.scratch_folders);
 }
 
 template <typename Wire>
 void transfer(Wire& wire, Task& part) {
-  wire.all(part.argv, part.env, part.cwd, part.terminal, part.rows, part.columns, part.keep_input,
-           part.watched);
+  wire.all(part.command, part.services, part.grace_milliseconds, part.terminal, part.rows,
+           part.columns, part.keep_input, part.watched);
 }
 
 template <typename Wire>
@@ -45,7 +67,7 @@ void transfer(Wire& wire, LaunchPlan& plan) {
 
 template <typename Wire>
 void transfer(Wire& wire, Report& report) {
-  wire.all(report.kind, report.value, report.detail, report.time);
+  wire.all(report.kind, report.value, report.detail, report.service, report.time);
 }
 
 /// `Copy` moves raw bytes in one direction or the other.

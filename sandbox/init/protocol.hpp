@@ -58,11 +58,27 @@ struct LimitPlan {
   std::uint64_t cpu_milliseconds = 0;
   bool try_cgroups = false;
   std::uint64_t layer_bytes = 0;  ///< For throwaway changes on a disk, which no cgroup counts.
+  bool with_services = false;     ///< Set only with `try_cgroups`.
 
   bool operator==(const LimitPlan&) const = default;
 };
 
-enum class Method : std::uint8_t { kNone, kNamespaces, kLandlock };
+enum class Method : std::uint8_t { kNone, kNamespaces, kLandlock, kContainer };
+
+/// In a container: the folder with the helper and with the socket at which the supervisor waits.
+inline constexpr const char* kStageInContainer = "/dev/verigate";
+inline constexpr const char* kControlSocket = "control";
+
+/// How a program that must not be root gets an ordinary id.
+enum class StandIn : std::uint8_t {
+  kNone,      ///< It has one already.
+  kMapped,    ///< In a user namespace, root looks like that user.
+  kSwitched,  ///< It is that user, with the capabilities to use root's files.
+};
+inline constexpr unsigned kStandInId = 65534;
+
+/// The capabilities to use anybody's files: CAP_CHOWN, CAP_DAC_OVERRIDE and CAP_FOWNER.
+inline constexpr std::uint64_t kAsOwner = 0b1011;
 
 // The versions of Landlock from which it governs these.
 inline constexpr unsigned kAbiWithRename = 2;
@@ -83,7 +99,34 @@ struct Foundation {
   std::vector<MountStep> mounts;
 
   [[nodiscard]] bool namespaced() const { return method == Method::kNamespaces; }
+  /// Whether it has its own mounts and processes.
+  [[nodiscard]] bool apart() const { return namespaced() || method == Method::kContainer; }
+  [[nodiscard]] bool has_own_network() const { return apart() && !host_network; }
+  /// They count against a cgroup's limit.
+  [[nodiscard]] std::uint64_t threads_of_init() const {
+    return 1U + (method == Method::kLandlock ? 1U : 0U) + (limits.with_services ? 1U : 0U);
+  }
   bool operator==(const Foundation&) const = default;
+};
+
+/// An address at which the command finds a server outside.
+struct Door {
+  std::string ip;
+  std::uint16_t port = 0;
+  std::uint16_t server = 0;  ///< Its place in the policy.
+  bool optional = false;     ///< Passed over if there is no IPv6.
+
+  bool operator==(const Door&) const = default;
+};
+
+/// A file of the host's that a container's engine was told to show.
+struct Landmark {
+  std::string path;
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  bool writable = false;
+
+  bool operator==(const Landmark&) const = default;
 };
 
 /// The rest of the sandbox.
@@ -96,14 +139,36 @@ struct Walls {
   std::vector<std::string> seemingly_absent;
   bool brokered = false;  ///< Init makes the command's sockets, and so gives it a loopback.
   std::string seccomp_program;
+  std::vector<Door> doors;
+  std::vector<std::string> sockets;  ///< Of the host's, to which the command may connect.
+  std::string hosts;  ///< For kLandlock, if not empty: what the command reads as /etc/hosts.
+  StandIn stand_in = StandIn::kNone;
+  /// For kSwitched: where what the stand-in creates is given to the owner of that folder.
+  std::vector<std::string> handed_back;
+  std::vector<Landmark> landmarks;           ///< For kContainer alone, as is the next.
+  std::vector<std::string> scratch_folders;  ///< In memory.
 
   bool operator==(const Walls&) const = default;
 };
 
-struct Task {
+struct Program {
   std::vector<std::string> argv;
   std::vector<std::string> env;
   std::string cwd;
+  bool non_root = false;
+};
+
+struct ServicePlan {
+  Program program;
+  std::uint16_t ready_port = 0;
+  std::vector<std::string> ready_argv;
+  std::int64_t ready_milliseconds = 0;
+};
+
+struct Task {
+  Program command;
+  std::vector<ServicePlan> services;
+  std::int64_t grace_milliseconds = 0;  ///< For the services.
   bool terminal = false;
   std::uint64_t rows = 0;
   std::uint64_t columns = 0;
@@ -127,8 +192,16 @@ struct Report {
     kSetupFailed,
     kReady,  ///< The walls stand, and init waits for a task.
     kNotStarted,
-    kTerminal,  ///< The command's terminal comes with it, as a descriptor.
-    kListener,  ///< So does the socket that the proxy is to serve.
+    kTerminal,        ///< The command's terminal comes with it, as a descriptor.
+    kListener,        ///< So does the socket that the proxy is to serve.
+    kDoor,            ///< And one whose callers want the server with the number in `value`.
+    kServiceStarted,  ///< And the pipe with a service's output.
+    kServiceEnded,    ///< Early, with the wait status in `value`.
+    kServiceNeverReady,
+    kServicePortTaken,  ///< The port is in `detail`.
+    kServiceKilled,
+    kStarted,    ///< The services are ready.
+    kPortTaken,  ///< By the host, from whichever process wanted it. It is in `detail`.
     kSocketRefused,
     kDatagramsExpected,
     kWatchedWritten,
@@ -140,6 +213,7 @@ struct Report {
   Kind kind = Kind::kSetupFailed;
   std::uint64_t value = 0;
   std::string detail;
+  std::size_t service = 0;
   /// On the steady clock. The supervisor may have been suspended, and read the report much later.
   std::int64_t time = std::chrono::steady_clock::now().time_since_epoch().count();
 };

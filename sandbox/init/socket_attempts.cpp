@@ -1,6 +1,5 @@
 // What the probe tries with sockets.
 
-#include <ifaddrs.h>
 #include <net/if.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -49,13 +48,7 @@ bool is_tied_to_loopback(const os::Fd& socket) {
 bool can_use_another_interface() {
   if (is_tied_to_loopback(os::Fd(os::check(socket(AF_INET, SOCK_STREAM, 0), "open a socket"))))
     return false;
-  ifaddrs* first = nullptr;
-  os::check(getifaddrs(&first), "list the interfaces");
-  bool others = false;
-  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next)
-    others = others || (entry->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP;
-  freeifaddrs(first);
-  return others;
+  return os::has_outer_interface();
 }
 
 }  // namespace

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <sys/types.h>
+#include <unistd.h>
 
+#include <exception>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -10,13 +13,28 @@
 #include "sandbox/os/fd.hpp"
 
 // The helper is a program of three processes: the launcher stays on the host, its
-// child init is the sandbox's PID 1, and init's child becomes the command. Steps throw on failure.
+// child init is the sandbox's PID 1, and init's child becomes the command. In a container there is
+// no launcher. Steps throw on failure.
 namespace verigate::sandbox::init {
 
 // control.cpp
 
 void report(const Report& message, const os::Fd& enclosed = {});
 void report(Limit exceeded);
+
+inline constexpr int kCannotRun = 127;
+
+/// Ends the process, reporting as `kind` whatever `step` throws.
+template <typename Step>
+void or_report(Report::Kind kind, const Step& step) {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    report({.kind = kind, .detail = error.what()});
+    _exit(kCannotRun);
+  }
+}
+
 /// Waits for the supervisor's next plan. With a whole one, the command's streams become ours.
 LaunchPlan receive_plan();
 
@@ -24,6 +42,13 @@ LaunchPlan receive_plan();
 
 /// `lifeline` gives one byte once the ids are mapped, and closes when the launcher dies.
 [[noreturn]] void run_init(LaunchPlan plan, const os::Fd& lifeline);
+
+// container.cpp
+
+/// Calls the supervisor, whose socket becomes the control socket.
+void call_supervisor();
+/// Throws unless the container is what its engine was asked for.
+void inspect_container(const LaunchPlan& plan);
 
 // inheritance.cpp
 void reset_signals();
@@ -35,10 +60,10 @@ void forbid_core_dumps();
 /// Blocks the signals that would end a supervisor early. The result is readable after SIGCHLD.
 os::Fd watch_children();
 struct Reaped {
-  std::optional<int> status;  ///< Of the child asked about, if it was among them.
+  std::map<pid_t, int> statuses;
   bool none_left = false;
 };
-Reaped reap_children(const os::Fd& watch, pid_t child);
+Reaped reap_children(const os::Fd& watch);
 
 struct Process {
   pid_t pid = 0;
@@ -64,13 +89,14 @@ class Watchdog {
  public:
   static constexpr std::chrono::milliseconds kInterval{50};
 
-  explicit Watchdog(const LaunchPlan& plan) : plan_(plan) {}
+  explicit Watchdog(const LaunchPlan& plan);
 
   /// Reports what it finds.
   bool finds_excess(bool last_look);
 
  private:
   const LaunchPlan& plan_;
+  std::set<std::string> cgroups_;  ///< Those that an engine made for the limits.
   std::chrono::steady_clock::time_point due_ = std::chrono::steady_clock::now() + kInterval;
 };
 
@@ -100,12 +126,23 @@ bool make_writable(const os::Fd& mount);
 
 // network.cpp
 void raise_loopback();
-os::Fd listen_on_loopback(std::uint16_t port);
+/// Gives the supervisor the sockets on which it serves the proxy and the doors.
+void open_ways_out(const LaunchPlan& plan);
+/// The socket for a door. Without a network of the sandbox's own, it is at any free port. Empty if
+/// the door is passed over.
+os::Fd open_door(const Door& door, const Foundation& foundation);
+/// The inodes of all sockets that listen on a TCP port, at any address.
+std::vector<ino_t> listeners_on(std::uint16_t port);
 
 // privileges.cpp
 /// Bounds what a later exec may gain, and leaves what we have now.
 void bound_privileges(std::uint64_t kept);
 void drop_privileges(std::uint64_t kept);
+/// Makes these, as far as we have them, outlast an exec by an ordinary user.
+void pass_on_privileges(std::uint64_t kept);
+bool has_privileges(std::uint64_t wanted);
+/// Puts to use all that we may.
+void raise_privileges();
 void install_seccomp(const std::string& program);
 
 // attempts.cpp
@@ -116,15 +153,16 @@ void attempt(const std::string& action, const std::string& target);
 std::string attempt_with_sockets(const std::string& action, const std::string& target);
 
 // filters.cpp
-/// Keeps the command from signalling init, the launcher and their caller, where Landlock cannot.
-void shield_supervisors();
+/// Keeps the command from signalling init, that `thread` of it, the launcher and their caller,
+/// where Landlock cannot.
+void shield_supervisors(pid_t init, pid_t thread);
 /// Leaves this process's IP sockets, and its descendants', to the other end of `answerer`. Where
 /// the host does not allow that, and the plan has no broker, it denies them.
 void intercept_calls(const LaunchPlan& plan, const os::Fd& answerer);
 
 // interception.cpp
 /// Starts the thread that answers intercepted calls, and gives the way to it.
-os::Fd start_answering(const Walls& walls);
+os::Fd start_answering(const LaunchPlan& plan);
 
 // landlock.cpp
 void apply_landlock(const LaunchPlan& plan);

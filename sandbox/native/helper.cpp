@@ -60,7 +60,7 @@ Helper::Helper(const os::Fd& image) {
 }
 
 Helper::~Helper() {
-  kill_all();
+  kill_all(control_.get());
   // The socket hangs up as the launcher exits. One that is stuck must not hold the caller.
   constexpr int kPatienceMs = 500;
   if (!hangs_up_within(kPatienceMs)) kill(launcher_, SIGKILL);
@@ -73,14 +73,17 @@ bool Helper::hangs_up_within(int milliseconds) const {
 }
 
 void Helper::send(const init::LaunchPlan& plan, std::span<const os::Fd> streams) {
+  send_plan(control_.get(), plan, streams);
+  sent_ = plan;
+}
+
+void send_plan(int control, const init::LaunchPlan& plan, std::span<const os::Fd> streams) {
   const os::Fd file = sealed_file("verigate-plan", encode(plan));
   std::vector<int> enclosed = {file.get()};
   for (const os::Fd& stream : streams) enclosed.push_back(stream.get());
   // If it has given up already, its reports say why.
-  if (!os::send_message(control_.get(), {init::kPlan}, enclosed) && errno != EPIPE &&
-      errno != ECONNRESET)
+  if (!os::send_message(control, {init::kPlan}, enclosed) && errno != EPIPE && errno != ECONNRESET)
     os::throw_errno("instruct the sandbox");
-  sent_ = plan;
 }
 
 bool Helper::can_continue_with(const init::LaunchPlan& plan) const {
@@ -88,8 +91,8 @@ bool Helper::can_continue_with(const init::LaunchPlan& plan) const {
          (sent_.extent == init::Extent::kFoundation || sent_.walls == plan.walls) && !has_exited();
 }
 
-void Helper::terminate_all() const { os::send_message(control_.get(), {init::kTerminate}, {}); }
+void terminate_all(int control) { os::send_message(control, {init::kTerminate}, {}); }
 
-void Helper::kill_all() const { shutdown(control_.get(), SHUT_WR); }
+void kill_all(int control) { shutdown(control, SHUT_WR); }
 
 }  // namespace verigate::sandbox

@@ -10,6 +10,11 @@
 
 namespace verigate::sandbox {
 
+/// Sends a plan over a helper's control socket. `streams` come with a whole one.
+void send_plan(int control, const init::LaunchPlan& plan, std::span<const os::Fd> streams);
+void terminate_all(int control);
+void kill_all(int control);
+
 /// A running helper program (see sandbox/init). Destroying it kills whatever it still runs.
 class Helper {
  public:
@@ -20,13 +25,11 @@ class Helper {
 
   [[nodiscard]] int control() const { return control_.get(); }
 
-  /// Has it carry out `plan`, which continues any that it has had. `streams` come with a whole one.
+  /// Has it carry out `plan`, which continues any that it has had.
   void send(const init::LaunchPlan& plan, std::span<const os::Fd> streams = {});
   /// Whether it is alive, and all that it has built so far is as `plan` has it.
   [[nodiscard]] bool can_continue_with(const init::LaunchPlan& plan) const;
   [[nodiscard]] bool has_exited() const { return hangs_up_within(0); }
-  void terminate_all() const;
-  void kill_all() const;
 
  private:
   [[nodiscard]] bool hangs_up_within(int milliseconds) const;

@@ -9,6 +9,7 @@
 #include <cctype>
 #include <vector>
 
+#include "sandbox/native/doors.hpp"
 #include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/split.hpp"
 #include "sandbox/path_rules.hpp"
@@ -94,9 +95,12 @@ std::string hosts_on_loopback(std::string_view text, const std::string& name) {
 
 void keep_host_names(Policy& policy) {
   if (utsname system{}; policy.network != Network::kHost && uname(&system) == 0)
-    replace(policy, "/etc/hosts",
-            [&](const std::string& text) { return hosts_on_loopback(text, system.nodename); });
-  replace(policy, "/etc/passwd", [](const std::string& text) {
+    replace(policy, "/etc/hosts", [&](const std::string& text) {
+      return hosts_with_doors(hosts_on_loopback(text, system.nodename), policy, true);
+    });
+  replace(policy, "/etc/passwd", [&](std::string text) {
+    if (policy.non_root && !lists_id(text, init::kStandInId))
+      text = with_line(text, "nobody:x:65534:65534::/nonexistent:/bin/false");
     return lists_id(text, geteuid()) ? text : with_line(text, own_user_line());
   });
   replace(policy, "/etc/group", [](const std::string& text) {

@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "sandbox/init/protocol.hpp"
 #include "sandbox/os/fd.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -61,7 +62,7 @@ IdMaps plan_id_maps(const Policy& policy) {
         .users = map_line({geteuid()}), .groups = map_line({getegid()}), .capabilities = nesting};
   return {.users = map_ids("/proc/self/uid_map", geteuid(), act_for ? &act_for->users : nullptr),
           .groups = map_ids("/proc/self/gid_map", getegid(), act_for ? &act_for->groups : nullptr),
-          .capabilities = nesting | (act_for ? kAsOwner : 0)};
+          .capabilities = nesting | (act_for ? init::kAsOwner : 0)};
 }
 
 }  // namespace verigate::sandbox

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <linux/capability.h>
-
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,10 +7,6 @@
 #include "sandbox/policy.hpp"
 
 namespace verigate::sandbox {
-
-/// The capabilities behind Policy::act_for.
-inline constexpr std::uint64_t kAsOwner =
-    1U << CAP_DAC_OVERRIDE | 1U << CAP_FOWNER | 1U << CAP_CHOWN;
 
 struct IdMaps {
   std::string users;

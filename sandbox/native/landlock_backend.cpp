@@ -4,11 +4,12 @@
 #include <mutex>
 
 #include "sandbox/backend.hpp"
-#include "sandbox/native/id_maps.hpp"
+#include "sandbox/native/doors.hpp"
 #include "sandbox/native/landlock_plan.hpp"
 #include "sandbox/native/seccomp_filter.hpp"
 #include "sandbox/native/shadow_home.hpp"
 #include "sandbox/native/supervisor.hpp"
+#include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/temporary_folder.hpp"
 
 namespace verigate::sandbox {
@@ -30,18 +31,21 @@ class LandlockBackend final : public Backend {
     std::set<Guarantee> enforced = {Guarantee::kPathRules, Guarantee::kPrivateTemp,
                                     Guarantee::kSeccomp, Guarantee::kLandlock,
                                     Guarantee::kNoSurvivors};
-    if (policy.network != Network::kHost)
-      enforced.insert(
-          {Guarantee::kNoNetwork, Guarantee::kNoUnfilteredNetwork, Guarantee::kNoHostSockets});
+    add_network_guarantees(policy, enforced);
     if (policy.network == Network::kHost || !loopback_fault())
       enforced.insert(Guarantee::kLoopback);
-    if (!policy.act_for) enforced.insert(Guarantee::kNoCapabilities);
+    if (!policy.act_for && stand_in_for(policy) != init::StandIn::kSwitched)
+      enforced.insert(Guarantee::kNoCapabilities);
     if (abi_ >= init::kAbiWithScopes) enforced.insert(Guarantee::kNoHostSignals);
     return enforced;
   }
 
   [[nodiscard]] std::vector<Obstacle> obstacles(const Policy& policy) const override {
-    return landlock_obstacles(policy);
+    std::vector<Obstacle> found = landlock_obstacles(policy);
+    if (policy.network != Network::kHost && !(policy.servers.empty() && policy.sockets.empty()) &&
+        loopback_fault())
+      found.push_back({"on this host it can let a command connect to nothing"});
+    return found;
   }
 
   [[nodiscard]] std::optional<std::string> loopback_fault() const override {
@@ -70,6 +74,12 @@ class LandlockBackend final : public Backend {
     const auto planner = [&] {
       init::LaunchPlan result = plan(policy, brokered);
       result.walls.landlock_writable.push_back(scratch->path());
+      plan_stand_in(policy, stand_in_for(policy), result);
+      if (!policy.servers.empty()) {
+        const std::string hosts = os::read_setting("/etc/hosts");
+        if (std::string own = hosts_with_doors(hosts, policy, false); own != hosts)
+          result.walls.hosts = std::move(own);
+      }
       return result;
     };
     return supervise(helpers_, planner, policy, moved, observer);
@@ -88,13 +98,26 @@ class LandlockBackend final : public Backend {
     return trial.detail.empty() ? "a trial connection gave " + output : trial.detail;
   }
 
+  /// A user namespace needs no capability inside, but a container usually forbids it.
+  [[nodiscard]] init::StandIn stand_in_for(const Policy& policy) const {
+    if (!policy.non_root || geteuid() != 0) return init::StandIn::kNone;
+    std::call_once(mapping_tried_, [&] {
+      init::LaunchPlan trial = plan({}, false);
+      trial.walls.stand_in = init::StandIn::kMapped;
+      can_map_ =
+          supervise(helpers_, [&] { return trial; }, {.non_root = true}, {.non_root = true}, {})
+              .succeeded();
+    });
+    return can_map_ ? init::StandIn::kMapped : init::StandIn::kSwitched;
+  }
+
   [[nodiscard]] init::LaunchPlan plan(const Policy& policy, bool brokered) const {
     const bool host_network = policy.network == Network::kHost;
     init::LaunchPlan result = {
         .foundation = {.method = init::Method::kLandlock,
                        .limits = plan_limits(policy.limits),
                        .host_network = host_network,
-                       .capabilities = policy.act_for ? kAsOwner : 0},
+                       .capabilities = policy.act_for ? init::kAsOwner : 0},
         .walls = {.landlock_abi = abi_,
                   .brokered = brokered,
                   .seccomp_program = build_seccomp_program(
@@ -107,6 +130,8 @@ class LandlockBackend final : public Backend {
   mutable HelperPool helpers_;
   mutable std::once_flag loopback_tried_;
   mutable std::optional<std::string> loopback_fault_;
+  mutable std::once_flag mapping_tried_;
+  mutable bool can_map_ = false;
 };
 
 }  // namespace

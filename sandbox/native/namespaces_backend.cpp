@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "sandbox/backend.hpp"
+#include "sandbox/native/doors.hpp"
 #include "sandbox/native/host_names.hpp"
 #include "sandbox/native/host_sockets.hpp"
 #include "sandbox/native/id_maps.hpp"
@@ -64,11 +65,8 @@ class NamespacesBackend final : public Backend {
                                     Guarantee::kNoSurvivors,      Guarantee::kNoHostSignals,
                                     Guarantee::kNestedRules,      Guarantee::kMetadataRules,
                                     Guarantee::kPrivateDevices,   Guarantee::kLoopback};
-    if (policy.network == Network::kLoopbackOnly) enforced.insert(Guarantee::kNoNetwork);
-    if (policy.network != Network::kHost) {
-      enforced.insert({Guarantee::kNoUnfilteredNetwork, Guarantee::kNoHostSockets,
-                       Guarantee::kPrivateLoopback});
-    }
+    add_network_guarantees(policy, enforced);
+    if (policy.network != Network::kHost) enforced.insert(Guarantee::kPrivateLoopback);
     if (plan_id_maps(policy).capabilities == 0 && !policy.user_namespaces)
       enforced.insert(Guarantee::kNoCapabilities);
     if (landlock_abi_for(policy) > 0) enforced.insert(Guarantee::kLandlock);
@@ -105,7 +103,9 @@ class NamespacesBackend final : public Backend {
 
   [[nodiscard]] init::LaunchPlan plan(Policy policy, const LayerStore* store) const {
     if (policy.network != Network::kHost && landlock_abi_for(policy) < init::kAbiWithUnixSockets) {
-      for (const auto& socket : host_sockets()) policy.paths.push_back({socket, Access::kHidden});
+      for (const auto& socket : host_sockets()) {
+        if (!policy.sockets.contains(socket)) policy.paths.push_back({socket, Access::kHidden});
+      }
     }
     keep_host_names(policy);
     std::call_once(filter_built_, [&] { usual_filter_ = build_seccomp_program({}); });
@@ -116,6 +116,7 @@ class NamespacesBackend final : public Backend {
                   .seccomp_program = policy.user_namespaces
                                          ? build_seccomp_program({.user_namespaces = true})
                                          : usual_filter_}};
+    if (policy.non_root && geteuid() == 0) plan_stand_in(policy, init::StandIn::kMapped, result);
     throwaways_.complete(result.walls.mounts, policy, store);
     for (const auto* steps : {&result.foundation.mounts, &result.walls.mounts}) {
       for (const init::MountStep& step : *steps) {

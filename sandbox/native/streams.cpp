@@ -44,23 +44,42 @@ void Streams::use_terminal(os::Fd master) {
   output_ = std::move(master);
 }
 
-void Streams::watch(std::span<pollfd, kEvents> events) const {
-  events[0] = {output_.get(), POLLIN, 0};
-  events[1] = {errors_.get(), POLLIN, 0};
-  events[2] = input_ && unsent_.empty() ? pollfd{*command_.input, POLLIN, 0}
-                                        : pollfd{input_.get(), POLLOUT, 0};
+void Streams::add_service(std::size_t number, os::Fd output) {
+  services_.at(number) = non_blocking(std::move(output));
 }
 
-void Streams::serve(std::span<const pollfd, kEvents> events) {
+std::vector<pollfd> Streams::watch() const {
+  std::vector<pollfd> events = {{output_.get(), POLLIN, 0},
+                                {errors_.get(), POLLIN, 0},
+                                input_ && unsent_.empty() ? pollfd{*command_.input, POLLIN, 0}
+                                                          : pollfd{input_.get(), POLLOUT, 0}};
+  for (const os::Fd& service : services_) events.push_back({service.get(), POLLIN, 0});
+  return events;
+}
+
+bool Streams::serve(std::span<const pollfd> events) {
   if (command_.output == Output::kTerminal) follow_size();
   if (events[0].revents != 0) pass_on(output_, observer_.on_output);
   if (events[1].revents != 0) pass_on(errors_, observer_.on_errors);
   if (events[2].revents != 0) relay_input();
+  for (std::size_t i = 0; i < services_.size(); ++i) {
+    if (events[3 + i].revents != 0) pass_on_service(i);
+  }
+  return (events[0].revents | events[1].revents | events[2].revents) != 0;
 }
 
 void Streams::drain() {
   while (pass_on(output_, observer_.on_output) || pass_on(errors_, observer_.on_errors)) {
   }
+  for (std::size_t i = 0; i < services_.size(); ++i) {
+    while (pass_on_service(i)) {
+    }
+  }
+}
+
+bool Streams::pass_on_service(std::size_t number) {
+  return pass_on(services_[number],
+                 [&](std::string_view bytes) { observer_.on_service_output(number, bytes); });
 }
 
 bool Streams::pass_on(os::Fd& from, const std::function<void(std::string_view)>& to) {

@@ -1,17 +1,16 @@
 #include "sandbox/native/supervisor.hpp"
 
 #include <poll.h>
-#include <sys/ioctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 
 #include "sandbox/native/helper.hpp"
 #include "sandbox/native/streams.hpp"
+#include "sandbox/native/testimony.hpp"
 #include "sandbox/os/message.hpp"
+#include "sandbox/proxy/forwarder.hpp"
 #include "sandbox/proxy/proxy.hpp"
 
 namespace verigate::sandbox {
@@ -26,30 +25,43 @@ constexpr milliseconds kTick{100};
 constexpr milliseconds kKillPatience{30'000};
 constexpr milliseconds kCancelledKillPatience{1'000};
 
-constexpr const char* kLostDetail =
-    "the sandbox's supervising process was killed, or a process would not die";
+/// How a command reaches what its policy allows.
+struct WaysOut {
+  std::optional<Proxy> proxy;
+  std::optional<Forwarder> forwarder;
+};
 
 class Supervision {
  public:
-  Supervision(const Helper& helper, Streams& streams, std::optional<Proxy>& proxy,
-              const Command& command, const Observer& observer)
-      : helper_(helper), streams_(streams), proxy_(proxy), command_(command), observer_(observer) {}
+  Supervision(int control, Streams& streams, WaysOut& ways, const Command& command,
+              const Observer& observer)
+      : control_(control), streams_(streams), ways_(ways), command_(command), observer_(observer) {
+    // Init keeps the services' own time.
+    for (const Service& service : command.services)
+      deadline_ += service.ready_timeout + command.grace;
+  }
 
   Outcome run() {
-    std::array<pollfd, Streams::kEvents + 1> events = {{{helper_.control(), POLLIN, 0}}};
-    const auto stream_events = std::span(events).last<Streams::kEvents>();
-    while (!swept_ && escalate()) {
-      streams_.watch(stream_events);
+    Clock::time_point heard = start_;
+    while (!testimony_.is_swept() && escalate()) {
+      std::vector<pollfd> events = streams_.watch();
+      events.push_back({control_, POLLIN, 0});
       const auto left = std::chrono::ceil<milliseconds>(deadline_ - Clock::now());
       const auto wait = static_cast<int>(std::clamp(left, milliseconds(0), kTick).count());
       const int ready = poll(events.data(), events.size(), wait);
       if (ready < 0 && errno == EINTR) continue;
-      if (os::check(ready, "wait for the command") == 0) observer_.on_idle();
-      streams_.serve(stream_events);
-      if (events[0].revents != 0 && !read_report()) break;
+      os::check(ready, "wait for the command");
+      const bool spoke = streams_.serve(events);
+      const bool idle = !spoke && Clock::now() - heard >= kTick;
+      if (idle) observer_.on_idle();
+      if (spoke || idle) heard = Clock::now();
+      if (events.back().revents != 0 && !read_report()) break;
     }
-    if (swept_) streams_.drain();
-    return outcome();
+    if (testimony_.is_swept()) streams_.drain();
+    Outcome outcome = testimony_.outcome();
+    if (outcome.kind != Outcome::Kind::kSetupFailed)
+      outcome.elapsed = std::chrono::duration_cast<milliseconds>(Clock::now() - start_);
+    return outcome;
   }
 
  private:
@@ -60,13 +72,12 @@ class Supervision {
     const auto now = Clock::now();
     const bool cancelled = observer_.cancelled();
     if (phase_ == Phase::kRunning && (cancelled || now >= deadline_)) {
-      if (!wait_status_)
-        stopped_as_ = cancelled ? Outcome::Kind::kCancelled : Outcome::Kind::kTimedOut;
-      helper_.terminate_all();
+      testimony_.stop_as(cancelled ? Outcome::Kind::kCancelled : Outcome::Kind::kTimedOut);
+      terminate_all(control_);
       phase_ = Phase::kTerminating;
       deadline_ = now + command_.grace;
     } else if (phase_ == Phase::kTerminating && now >= deadline_) {
-      helper_.kill_all();
+      kill_all(control_);
       phase_ = Phase::kKilling;
       deadline_ = now + kKillPatience;
     } else if (phase_ == Phase::kKilling) {
@@ -78,129 +89,82 @@ class Supervision {
 
   /// False if the helper is gone.
   bool read_report() {
-    os::Message message = os::receive_message(helper_.control(), init::kMaxReportBytes);
+    os::Message message = os::receive_message(control_, init::kMaxReportBytes);
     if (message.bytes.empty()) return false;
-    Report report = init::decode_report(message.bytes);
-    if (report.kind == Report::Kind::kSwept) {
-      swept_ = true;
-    } else if (report.kind == Report::Kind::kEnded) {
-      wait_status_ = static_cast<int>(report.value);
-      const bool late = Clock::time_point(Clock::duration(report.time)) > start_ + command_.timeout;
-      if (late && !stopped_as_) stopped_as_ = Outcome::Kind::kTimedOut;
-      if (!late && stopped_as_ == Outcome::Kind::kTimedOut) stopped_as_.reset();
-    } else if (report.kind == Report::Kind::kOverLimit) {
-      limit_ = static_cast<Limit>(report.value);
-    } else if (report.kind == Report::Kind::kSocketRefused) {
-      violations_.push_back({Violation::Kind::kIpSocket});
-    } else if (report.kind == Report::Kind::kDatagramsExpected) {
-      violations_.push_back({Violation::Kind::kDatagram});
-    } else if (report.kind == Report::Kind::kWatchedWritten) {
-      watched_written_ = true;
+    const Report report = init::decode_report(message.bytes);
+    testimony_.add(report);
+    const auto enclosed = [&] { return std::move(message.enclosed.at(0)); };
+    if (report.kind == Report::Kind::kStarted) {
+      if (phase_ == Phase::kRunning)
+        deadline_ = Clock::time_point(Clock::duration(report.time)) + command_.timeout;
+      observer_.on_start();
     } else if (report.kind == Report::Kind::kListener) {
-      proxy_.value().serve(std::move(message.enclosed.at(0)));
+      ways_.proxy.value().serve(enclosed());
+    } else if (report.kind == Report::Kind::kDoor) {
+      ways_.forwarder.value().serve(enclosed(), report.value);
     } else if (report.kind == Report::Kind::kTerminal) {
-      streams_.use_terminal(std::move(message.enclosed.at(0)));
-    } else if (!failure_) {
-      failure_ = std::move(report);
+      streams_.use_terminal(enclosed());
+    } else if (report.kind == Report::Kind::kServiceStarted) {
+      streams_.add_service(report.service, enclosed());
     }
     return true;
   }
 
-  [[nodiscard]] Outcome outcome() const {
-    Outcome result{.elapsed = std::chrono::duration_cast<milliseconds>(Clock::now() - start_),
-                   .violations = violations_,
-                   .watched_written = watched_written_};
-    if (!limit_ && failure_ && failure_->kind == Report::Kind::kSetupFailed) {
-      return {.kind = Outcome::Kind::kSetupFailed, .detail = failure_->detail};
-    }
-    if (wait_status_ && WIFEXITED(*wait_status_)) result.exit_code = WEXITSTATUS(*wait_status_);
-    if (wait_status_ && WIFSIGNALED(*wait_status_)) result.signal = WTERMSIG(*wait_status_);
-    if (swept_ && limit_) {
-      result.kind = Outcome::Kind::kOverLimit;
-      result.limit = limit_;
-    } else if (!swept_ || (!wait_status_ && !stopped_as_)) {
-      result.detail = kLostDetail;
-    } else if (failure_) {
-      result.kind = Outcome::Kind::kNotStarted;
-      result.detail = failure_->detail;
-    } else if (stopped_as_) {
-      result.kind = *stopped_as_;
-      if (!wait_status_) result.signal = SIGKILL;
-    } else {
-      result.kind = result.signal ? Outcome::Kind::kSignalled : Outcome::Kind::kExited;
-    }
-    return result;
-  }
-
-  const Helper& helper_;
+  int control_;
   Streams& streams_;
-  std::optional<Proxy>& proxy_;
+  WaysOut& ways_;
   const Command& command_;
   const Observer& observer_;
+  Testimony testimony_{command_};
   Clock::time_point start_ = Clock::now();
   Clock::time_point deadline_ = start_ + command_.timeout;
   Phase phase_ = Phase::kRunning;
-  std::optional<Outcome::Kind> stopped_as_;
-  std::optional<int> wait_status_;
-  std::optional<Report> failure_;
-  bool swept_ = false;
-  bool watched_written_ = false;
-  std::optional<Limit> limit_;
-  std::vector<Violation> violations_;
 };
 
-void add_command(init::LaunchPlan& plan, const Command& command) {
-  plan.task.argv = command.argv;
-  plan.task.env = assignments(command.env);
-  plan.task.cwd = command.cwd;
-  plan.task.watched.assign(command.watched.begin(), command.watched.end());
-  plan.task.keep_input = command.input && command.output != Output::kTerminal;
-  plan.task.terminal = command.output == Output::kTerminal;
-  if (winsize size{};
-      plan.task.terminal && ioctl(command.input.value_or(-1), TIOCGWINSZ, &size) == 0) {
-    plan.task.rows = size.ws_row;
-    plan.task.columns = size.ws_col;
-  }
+Outcome refusal(const std::string& detail) {
+  return {.kind = Outcome::Kind::kSetupFailed, .detail = detail};
 }
 
 }  // namespace
 
-init::LimitPlan plan_limits(const Limits& limits) {
-  return {
-      .memory_bytes = limits.memory_bytes.value_or(0),
-      .processes = limits.processes.value_or(kDefaultProcesses),
-      .open_files = limits.open_files.value_or(0),
-      .cpu_milliseconds = static_cast<std::uint64_t>(limits.cpu.value_or(milliseconds(0)).count()),
-      // Joining one waits on the kernel for longer than the rest of the set-up takes.
-      .try_cgroups = limits.memory_bytes || limits.processes};
+Outcome supervise(const Handover& hand_over, const Planner& planner, const Policy& policy,
+                  const Command& command, const Observer& observer) {
+  if (!policy.non_root &&
+      (command.non_root || std::ranges::any_of(command.services, &Service::non_root)))
+    return refusal("the policy lacks 'non_root', which the command or a service asks for");
+  Streams streams(command, observer);
+  WaysOut ways;
+  int control = -1;
+  try {
+    init::LaunchPlan plan = planner();
+    plan_task(policy, command, plan);
+    if (policy.network == Network::kFiltered) {
+      if (!plan.foundation.apart())
+        return refusal("only namespaces can confine traffic to the proxy");
+      ways.proxy.emplace(policy.hosts);
+    }
+    if (!plan.walls.doors.empty()) ways.forwarder.emplace(policy.servers);
+    control = hand_over(plan, streams.open());
+  } catch (const std::runtime_error& error) {
+    return refusal(error.what());
+  }
+  Outcome outcome = Supervision(control, streams, ways, command, observer).run();
+  if (ways.proxy) ways.proxy->report(outcome);
+  if (ways.forwarder) ways.forwarder->report(outcome);
+  return outcome;
 }
 
 Outcome supervise(HelperPool& helpers, const Planner& planner, const Policy& policy,
                   const Command& command, const Observer& observer) {
-  Streams streams(command, observer);
-  std::optional<Proxy> proxy;
   std::unique_ptr<Helper> helper;
-  try {
-    init::LaunchPlan plan = planner();
-    add_command(plan, command);
-    if (policy.network == Network::kFiltered) {
-      if (!plan.foundation.namespaced())
-        return {.kind = Outcome::Kind::kSetupFailed,
-                .detail = "only namespaces can confine traffic to the proxy"};
-      proxy.emplace(policy.hosts);
-      Environment env = command.env;
-      announce_proxy(env);
-      plan.task.env = assignments(env);
-      plan.walls.proxy_port = kProxyPort;
-    }
-    helper = helpers.start(plan, streams.open());
-  } catch (const std::system_error& error) {
-    return {.kind = Outcome::Kind::kSetupFailed, .detail = error.what()};
-  }
-  Outcome outcome = Supervision(*helper, streams, proxy, command, observer).run();
-  if (proxy) proxy->report(outcome);
+  const auto hand_over = [&](const init::LaunchPlan& plan, std::span<const os::Fd> streams) {
+    helper = helpers.start(plan, streams);
+    return helper->control();
+  };
+  Outcome outcome = supervise(hand_over, planner, policy, command, observer);
   // An overlay must be unmounted before its upper layer is used again.
-  if (outcome.kind != Outcome::Kind::kLost && !policy.view) helpers.retire(std::move(helper));
+  if (helper && outcome.kind != Outcome::Kind::kLost && !policy.view)
+    helpers.retire(std::move(helper));
   return outcome;
 }
 
@@ -217,13 +181,12 @@ Outcome build_ahead(HelperPool& helpers, const Planner& planner) {
             : "";
     if (bytes.empty()) return {.detail = kLostDetail};
     const Report report = init::decode_report(bytes);
-    if (report.kind == Report::Kind::kSetupFailed)
-      return {.kind = Outcome::Kind::kSetupFailed, .detail = report.detail};
+    if (report.kind == Report::Kind::kSetupFailed) return refusal(report.detail);
     if (report.kind != Report::Kind::kReady) return {.detail = kLostDetail};
     helpers.keep(std::move(helper));
     return {.kind = Outcome::Kind::kExited, .exit_code = 0};
   } catch (const std::system_error& error) {
-    return {.kind = Outcome::Kind::kSetupFailed, .detail = error.what()};
+    return refusal(error.what());
   }
 }
 

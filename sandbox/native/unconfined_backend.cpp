@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "sandbox/backend.hpp"
 #include "sandbox/native/supervisor.hpp"
 
@@ -20,10 +22,9 @@ class UnconfinedBackend final : public Backend {
 
   [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
                             const Observer& observer) const override {
-    return supervise(
-        helpers_,
-        [&] { return init::LaunchPlan{.foundation = {.limits = plan_limits(policy.limits)}}; },
-        policy, command, observer);
+    init::LaunchPlan plan = {.foundation = {.limits = plan_limits(policy.limits)}};
+    if (policy.non_root && geteuid() == 0) plan_stand_in(policy, init::StandIn::kSwitched, plan);
+    return supervise(helpers_, [&] { return plan; }, policy, command, observer);
   }
 
  private:

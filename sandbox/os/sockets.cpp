@@ -52,7 +52,7 @@ Listener listen_at(int type, const std::string& address) {
   Address place = parse(address);
   Listener listener = {socket_for(place, type), address};
   check(bind(listener.fd.get(), place.as<sockaddr>(), place.size), "bind", address);
-  if (type == SOCK_STREAM) check(listen(listener.fd.get(), SOMAXCONN), "listen on", address);
+  if (type != SOCK_DGRAM) check(listen(listener.fd.get(), SOMAXCONN), "listen on", address);
   if (place.storage.ss_family == AF_UNIX) return listener;
   check(getsockname(listener.fd.get(), place.as<sockaddr>(), &place.size), "inspect", address);
   listener.address = address.substr(0, address.rfind(':') + 1) +
@@ -68,6 +68,16 @@ Fd connect_to(int type, const std::string& address) {
   setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &kPatience, sizeof kPatience);
   check(connect(fd.get(), place.as<sockaddr>(), place.size), "connect to", address);
   return fd;
+}
+
+bool has_outer_interface() {
+  ifaddrs* first = nullptr;
+  check(getifaddrs(&first), "list the interfaces");
+  bool found = false;
+  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next)
+    found = found || (entry->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP;
+  freeifaddrs(first);
+  return found;
 }
 
 std::optional<std::string> outer_ip() {

@@ -18,6 +18,9 @@ struct Listener {
 Listener listen_at(int type, const std::string& address);
 Fd connect_to(int type, const std::string& address);
 
+/// Whether any device but the loopback is up.
+bool has_outer_interface();
+
 /// An IPv4 address of this machine that is not on its loopback device.
 std::optional<std::string> outer_ip();
 

@@ -38,18 +38,22 @@ bool try_removing(const fs::path& path) {
   }
 }
 
-void remove_abandoned(const fs::path& place) {
+}  // namespace
+
+void remove_abandoned(const fs::path& place,
+                      const std::function<void(const fs::path&)>& last_look) {
   const Fd folder(open(place.c_str(), kFolder));
   if (!folder) return;
   for (const FolderEntry& entry : list_folder(folder.get())) {
     if (entry.name.size() != kTemplate.size() ||
         !entry.name.starts_with(kTemplate.substr(0, kTemplate.find('X'))))
       continue;
-    if (const Fd held = lock(place / entry.name)) try_removing(place / entry.name);
+    if (const Fd held = lock(place / entry.name)) {
+      last_look(place / entry.name);
+      try_removing(place / entry.name);
+    }
   }
 }
-
-}  // namespace
 
 TemporaryFolder::TemporaryFolder(const std::vector<fs::path>& places) {
   for (const fs::path& place : places) {
@@ -59,7 +63,7 @@ TemporaryFolder::TemporaryFolder(const std::vector<fs::path>& places) {
 }
 
 bool TemporaryFolder::create_in(const fs::path& place) {
-  remove_abandoned(place);
+  remove_abandoned(place, [](const fs::path&) {});
   // Another process may take a new folder for abandoned before it is locked.
   constexpr int kAttempts = 20;
   for (int attempt = 0; attempt < kAttempts && !lock_; ++attempt) {

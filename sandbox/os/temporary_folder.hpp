@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "sandbox/os/fd.hpp"
 
@@ -24,5 +25,9 @@ class TemporaryFolder {
   std::filesystem::path path_;
   Fd lock_;
 };
+
+/// Removes the temporary folders that killed processes left in `place`, each after `last_look`.
+void remove_abandoned(const std::filesystem::path& place,
+                      const std::function<void(const std::filesystem::path&)>& last_look);
 
 }  // namespace verigate::sandbox::os

@@ -1,6 +1,7 @@
 #include "sandbox/proxy/addresses.hpp"
 
 #include <arpa/inet.h>
+#include <netdb.h>
 
 #include <algorithm>
 #include <cstring>
@@ -67,6 +68,21 @@ std::string to_string(const Address& address) {
   const bool is_ipv4 = is_in(address, "0.0.0.0/0");
   return inet_ntop(is_ipv4 ? AF_INET : AF_INET6, &address[is_ipv4 ? kIpv4Offset : 0], text.data(),
                    text.size());
+}
+
+std::vector<Address> look_up(const std::string& name) {
+  const addrinfo hints = {.ai_socktype = SOCK_STREAM};
+  addrinfo* first = nullptr;
+  if (getaddrinfo(name.c_str(), nullptr, &hints, &first) != 0) return {};
+  std::vector<Address> addresses;
+  for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
+    std::array<char, NI_MAXHOST> text{};
+    getnameinfo(entry->ai_addr, entry->ai_addrlen, text.data(), text.size(), nullptr, 0,
+                NI_NUMERICHOST);
+    if (const auto address = parse_address(text.data())) addresses.push_back(*address);
+  }
+  freeaddrinfo(first);
+  return addresses;
 }
 
 bool is_blocked(const Address& address, const std::vector<std::string>& admitted) {

@@ -1,4 +1,4 @@
-// Which addresses the proxy never dials. Nothing here touches the network.
+// Addresses, and which of them the proxy never dials.
 
 #pragma once
 
@@ -17,6 +17,9 @@ using Address = std::array<std::uint8_t, 16>;
 std::optional<Address> parse_address(std::string text);
 
 std::string to_string(const Address& address);
+
+/// Asks the host's resolver. Nothing else here touches the network.
+std::vector<Address> look_up(const std::string& name);
 
 /// Loopback, private, link-local, multicast and the like, unless in one of the `admitted` ranges.
 /// No range admits a cloud's metadata service, or an address that is not one host's.

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <thread>
 
 #include "sandbox/command.hpp"
 #include "sandbox/os/fd.hpp"
 #include "sandbox/policy.hpp"
+#include "sandbox/proxy/acceptor.hpp"
 
 namespace verigate::sandbox {
 
@@ -32,7 +32,7 @@ class Proxy {
  private:
   struct Shared;
   std::shared_ptr<Shared> shared_;
-  std::thread acceptor_;
+  Acceptor acceptor_;
 };
 
 }  // namespace verigate::sandbox

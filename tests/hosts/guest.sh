@@ -9,6 +9,7 @@ work=$cache/work
 suite=bookworm
 packages=git,make,kmod,mount,iproute2,procps,bubblewrap,systemd-sysv,udev,dbus,dbus-user-session
 packages+=,libpam-systemd,apparmor,docker.io,podman,crun,iptables
+packages+=,uidmap,rootlesskit,slirp4netns,fuse-overlayfs,python3-minimal,libpython3-stdlib,hyperfine
 # Name, suite and package. The cloud kernels boot from NVMe with no initrd.
 kernels=('5.10 bullseye linux-image-cloud-amd64'
   '6.1 bookworm linux-image-cloud-amd64'
@@ -60,6 +61,20 @@ add_image() {
     --customize-hook="chroot \"\$1\" sh -ec \"\$(cat '$work/online.sh')\" </dev/null"
 }
 
+# PostgreSQL and Redis, with what the tests need around them. Every megabyte slows the import.
+add_servers() {
+  local root=$work/servers
+  bootstrap "$root" --variant=extract \
+    --include=bash,dash,coreutils,findutils,grep,sed,procps,util-linux,git,postgresql-15,redis-server
+  rm -rf "$root"/usr/lib/*/{libLLVM*,libz3*,perl*,libperl*,gconv} "$root"/usr/lib/postgresql/*/lib/{bitcode,llvmjit*} \
+    "$root"/usr/share/{doc,i18n,info,locale,man,perl*} "$root"/usr/bin/perl* "$root"/var/{cache,lib}/apt \
+    "$root"/usr/lib/git-core/{git-{daemon,http-*,imap-send,remote-*,shell},scalar} "$root"/usr/bin/{git-shell,scalar}
+  install -d -m 1777 "$root/tmp" "$root/var/tmp"
+  printf 'root:x:0:0::/root:/bin/bash\nnobody:x:65534:65534::/nonexistent:/bin/false\n' >"$root/etc/passwd"
+  printf 'root:x:0:\nnogroup:x:65534:\n' >"$root/etc/group"
+  tar -C "$root" -cf "$work/root/servers.tar" .
+}
+
 # Importing is slow under emulation, so it is done once.
 import_image() {
   mkdir "$work/lab"
@@ -67,7 +82,9 @@ import_image() {
 set -e
 systemctl start docker
 docker import /image.tar $("$here/dockerfile.sh" base)
+docker import --change 'ENV FROM_IMAGE="a b=c"' /servers.tar servers
 systemctl stop docker containerd
+podman import --change 'ENV FROM_IMAGE="a b=c"' /servers.tar servers
 podman import /image.tar $("$here/dockerfile.sh" base)
 rm /image.tar
 JOB
@@ -82,6 +99,7 @@ build() {
     add_kernel $kernel
   done
   add_image
+  add_servers
   cp -r "$here/guest/." "$work/root"
   mkdir "$work/root/lab"
   echo lab >"$work/root/etc/hostname"

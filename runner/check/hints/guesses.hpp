@@ -20,6 +20,7 @@ std::string lines_with(const FailedCommand& failed, const char* pattern);
 std::vector<fs::path> paths_in(const std::string& text, const FailedCommand& failed);
 std::string shown(const fs::path& path, const FailedCommand& failed);
 bool is_on_host(const fs::path& path);
+std::optional<std::string> program_not_found(const FailedCommand& failed);
 
 // writes.cpp
 Guess refused_write(const FailedCommand& failed);
@@ -32,5 +33,11 @@ Guess no_sockets(const FailedCommand& failed);
 Guess tried_a_socket(const FailedCommand& failed);
 Guess refused_host(const FailedCommand& failed);
 Guess no_network(const FailedCommand& failed);
+Guess taken_port(const FailedCommand& failed);
+Guess server_down(const FailedCommand& failed);
+
+// container.cpp
+Guess missing_in_image(const FailedCommand& failed);
+Guess refused_write_in_container(const FailedCommand& failed);
 
 }  // namespace verigate::runner::hints

@@ -25,7 +25,8 @@ bool did(const FailedCommand& failed, sandbox::Violation::Kind kind) {
 }  // namespace
 
 Guess no_sockets(const FailedCommand& failed) {
-  if (!failed.enforces(Guarantee::kNoNetwork) || failed.enforces(Guarantee::kPrivateLoopback))
+  if (!failed.enforces(Guarantee::kNoUnfilteredNetwork) ||
+      failed.enforces(Guarantee::kPrivateLoopback))
     return std::nullopt;
   const bool refused = says(
       failed,
@@ -67,6 +68,26 @@ Guess refused_host(const FailedCommand& failed) {
   return std::nullopt;
 }
 
+Guess taken_port(const FailedCommand& failed) {
+  const auto& violations = failed.outcome.violations;
+  const auto taken = std::ranges::find(violations, sandbox::Violation::Kind::kPortTaken,
+                                       &sandbox::Violation::kind);
+  // Many tools try the next port, and succeed.
+  if (taken == violations.end() || failed.command.services.empty()) return std::nullopt;
+  return Hint{Denial::kNetwork,
+              "the landlock sandbox shares the host's ports, and another program listens on port " +
+                  taken->subject + ". Stop that program, or use another port."};
+}
+
+Guess server_down(const FailedCommand& failed) {
+  const auto& violations = failed.outcome.violations;
+  const auto down = std::ranges::find(violations, sandbox::Violation::Kind::kServerDown,
+                                      &sandbox::Violation::kind);
+  if (down == violations.end()) return std::nullopt;
+  return Hint{Denial::kNetwork, "no server answered at " + named(down->subject) +
+                                    ", which 'connect' lists. Start it before the run."};
+}
+
 Guess no_network(const FailedCommand& failed) {
   if (!failed.enforces(Guarantee::kNoUnfilteredNetwork) ||
       !says(failed,
@@ -78,6 +99,16 @@ Guess no_network(const FailedCommand& failed) {
     return std::nullopt;
   }
   if (!failed.enforces(Guarantee::kLoopback)) return without_loopback();
+  if (!failed.policy.servers.empty() || !failed.policy.sockets.empty())
+    return Hint{Denial::kNetwork,
+                "outside, the check reaches only what 'connect' lists, by the very name and port "
+                "that it has there."};
+  if (std::ranges::any_of(failed.command.services, [](const sandbox::Service& service) {
+        return service.ready_port == 0 && service.ready_argv.empty();
+      }))
+    return Hint{
+        Denial::kNetwork,
+        "the check did not wait for a service that has no 'ready'. Give it a port or a command."};
   if (failed.policy.network == sandbox::Network::kFiltered)
     return Hint{Denial::kNetwork,
                 "the only way out is the proxy in HTTPS_PROXY. Make the program use it."};
@@ -85,7 +116,7 @@ Guess no_network(const FailedCommand& failed) {
       Denial::kNetwork,
       "checks have no network, and reach only the servers that they start. Fetch dependencies in a "
       "'setup' step ('verigate setup --force' refills a cache), "
-      "start servers in the check, or choose another 'profile'."};
+      "start servers under 'services', or choose another 'profile'."};
 }
 
 }  // namespace verigate::runner::hints

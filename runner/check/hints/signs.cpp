@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include <re2/re2.h>
 
@@ -64,5 +65,14 @@ std::string shown(const fs::path& path, const FailedCommand& failed) {
 }
 
 bool is_on_host(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
+
+std::optional<std::string> program_not_found(const FailedCommand& failed) {
+  static const RE2 kMissing(
+      R"((?m)(?:sh|env|\d|exec): ['‘]?([\w.+-]+)['’]?: (?:command )?not found$|cannot run '([\w.+-]+)': No such|^make.*: ([\w.+-]+): No such file)");
+  std::array<std::string, 3> names;
+  if (!RE2::PartialMatch(failed.output, kMissing, names.data(), &names[1], &names[2]))
+    return std::nullopt;
+  return names[0] + names[1] + names[2];
+}
 
 }  // namespace verigate::runner::hints

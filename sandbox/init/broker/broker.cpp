@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "sandbox/init/broker/unix_calls.hpp"
+#include "sandbox/init/stand_in.hpp"
 #include "sandbox/init/steps.hpp"
 
 namespace verigate::sandbox::init {
@@ -62,6 +63,7 @@ void Broker::serve(const Call& call) { attempt({call, Clock::now()}); }
 
 void Broker::attempt(const Waiter& waiter) try {
   const Call& call = waiter.call;
+  const AsUserOf caller(call.thread());
   if (call.number() == SYS_socket) return open(call);
   const Descriptor descriptor = {call.thread(), call.integer(0)};
   const ino_t inode = socket_at(descriptor);
@@ -126,6 +128,7 @@ int Broker::bind(Socket& socket, const std::string& address, const Call& call) {
     return socket.is_ip() ? ip_.bind(socket, address) : socket.bind(address);
   });
   if (error == 0) socket.asked = address;
+  if (error == EADDRINUSE && socket.is_tcp()) ip_.tell_if_taken(address);
   if (socket.is_ip() && !socket.is_tcp() && !std::exchange(told_of_datagrams_, true))
     report({.kind = Report::Kind::kDatagramsExpected});
   return error;
@@ -138,7 +141,8 @@ int Broker::listen(Socket& socket, int backlog) {
 
 int Broker::connect(Socket& socket, const std::string& address, const Call& call) {
   socket.called = address;
-  if (socket.family == AF_UNIX) return connect_unix(socket, address, call, sockets_);
+  if (socket.family == AF_UNIX)
+    return connect_unix(socket, address, call, sockets_, exits_.socket_files);
   return socket.is_ip() ? ip_.connect(socket, address) : socket.connect(address);
 }
 

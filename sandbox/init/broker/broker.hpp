@@ -14,7 +14,7 @@ namespace verigate::sandbox::init {
 
 class Broker {
  public:
-  explicit Broker(const Walls& walls) : walls_(walls) {}
+  Broker(const Walls& walls, Exits exits) : walls_(walls), exits_(std::move(exits)) {}
 
   /// Answers now or, if the call blocks, from a later tend().
   void serve(const Call& call);
@@ -40,8 +40,9 @@ class Broker {
   int reclaiming(const std::function<int()>& action);
 
   const Walls& walls_;
+  Exits exits_;
   SocketTable sockets_;
-  IpCalls ip_{sockets_};
+  IpCalls ip_{sockets_, exits_};
   std::vector<Waiter> waiters_;
   bool connecting_ = false;
   bool told_of_datagrams_ = false;

@@ -9,7 +9,10 @@
 #include <cerrno>
 #include <cstdlib>
 #include <span>
+#include <system_error>
 
+#include "sandbox/init/stand_in.hpp"
+#include "sandbox/init/steps.hpp"
 #include "sandbox/os/cgroups.hpp"
 
 namespace verigate::sandbox::init {
@@ -18,6 +21,7 @@ ino_t socket_at(Descriptor descriptor) {
   constexpr std::string_view kStart = "socket:[";
   const std::string link =
       "/proc/" + std::to_string(descriptor.process) + "/fd/" + std::to_string(descriptor.number);
+  const AsUserOf owner(descriptor.process);
   std::array<char, 32> target{};
   if (readlink(link.c_str(), target.data(), target.size() - 1) < 0) {
     errno = errno == ENOENT ? EBADF : EPERM;
@@ -27,6 +31,24 @@ ino_t socket_at(Descriptor descriptor) {
   return std::string_view(target.data()).starts_with(kStart)
              ? std::strtoull(&target[kStart.size()], nullptr, 10)
              : 0;
+}
+
+std::map<ino_t, Descriptor> sockets_of_descendants() {
+  std::map<ino_t, Descriptor> found;
+  for (const Process& process : descendants()) {
+    try {
+      const AsUserOf owner(process.pid);
+      const os::Fd folder =
+          os::open_file("/proc/" + std::to_string(process.pid) + "/fd", O_RDONLY | O_DIRECTORY);
+      for (const os::FolderEntry& entry : os::list_folder(folder.get())) {
+        const Descriptor descriptor = {process.pid, std::stoi(entry.name)};
+        found.emplace(socket_at(descriptor), descriptor);
+      }
+    } catch (const std::system_error&) {
+      continue;  // It has ended.
+    }
+  }
+  return found;
 }
 
 std::optional<Call> Call::receive(const os::Fd& listener) {

@@ -3,6 +3,7 @@
 #include <linux/seccomp.h>
 #include <sys/types.h>
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -18,6 +19,8 @@ struct Descriptor {
 
 /// The inode of the socket that is there now. Zero, with errno set, if there is none.
 ino_t socket_at(Descriptor descriptor);
+/// Every socket that a process of the command holds.
+std::map<ino_t, Descriptor> sockets_of_descendants();
 
 /// A system call in which one of the command's threads waits for our answer. Its other threads run
 /// on, so whatever is read of its memory or descriptors may be different a moment later.

@@ -1,6 +1,5 @@
 #include "sandbox/init/broker/ip_calls.hpp"
 
-#include <fcntl.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
@@ -8,7 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "sandbox/os/split.hpp"
+#include "sandbox/init/steps.hpp"
 
 namespace verigate::sandbox::init {
 namespace {
@@ -28,31 +27,6 @@ Machine inspect_machine() {
     if ((entry->ifa_flags & IFF_LOOPBACK) != 0) machine.some_on_loopback_device = true;
   }
   return machine;
-}
-
-/// The inodes of all sockets that listen on a TCP port, at any address.
-std::vector<ino_t> listeners_on(std::uint16_t port) {
-  constexpr std::size_t kAddress = 1;
-  constexpr std::size_t kState = 3;
-  constexpr std::size_t kInode = 9;
-  std::vector<ino_t> inodes;
-  for (const char* name : {"/proc/self/net/tcp", "/proc/self/net/tcp6"}) {
-    const os::Fd table(open(name, O_RDONLY | O_CLOEXEC));
-    if (!table && errno == ENOENT && std::string_view(name).ends_with('6')) continue;
-    // The listeners come first, and a busy host has many thousands of other lines.
-    constexpr std::size_t kPiece = 2048;
-    std::string text = os::read_all(table.get(), kPiece);
-    for (std::size_t end = text.find('\n'); end != std::string::npos;) {
-      text.erase(0, end + 1);
-      if (text.find('\n') == std::string::npos) text += os::read_all(table.get(), kPiece);
-      end = text.find('\n');
-      const std::vector<std::string> fields = os::split(text.substr(0, end), ' ');
-      if (fields.size() <= kInode || fields[kState] != "0A") break;
-      if (std::stoul(fields[kAddress].substr(fields[kAddress].find(':') + 1), nullptr, 16) == port)
-        inodes.push_back(std::stoull(fields[kInode]));
-    }
-  }
-  return inodes;
 }
 
 Endpoint endpoint_in(const std::string& address) {
@@ -87,7 +61,22 @@ std::optional<Endpoint> IpCalls::local(const Endpoint& endpoint) {
 
 /// The kernel keeps others off the port of a listener, unless both set SO_REUSEPORT.
 bool IpCalls::is_port_also_foreign(const Socket& socket, std::uint16_t port) const {
-  if (!socket.shares_port && socket.is_listening()) return false;
+  return (socket.shares_port || !socket.is_listening()) && has_foreign_listener(port);
+}
+
+void IpCalls::tell_if_taken(const std::string& address) {
+  const std::uint16_t port = endpoint_in(address).port;
+  if (has_foreign_listener(port) && told_taken_.insert(port).second)
+    report({.kind = Report::Kind::kPortTaken, .detail = std::to_string(port)});
+}
+
+SocketPointer IpCalls::door_to(const Endpoint& wanted) const {
+  const auto door =
+      std::ranges::find(exits_.doors, wanted, [](const auto& one) { return one.first; });
+  return door == exits_.doors.end() ? nullptr : door->second;
+}
+
+bool IpCalls::has_foreign_listener(std::uint16_t port) const {
   return std::ranges::any_of(listeners_on(port),
                              [&](ino_t inode) { return sockets_.find(inode) == nullptr; });
 }
@@ -133,6 +122,7 @@ int IpCalls::connect(Socket& socket, const std::string& address) {
   }
   const auto asked = read_endpoint(address);
   if (!asked) return EAFNOSUPPORT;
+  if (socket.is_tcp() && door_to(*asked)) return connect_tcp(socket, *asked);
   auto wanted = local(*asked);
   if (!wanted) return ENETUNREACH;
   if (is_wildcard(wanted->ip)) wanted->ip = loopback(is_ipv4(wanted->ip));
@@ -143,9 +133,11 @@ int IpCalls::connect(Socket& socket, const std::string& address) {
 
 int IpCalls::connect_tcp(Socket& socket, Endpoint wanted) {
   if (socket.server && socket.was_connected()) return conclude(socket);
-  const SocketPointer server = sockets_.listener([&](const Socket& other) {
-    return other.is_tcp() && serves(claimed_by(other), other.ipv6_only, wanted);
-  });
+  SocketPointer server = door_to(wanted);
+  if (!server)
+    server = sockets_.listener([&](const Socket& other) {
+      return other.is_tcp() && serves(claimed_by(other), other.ipv6_only, wanted);
+    });
   if (!server || is_port_also_foreign(*server, wanted.port)) return abandon(socket);
   const Endpoint place = endpoint_in(server->address);
   if (!serves(place, server->ipv6_only, wanted)) wanted = place;

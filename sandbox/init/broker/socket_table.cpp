@@ -1,11 +1,8 @@
 #include "sandbox/init/broker/socket_table.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <system_error>
 
-#include "sandbox/init/steps.hpp"
+#include "sandbox/init/stand_in.hpp"
 #include "sandbox/os/cgroups.hpp"
 
 namespace verigate::sandbox::init {
@@ -15,28 +12,11 @@ bool has_moved(const Socket& socket) {
   return socket.copy && socket_at(socket.last_seen) != socket.inode;
 }
 
-/// Every socket that a process of the command holds.
-std::map<ino_t, Descriptor> search_processes() {
-  std::map<ino_t, Descriptor> found;
-  for (const Process& process : descendants()) {
-    try {
-      const os::Fd folder =
-          os::open_file("/proc/" + std::to_string(process.pid) + "/fd", O_RDONLY | O_DIRECTORY);
-      for (const os::FolderEntry& entry : os::list_folder(folder.get())) {
-        const Descriptor descriptor = {process.pid, std::stoi(entry.name)};
-        found.emplace(socket_at(descriptor), descriptor);
-      }
-    } catch (const std::system_error&) {
-      continue;  // It has ended.
-    }
-  }
-  return found;
-}
-
 /// Whether a descriptor was sent to one of these sockets, and is yet to be received.
 bool has_mail(const std::map<ino_t, Descriptor>& sockets) {
   return std::ranges::any_of(sockets, [](const auto& entry) {
     const auto [process, number] = entry.second;
+    const AsUserOf owner(process);
     const std::string facts =
         os::read_setting("/proc/" + std::to_string(process) + "/fdinfo/" + std::to_string(number));
     return os::number_after(facts, "scm_fds:").value_or(0) > 0;
@@ -88,7 +68,7 @@ bool SocketTable::was_just_connected(ino_t inode, const std::string& address) co
 
 void SocketTable::sweep() {
   const std::vector<SocketPointer> moved = all(has_moved);
-  const auto held = moved.empty() ? std::map<ino_t, Descriptor>() : search_processes();
+  const auto held = moved.empty() ? std::map<ino_t, Descriptor>() : sockets_of_descendants();
   const auto is_lost = [&](const SocketPointer& socket) {
     return socket->missed && !socket->asked.empty() && !held.contains(socket->inode);
   };

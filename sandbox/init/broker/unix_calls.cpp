@@ -85,8 +85,8 @@ int listen_unix(Socket& socket, int backlog) {
   return 0;
 }
 
-int connect_unix(Socket& socket, const std::string& address, const Call& call,
-                 SocketTable& sockets) {
+int connect_unix(Socket& socket, const std::string& address, const Call& call, SocketTable& sockets,
+                 const std::vector<os::Fd>& allowed) {
   const std::string path = path_in(address, call);
   const os::Fd file =
       path.empty() ? os::Fd() : os::open_at(working_folder(call).get(), path, O_PATH);
@@ -95,7 +95,8 @@ int connect_unix(Socket& socket, const std::string& address, const Call& call,
     return file ? is_same_file(other.file, file)
                 : other.family == AF_UNIX && other.type == socket.type && other.address == address;
   });
-  if (!server) return ECONNREFUSED;
+  const auto is_called = [&](const os::Fd& one) { return is_same_file(one, file); };
+  if (!server && std::ranges::none_of(allowed, is_called)) return ECONNREFUSED;
   const int error = socket.connect(file ? address_of(file.proc_path()) : address);
   if (error == 0) sockets.connected(socket);
   return error;

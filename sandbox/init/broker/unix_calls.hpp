@@ -12,8 +12,8 @@ int bind_unix(Socket& socket, const std::string& address, const Call& call,
 
 int listen_unix(Socket& socket, int backlog);
 
-/// Reaches only a listener in `sockets`.
-int connect_unix(Socket& socket, const std::string& address, const Call& call,
-                 SocketTable& sockets);
+/// Reaches only a listener in `sockets`, or the one behind one of the `allowed` files.
+int connect_unix(Socket& socket, const std::string& address, const Call& call, SocketTable& sockets,
+                 const std::vector<os::Fd>& allowed);
 
 }  // namespace verigate::sandbox::init

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "sandbox/init/starter.hpp"
+#include "sandbox/init/vigil.hpp"
+
+namespace verigate::sandbox::init {
+
+/// The command's services. Whatever goes wrong with one is reported to the supervisor.
+class Services {
+ public:
+  Services(const LaunchPlan& plan, Starter& starter, Vigil& vigil)
+      : plan_(plan), starter_(starter), vigil_(vigil) {}
+
+  /// Starts each in turn. False unless all are ready.
+  bool start();
+  /// False once one has ended.
+  bool are_running();
+  /// Sends SIGTERM to every process, and waits until the services are gone or their grace is over.
+  void stop();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Running {
+    pid_t process = 0;
+    bool ended_early = false;
+  };
+
+  bool start_one(const ServicePlan& service);
+  /// Waits a little, or longer if the service has taken long. False if it is time to give up.
+  bool wait_for(const ServicePlan& service);
+  bool await_port(const ServicePlan& service);
+  bool await_success(const ServicePlan& service);
+  void report_early_end(std::size_t number, int status);
+
+  const LaunchPlan& plan_;
+  Starter& starter_;
+  Vigil& vigil_;
+  std::vector<Running> running_;
+  Clock::time_point since_;  ///< When the last one was started.
+  std::string last_words_;   ///< Of its `ready` command.
+};
+
+}  // namespace verigate::sandbox::init
