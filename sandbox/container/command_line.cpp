@@ -26,7 +26,7 @@ void add_user(const Policy& policy, User user, Words& words) {
   if (!image.rootless) words.emplace_back("--userns=host");
   if (!switches_user(policy, user)) return;
   for (const std::string capability :
-       {"CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"})
+       {"CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETPCAP", "SETUID"})
     words.push_back("--cap-add=" + capability);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <linux/securebits.h>
 #include <sched.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
@@ -22,6 +23,8 @@
 
 namespace verigate::sandbox::init {
 namespace {
+
+constexpr std::uint64_t kToSwitch = 1U << CAP_SETUID | 1U << CAP_SETGID | 1U << CAP_KILL;
 
 /// Set before init has threads.
 bool has_two_users = false;
@@ -72,6 +75,13 @@ os::Fd make_namespace() {
   return made;
 }
 
+/// Without this bit, access() answers as if an ordinary user had no capabilities, and git then
+/// finds no repository in root's private folder.
+void keep_file_privileges(std::uint64_t kept) {
+  if (kept != 0) prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP);
+  pass_on_privileges(kept);
+}
+
 void switch_user() {
   // A namespace may forbid changing the groups, which then grant nothing that we do not keep.
   syscall(SYS_setgroups, 0, nullptr);
@@ -116,8 +126,7 @@ StandInUser::StandInUser(const LaunchPlan& plan) : plan_(plan) {
 }
 
 std::uint64_t StandInUser::needs() const {
-  constexpr std::uint64_t kToSwitch = 1U << CAP_SETUID | 1U << CAP_SETGID | 1U << CAP_KILL;
-  return plan_.walls.stand_in == StandIn::kSwitched ? kToSwitch : 0;
+  return plan_.walls.stand_in == StandIn::kSwitched ? kToSwitch | 1U << CAP_SETPCAP : 0;
 }
 
 void StandInUser::prepare_for(const Program& program) const {
@@ -128,15 +137,16 @@ void StandInUser::prepare_for(const Program& program) const {
   } else if (namespace_) {
     os::check(setns(namespace_.get(), CLONE_NEWUSER), "enter the namespace for 'non-root'");
     bound_privileges(foundation.capabilities);
-    pass_on_privileges(foundation.capabilities & kAsOwner);
+    keep_file_privileges(foundation.capabilities & kAsOwner);
   } else {
     // Init could otherwise start a process that it cannot end.
-    if (!has_privileges(needs())) {
+    if (!has_privileges(kToSwitch)) {
       errno = EPERM;
       os::throw_errno("'non-root' needs user namespaces, or CAP_SETUID, CAP_SETGID and CAP_KILL");
     }
     switch_user();
-    pass_on_privileges(kAsOwner);
+    raise_privileges();
+    keep_file_privileges(kAsOwner);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "sandbox/backend.hpp"
 #include "sandbox/native/supervisor.hpp"
+#include "sandbox/os/temporary_folder.hpp"
 
 namespace verigate::sandbox {
 namespace {
@@ -24,7 +25,16 @@ class UnconfinedBackend final : public Backend {
                             const Observer& observer) const override {
     init::LaunchPlan plan = {.foundation = {.limits = plan_limits(policy.limits)}};
     if (policy.non_root && geteuid() == 0) plan_stand_in(policy, init::StandIn::kSwitched, plan);
-    return supervise(helpers_, [&] { return plan; }, policy, command, observer);
+    // Services start afresh, and leave nothing.
+    std::optional<os::TemporaryFolder> scratch;
+    Command moved = command;
+    try {
+      const std::vector<std::filesystem::path> places = {value_of(command.env, "TMPDIR"), "/tmp"};
+      if (!command.services.empty()) moved.env["TMPDIR"] = scratch.emplace(places).path();
+    } catch (const std::system_error& error) {
+      return {.kind = Outcome::Kind::kSetupFailed, .detail = error.what()};
+    }
+    return supervise(helpers_, [&] { return plan; }, policy, moved, observer);
   }
 
  private:

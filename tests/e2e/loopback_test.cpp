@@ -4,6 +4,7 @@
 #include "sandbox/backend.hpp"
 #include "sandbox/os/sockets.hpp"
 #include "sandbox/os/split.hpp"
+#include "tests/support/backends.hpp"
 #include "tests/support/listener.hpp"
 #include "tests/support/workbench.hpp"
 
@@ -31,11 +32,6 @@ std::string acting(const std::string& scene) {
     if (step != " ") command.append(" ").append(quote(step));
   }
   return command;
-}
-
-bool was_called(const os::Fd& listener) {
-  pollfd event = {listener.get(), POLLIN, 0};
-  return poll(&event, 1, 0) > 0;
 }
 
 class Loopback : public Workbench {

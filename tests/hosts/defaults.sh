@@ -33,3 +33,11 @@ enter() { "$@"; }
 
 # The Dockerfile's base, with the packages of its last stage. Docker and podman both have it.
 image=debian:12-slim
+
+# In the guest: runs a command as an ordinary user who has a session of systemd's.
+as_person() {
+  systemctl start user@1000.service
+  setpriv --reuid=person --regid=person --init-groups env HOME=/home/person USER=person \
+    XDG_RUNTIME_DIR=/run/user/1000 XDG_DATA_HOME=/home/person/.local/share \
+    DBUS_SESSION_BUS_ADDRESS=unix:path=/run/user/1000/bus "$@"
+}

@@ -17,6 +17,7 @@ const std::map<std::string, std::string> kPreparations = {
     {"pnpm", "mkdir -p ~/.local/share/pnpm; cp -R " BUILD_FOLDER
              "/examples/pnpm/store ~/.local/share/pnpm; pnpm install --offline --frozen-lockfile"},
     {"uv", "uv sync --offline --locked"},
+    {"postgres", "command -v psql redis-server; ls /usr/lib/postgresql/*/bin/initdb"},
     {"rust", "cargo --version"},
     {"go", "go version"},
     {"maven",
