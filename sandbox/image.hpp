@@ -38,10 +38,12 @@ class EngineError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Empty if the engine works and does not have it. Throws EngineError.
-std::optional<Image> find_image(const Engine& engine, const std::string& name);
+/// Empty if the engine works and does not have it. Throws EngineError, also if it is cancelled.
+std::optional<Image> find_image(
+    const Engine& engine, const std::string& name,
+    const std::function<bool()>& cancelled = [] { return false; });
 
-/// Throws EngineError, also if it is cancelled.
+/// Throws likewise.
 void pull_image(const Engine& engine, const std::string& name,
                 const std::function<bool()>& cancelled);
 

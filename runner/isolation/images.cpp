@@ -17,14 +17,16 @@ Environment engine_environment(Environment env) {
   return env;
 }
 
+bool is_stopped() { return stop_signal() != 0; }
+
 std::string name_of(const sandbox::Engine& engine) { return engine.program.filename(); }
 
 sandbox::Image pull(const sandbox::Engine& engine, const std::string& name, Console& console) {
   console.print("verigate: pulling " + named(name) + " with " + name_of(engine) + "\n");
   console.flush();
   try {
-    pull_image(engine, name, [] { return stop_signal() != 0; });
-    if (auto image = find_image(engine, name)) return std::move(*image);
+    pull_image(engine, name, is_stopped);
+    if (auto image = find_image(engine, name, is_stopped)) return std::move(*image);
     throw sandbox::EngineError("the engine does not have it afterwards");
   } catch (const sandbox::EngineError& error) {
     throw_if_interrupted();
@@ -56,9 +58,10 @@ sandbox::Image require_image(const std::string& name, const Environment& env,
   std::vector<std::string> faults;
   for (const sandbox::Engine& engine : find_engines(env, untrusted)) {
     try {
-      if (auto image = find_image(engine, name)) return std::move(*image);
+      if (auto image = find_image(engine, name, is_stopped)) return std::move(*image);
       if (!working) working = engine;
     } catch (const sandbox::EngineError& error) {
+      throw_if_interrupted();
       faults.push_back(receipts::one_line(error.what()));
     }
   }

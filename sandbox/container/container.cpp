@@ -105,7 +105,8 @@ int Container::start(std::vector<std::string> words, User user, const Observer& 
   write_file(stage_.path() / kNote, name_ + "\n" + engine_.program.native(), S_IRUSR);
 
   EngineCall& run = run_.emplace(engine_, std::move(words));
-  const auto deadline = std::chrono::steady_clock::now() + EngineCall::kPatience;
+  // A rootless podman may first copy the whole image, to change its owners.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(15);
   constexpr int kTickMs = 100;
   for (pollfd call = {listener.fd.get(), POLLIN, 0}; poll(&call, 1, kTickMs) <= 0;) {
     if (run.has_ended() || observer.cancelled() || std::chrono::steady_clock::now() > deadline)

@@ -28,13 +28,14 @@ std::string unescaped(std::string_view word) {
 
 }  // namespace
 
-std::optional<Image> find_image(const Engine& engine, const std::string& name) {
+std::optional<Image> find_image(const Engine& engine, const std::string& name,
+                                const std::function<bool()>& cancelled) {
   EngineCall inspection(engine, {"image", "inspect", "--format", kImageFormat, name});
   // Docker's daemon may be rootless whoever calls it. It is asked meanwhile, to save time.
   std::optional<EngineCall> info;
   if (engine.program.filename() != "podman")
     info.emplace(engine, std::vector<std::string>{"info", "--format", "{{.SecurityOptions}}"});
-  if (!inspection.succeeds()) {
+  if (!inspection.succeeds(EngineCall::kPatience, cancelled)) {
     const std::string complaint = inspection.complaint();
     if (RE2::PartialMatch(complaint, "(?i)no such (?:image|object)|image not known"))
       return std::nullopt;
@@ -55,7 +56,7 @@ std::optional<Image> find_image(const Engine& engine, const std::string& name) {
   }
   if (image.podman || !info) {
     image.rootless = geteuid() != 0;
-  } else if (info->succeeds()) {
+  } else if (info->succeeds(EngineCall::kPatience, cancelled)) {
     image.rootless = info->output().find("name=rootless") != std::string::npos;
   } else {
     throw EngineError(info->complaint());

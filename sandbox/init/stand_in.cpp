@@ -54,7 +54,9 @@ std::string swapped(const std::string& own_map) {
   return text;
 }
 
-os::Fd make_namespace() {
+/// Whoever enters it has every capability over the ids that it maps, so it maps no more than
+/// needed.
+os::Fd make_namespace(bool with_others) {
   os::Pipe lifeline = os::make_pipe();
   const auto child =
       static_cast<pid_t>(os::check(syscall(SYS_clone, SIGCHLD | CLONE_NEWUSER, 0, 0, 0, 0),
@@ -65,8 +67,12 @@ os::Fd make_namespace() {
     _exit(0);
   }
   const std::string folder = "/proc/" + std::to_string(child);
-  for (const std::string name : {"/uid_map", "/gid_map"}) {
-    if (!os::write_setting(folder + name, swapped(os::read_setting("/proc/self" + name))))
+  os::write_setting(folder + "/setgroups", "deny");
+  for (const auto& [name, own] :
+       {std::pair("/uid_map", geteuid()), std::pair("/gid_map", getegid())}) {
+    const std::string ids = with_others ? os::read_setting(std::string("/proc/self").append(name))
+                                        : std::to_string(own).append(" 0 1");
+    if (!os::write_setting(folder + name, swapped(ids)))
       os::throw_errno("map the ids for 'non-root'");
   }
   os::Fd made = os::open_file(folder + "/ns/user", O_RDONLY);
@@ -120,7 +126,8 @@ void act_as(bool stand_in) {
 }  // namespace
 
 StandInUser::StandInUser(const LaunchPlan& plan) : plan_(plan) {
-  if (plan.walls.stand_in == StandIn::kMapped) namespace_ = make_namespace();
+  if (plan.walls.stand_in == StandIn::kMapped)
+    namespace_ = make_namespace((plan.foundation.capabilities & kAsOwner) != 0);
   has_two_users = plan.walls.stand_in == StandIn::kSwitched;
   clock_gettime(CLOCK_REALTIME_COARSE, &since_);  // The clock of file times.
 }

@@ -57,6 +57,11 @@ class LandlockBackend final : public Backend {
   [[nodiscard]] Outcome run(const Policy& policy, const Command& command,
                             const Observer& observer) const override {
     if (abi_ == 0) return refusal(kNoLandlock);
+    if (policy.network == Network::kFiltered && !needs_proxy(policy)) {
+      Policy closed = policy;
+      closed.network = Network::kLoopbackOnly;
+      return run(closed, command, observer);
+    }
     for (const Obstacle& obstacle : obstacles(policy)) {
       if (!obstacle.best_effort)
         return refusal(obstacle.cause +

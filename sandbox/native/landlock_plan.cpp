@@ -54,13 +54,16 @@ void grant_reading(const Rules& rules, const fs::path& path, std::vector<std::st
 
 }  // namespace
 
+bool needs_proxy(const Policy& policy) {
+  return policy.network == Network::kFiltered && (!policy.hosts.allow.empty() || policy.hosts.ask);
+}
+
 std::vector<Obstacle> landlock_obstacles(const Policy& policy) {
   std::vector<Obstacle> found;
   const auto is_moved = [](const PathRule& rule) { return !rule.source.empty(); };
   if (policy.view || std::ranges::any_of(policy.paths, is_moved))
     found.push_back({"it cannot show other files at the workspace's path"});
-  if (policy.network == Network::kFiltered)
-    found.push_back({"it cannot confine traffic to the proxy"});
+  if (needs_proxy(policy)) found.push_back({"it cannot confine traffic to the proxy"});
   if (policy.user_namespaces) found.push_back({"it cannot hold a nested sandbox"});
   const Rules rules = rules_for_landlock(policy);
   for (const auto& [path, rule] : rules) {

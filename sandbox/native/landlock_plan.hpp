@@ -9,6 +9,9 @@
 
 namespace verigate::sandbox {
 
+/// A filtered network in which no host can be allowed is as good as none.
+bool needs_proxy(const Policy& policy);
+
 std::vector<Obstacle> landlock_obstacles(const Policy& policy);
 
 /// Fills in the plan's grants. A folder that holds something closed is granted entry by entry.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -159,6 +160,46 @@ def loopback() -> None:
     row("Under landlock, 2 GiB over one connection", ours, "no gate", bare, 1.1)
 
 
+def services() -> None:
+    """What a service adds to a run, against starting it by hand, waiting for its port and stopping it."""
+    initdb = next(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    servers = {
+        # By default Redis looks for a signal every 100 ms, which would hide the difference.
+        "Redis": "exec redis-server --port 15439 --save '' --hz 500",
+        "PostgreSQL": f"{initdb} --no-sync -D $TMPDIR/db; exec {initdb.with_name('postgres')} -D $TMPDIR/db -k $TMPDIR -p 15439 -c fsync=off",
+    }
+    as_nobody = "setpriv --reuid=65534 --regid=65534 --clear-groups" if os.geteuid() == 0 else ""
+    for name, line in servers.items():
+        service = {"run": line, "ready": 15439, "non-root": True}
+        checks = {"served": {"run": ["/bin/true"], "services": "s"}, "alone": ["/bin/true"]}
+        (WORK / "services.yml").write_text(json.dumps({"services": {"s": service}, "checks": checks}))
+        (WORK / "by-hand.sh").write_text(f"""
+            export TMPDIR=/dev/shm/verigate-bench; mkdir -m 777 $TMPDIR; cd $TMPDIR
+            {as_nobody} bash -ec {shlex.quote(line)} &
+            exec 9<> <(:)
+            until {{ : <>/dev/tcp/127.0.0.1/15439; }} 2>/dev/null; do read -t 0.001 -u 9; done
+            kill $(jobs -p); wait $(jobs -p); rm -r $TMPDIR""")
+        for backend in ("namespaces", "landlock"):
+            run = f"verigate run --sandbox {backend} -f {WORK}/services.yml --only"
+            served, alone, by_hand = medians(many(100), [f"{run} served", f"{run} alone", f"bash {WORK}/by-hand.sh"], 21)
+            row(f"Starting and stopping {name}, {backend}", served - alone, "by hand", by_hand, None)
+            row("What that adds", served - alone - by_hand, "target", 50, 1)
+
+
+def container() -> None:
+    """Needs an engine that has the image BENCH_IMAGE."""
+    image, engine = os.environ.get("BENCH_IMAGE"), os.environ.get("VERIGATE_ENGINE", "docker")
+    if image is None:
+        print("| A check in a container | not measured: set BENCH_IMAGE | | | | |")
+        return
+    (WORK / "image.yml").write_text(json.dumps({"image": image, "checks": {"c": ["/bin/true"]}}))
+    bare = f"{engine} run --rm"
+    commands = [f"verigate run -f {WORK}/image.yml", f"{bare} {image} /bin/true", f"{bare} --network=none {image} /bin/true"]
+    ours, usual, offline = medians(many(100), commands, 11)
+    row("A run of one check in a container", ours, f"`{engine} run`", usual, 1.2)
+    row("The same", ours, "with `--network=none`", offline, None)
+
+
 def memory() -> None:
     sh(NO_CACHE)
     row("Peak memory, large tree", peak(linux(), "verigate run"), "target", 100, 1, "MB")
@@ -189,10 +230,12 @@ def main() -> None:
     (WORK / "home").mkdir(parents=True, exist_ok=True)
     # The peers' own binaries, without npm's launcher before them.
     peers = [file.parent for name in ("prek", "lefthook") for file in (BUILD / "peers").glob(f"**/{name}-linux-*/**/{name}")]
-    os.environ.clear()
+    for name in list(os.environ):
+        if not name.startswith(("BENCH_", "DOCKER_", "DBUS_", "VERIGATE_ENGINE", "XDG_RUNTIME_DIR", "XDG_DATA_HOME")):
+            del os.environ[name]
     os.environ.update(HOME=str(WORK / "home"), PATH=":".join(map(str, [BUILD, *peers, "/usr/bin", "/bin"])), LANG="C.UTF-8")
     sh("git config --global user.name Bench; git config --global user.email bench@example.org")
-    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, output, build, loopback, memory, scale]
+    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, output, build, loopback, services, container, memory, scale]
     print("| Work | verigate | Against | Takes | Ratio | Target |\n|---|--:|---|--:|--:|---|")
     for measure in rows:
         if measure.__name__ in sys.argv[2:] or len(sys.argv) == 2:

@@ -19,7 +19,7 @@ class Connect : public EveryBackend {
   void connecting(const std::string& servers, const std::string& command) const {
     matrix("profile: filtered\napprove: database-client\nchecks:\n  a:\n    network: {connect: [" +
            servers + "]}\n    run: |\n      " + command +
-           "\n  b: {run: 'true', network: blocked}\n");
+           "\n  b: {run: 'true', network: blocked}\n  c: 'true'\n");
   }
 
   [[nodiscard]] bool claims(std::size_t check, const std::string& guarantee) const {

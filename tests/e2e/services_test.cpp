@@ -294,6 +294,16 @@ checks: {a: {run: 'true', services: s}})");
   EXPECT_THAT(sh("verigate run"), exits(1, "'non-root: true'"));
 }
 
+TEST_P(Services, NonRootCanUseAnotherUsersCheckoutAsRootCan) {
+  if (GetParam() != User::kRoot) GTEST_SKIP() << "only root can give files away";
+  matrix("checks: {a: {run: 'test $(id -u) != 0; git status; mkdir build', non-root: true}}");
+  ok("chown -R 1234:1234 .; chmod 700 .");
+  for (const std::string& gate : gates()) {
+    EXPECT_THAT(sh(gate + "gate run"), exits(0)) << gate;
+    EXPECT_THAT(ok("stat -c %u build; rmdir build"), ::testing::AnyOf("0", "1234"));
+  }
+}
+
 TEST_P(Services, TheirCommandsAreScreenedAndBound) {
   services(
       "rules: {'sleep *': forbidden}\nservices: {s: {run: yes, ready: sleep 1}}\n"

@@ -48,6 +48,82 @@ TEST(Loader, KeepsSixteenChecksInOrderAndRefusesMore) {
   EXPECT_THAT(faults(with_checks(17)), HasSubstr("m.yml:18:3: 'c1' is the 17th check"));
 }
 
+TEST(Loader, ACheckGetsItsServicesInItsOwnOrder) {
+  const Matrix matrix = load(R"(checks: {a: {run: make, services: [short, db, db]}, b: make}
+services:
+  db: {run: postgres, ready: 5432, ready-timeout: 2m, non-root: true, cwd: sql, env: {A: b}}
+  short: [redis-server]
+  asked: {run: x, ready: [pg_isready]})",
+                             "m.yml");
+  const std::vector<Service>& services = matrix.checks.at(0).services;
+  ASSERT_EQ(services.size(), 2U);
+  EXPECT_EQ(services[0].name, "short");
+  EXPECT_EQ(services[0].ready_timeout, 60s);
+  EXPECT_EQ(services[1].ready_port, 5432);
+  EXPECT_EQ(services[1].ready_timeout, 2min);
+  EXPECT_TRUE(services[1].non_root);
+  EXPECT_TRUE(matrix.checks.at(1).services.empty());
+  EXPECT_TRUE(matrix.services.at(2).ready_command);
+}
+
+TEST(Loader, EverySettingOfAServiceOrAnImageIsPartOfTheMeaning) {
+  std::set<std::string> meanings;
+  const std::vector<std::string> settings = {"run: x",
+                                             "run: y",
+                                             "run: x, cwd: a",
+                                             "run: x, env: {A: b}",
+                                             "run: x, ready: 1",
+                                             "run: x, ready: ['1']",
+                                             "run: x, ready: y",
+                                             "run: x, ready-timeout: 1s",
+                                             "run: x, non-root: true"};
+  for (const std::string& setting : settings)
+    meanings.insert(
+        meaning("checks: {a: {run: x, services: s}}\nservices: {s: {" + setting + "}}"));
+  const std::vector<std::string> of_check = {"",
+                                             "non-root: true",
+                                             "image: a",
+                                             "image: b",
+                                             "network: {connect: 1}",
+                                             "network: {connect: 'a:1'}",
+                                             "network: {connect: /a}"};
+  for (const std::string& setting : of_check)
+    meanings.insert(
+        meaning("profile: filtered\nservices: {s: x}\nchecks: {a: {run: x, " + setting + "}}"));
+  EXPECT_EQ(meanings.size(), settings.size() + of_check.size());
+  EXPECT_EQ(meaning("checks: {a: x}"), meaning("image: a\nchecks: {a: {run: x, image: ''}}"));
+}
+
+TEST(Loader, SaysWhatIsWrongWithAService) {
+  for (const auto& [text, fault] : std::vector<std::pair<std::string, std::string>>{
+           {"services: {db: x}\nchecks: {a: {run: x, services: bd}}",
+            "there is no service named 'bd'"},
+           {"services: {db: {ready: 1}}\nchecks: {a: x}", "has no command"},
+           {"services: {db: {image: postgres}}\nchecks: {a: x}", "no image of its own"},
+           {"services: [postgres]\nchecks: {a: x}", "at the top level, 'services' defines them"},
+           {"services: {db: {run: x, ready: 70000}}\nchecks: {a: x}", "is not a port"},
+           {"services: {a: x, b: x, c: x, d: x, e: x, f: x, g: x, h: x, i: x}\nchecks: {a: x}",
+            "at most 8 services"},
+           {"services: {b: x}\nchecks: {a: {run: x, services: b}, a.b: x}", "would share its log"},
+           {"checks: {a: {run: x, image: --privileged}}", "is not the name of an image"},
+           {"checks: {a: {run: x, network: {connect: 5432}}}", "the profile 'ci' refuses"},
+           {"profile: filtered\nchecks: {a: {run: x, network: {connect: db}}}", "is not a server"}})
+    EXPECT_THAT(faults(text), HasSubstr(fault)) << text;
+}
+
+TEST(Loader, ConnectAloneOpensNothingElse) {
+  const Matrix matrix = load(R"(profile: development
+network: {connect: [5432, 'LocalHost:5432', 'DB:1', '[fd00::1]:2', /run/a.sock]}
+checks: {a: x, b: {run: x, network: {allow: example.org}}, c: {run: x, network: blocked}})",
+                             "m.yml");
+  EXPECT_THAT(matrix.checks.at(0).network.connect,
+              ElementsAre(Server{"", 5432}, Server{"db", 1}, Server{"fd00::1", 2},
+                          Server{.socket = "/run/a.sock"}));
+  EXPECT_EQ(network_of(matrix.checks.at(0), matrix), NetworkMode::kBlocked);
+  EXPECT_EQ(network_of(matrix.checks.at(1), matrix), NetworkMode::kFiltered);
+  EXPECT_TRUE(matrix.checks.at(2).network.connect.empty());
+}
+
 TEST(Loader, AStepHasTheDefaultsButANetworkOfItsOwn) {
   const Matrix matrix = load(R"(timeout: 5m
 setup:

@@ -173,6 +173,30 @@ TEST(Verification, NeedsTheIsolationThatTheProfileAsksFor) {
   EXPECT_THAT(objections(write_receipt(record, kKey)), ElementsAre(Objection::kNoSandbox));
 }
 
+TEST(Verification, JudgesEachChecksOwnIsolation) {
+  RunRecord record = passing_record();
+  CheckRecord& check = record.checks[1];
+  check.backend = "container";
+  check.guarantees = record.sandbox.guarantees;
+  check.image = {"tools", "sha256:00", "podman"};
+  check.services = {{{.name = "db", .status = Fate::kKilled}}};
+  const Expectation expected = {.fingerprint = [&] { return record.fingerprint; },
+                                .matrix = record.matrix.digest,
+                                .checks = {"a", "b"},
+                                .backend = record.sandbox.backend};
+  const auto is_accepted = [&] {
+    return verify({{"r", write_receipt(record, kKey)}}, {kKey}, expected).rejections.empty();
+  };
+  EXPECT_TRUE(is_accepted());
+  EXPECT_EQ(record_of(read_envelope(write_receipt(record, kKey))).checks[1], check);
+  check.image.reset();
+  EXPECT_FALSE(is_accepted());
+  check.backend = record.sandbox.backend;
+  EXPECT_TRUE(is_accepted());
+  check.guarantees = {{{"path_rules", true}, {"no_network", false}}};
+  EXPECT_FALSE(is_accepted());
+}
+
 TEST(Conclusion, APassNeedsEveryCheckToPassOnTheRunsFingerprint) {
   const auto result_after = [](const std::function<void(RunRecord&)>& change) {
     RunRecord record = passing_record();
