@@ -131,8 +131,8 @@ std::vector<Check> read_steps(const Field& field, const Check& defaults) {
   std::vector<Check> steps = read_checks(field, start);
   for (Check& step : steps) {
     Network& network = step.network;
-    if (!network.mode && !network.allow.empty()) network.mode = NetworkMode::kFiltered;
-    network.mode = network_of(step, {.profile = Profile::kDevelopment});
+    if (!network.mode)
+      network.mode = network.allow.empty() ? NetworkMode::kAllowed : NetworkMode::kFiltered;
     require_permitted_network(step, Profile::kDevelopment);
     step.allow_zero_tests = true;
   }

@@ -60,6 +60,9 @@ void read_network(const Field& field, Network& network) {
     if (network.mode == NetworkMode::kBlocked) network.connect.clear();
     return;
   }
+  if (const Field* mode = find_field(mapping_of(field), "mode");
+      mode != nullptr && mode->value->text == name_of(NetworkMode::kBlocked))
+    network.connect.clear();
   const auto into = [](std::vector<std::string>& list, auto parse) {
     return [&list, parse](const Field& f) {
       std::ranges::move(values_of(f, kMaxListItems, parse), std::back_inserter(list));

@@ -212,6 +212,10 @@ Server parse_server(const std::string& text, const Location& where) {
                       "Write a port like 5432, a host and port like 'postgres:5432', or the "
                       "absolute path of a unix socket, with no scheme or wildcard.");
   }
+  // A resolver would take it for an address.
+  if (RE2::FullMatch(name, R"(\d+)"))
+    throw MatrixError(where, in_quotes(text) + " is a pair of ports",
+                      "Give only the host's, like " + name + ".");
   std::string host = name + six;
   std::ranges::transform(host, host.begin(),
                          [](unsigned char letter) { return std::tolower(letter); });

@@ -97,7 +97,8 @@ struct ServiceOutcome {
   Fate fate = Fate::kNotStarted;
   std::optional<int> exit_code;  ///< These two, if it ended early.
   std::optional<int> signal;
-  std::string detail;  ///< The port that is taken, or the last words of `ready_argv`.
+  std::string
+      detail;  ///< The port that is taken, if that is known, or the last words of `ready_argv`.
 
   [[nodiscard]] bool failed() const { return fate > Fate::kKilled; }
 };

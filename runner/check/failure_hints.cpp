@@ -247,22 +247,17 @@ std::optional<Hint> hint_for(FailedCommand failed) {
   RE2::GlobalReplace(&failed.output, kPassed, "");
   // The surest signs come first.
   const std::vector confined = {
-      out_of_files,    server_down,   refuses_root,     left_in_the_worktree, hidden_behind_link,
-      missing_program, refused_host,  taken_port,       no_sockets,           refused_write,
-      no_network,      no_privilege,  overlay_fault,    renamed_folder,       hidden_file,
-      read_only_cache, nameless_user, dropped_variable, tried_a_socket,       empty_env_file};
+      out_of_files,    server_down,     refuses_root,  left_in_the_worktree, hidden_behind_link,
+      missing_program, refused_host,    closed_socket, taken_port,           no_sockets,
+      refused_write,   no_network,      no_privilege,  overlay_fault,        renamed_folder,
+      hidden_file,     read_only_cache, nameless_user, dropped_variable,     tried_a_socket,
+      empty_env_file};
   const std::vector unconfined = {out_of_files, left_in_the_worktree, missing_program, refuses_root,
                                   dropped_variable};
-  const std::vector contained = {out_of_files,
-                                 server_down,
-                                 refuses_root,
-                                 left_in_the_worktree,
-                                 missing_in_image,
-                                 refused_host,
-                                 refused_write_in_container,
-                                 no_network,
-                                 dropped_variable,
-                                 empty_env_file};
+  const std::vector contained = {
+      out_of_files,     server_down,      refuses_root,  left_in_the_worktree,
+      missing_in_image, refused_host,     closed_socket, refused_write_in_container,
+      no_network,       dropped_variable, empty_env_file};
   const auto& on_host = failed.enforces(Guarantee::kPathRules) ? confined : unconfined;
   for (const auto guess : failed.policy.image ? contained : on_host) {
     if (Guess hint = guess(failed)) return hint;

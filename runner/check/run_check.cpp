@@ -19,7 +19,8 @@ using Kind = sandbox::Outcome::Kind;
 
 void announce(const matrix::Check& check, const CheckIo& io) {
   constexpr std::size_t kShownBytes = 120;
-  const std::string text = redacted(io.secrets, receipts::printable(command_text(check.command)));
+  std::string text = redacted(io.secrets, receipts::printable(command_text(check.command)));
+  if (!runs_on_host(check)) text = receipts::join({"in ", check.image, ": ", text}, "");
   const std::size_t size = std::min(text.find('\n'), receipts::character_start(text, kShownBytes));
   const receipts::Style style = io.console.style();
   io.console.command(open_section(io.console.platform(), check.name));
@@ -150,6 +151,8 @@ void execute(const matrix::Check& check, const Project& project, const Isolation
   if (is_served || imported.counts.total > 0)
     note_tests(check, std::move(imported), tally->finish(), log, result);
   for (const std::string& line : logs.services.explain(outcome)) log.add_note(line);
+  if (is_served && !outcome.succeeded() && !outcome.services.empty())
+    log.add_note("what its services said is in " + logs.services.places() + ".");
   if (outcome.succeeded()) {
     if (const auto note =
             note_on_skips(result.facts.tests.skipped, result.tests, printed, env, command))

@@ -7,6 +7,7 @@
 #include "receipts/text.hpp"
 #include "runner/check/command.hpp"
 #include "runner/redaction/redactor.hpp"
+#include "runner/store/ledger.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::runner {
@@ -34,6 +35,10 @@ void quote_end(const std::string& text, std::size_t most, std::vector<std::strin
 }
 
 std::string advice_for(const matrix::Service& service, const sandbox::ServiceOutcome& outcome) {
+  if (outcome.fate == Fate::kPortTaken && outcome.detail.empty())
+    return ": its 'ready' command succeeded before the service was started, so the host's own "
+           "server may be answering. Stop that, use another port, or give the check 'network: "
+           "blocked'.";
   if (outcome.fate == Fate::kPortTaken)
     return ": another program listens on port " + outcome.detail +
            ". Stop that program, or give the service another port.";
@@ -45,8 +50,9 @@ std::string advice_for(const matrix::Service& service, const sandbox::ServiceOut
          " within ", receipts::format_duration(service.ready_timeout),
          ". Correct 'ready', or raise 'ready-timeout'."},
         "");
-  return outcome.exit_code == 0 ? ". A service must stay in the foreground until the check ends."
-                                : ".";
+  return outcome.exit_code == 0
+             ? ". A service must run, in the foreground, until the check has ended."
+             : ".";
 }
 
 }  // namespace
@@ -77,6 +83,14 @@ std::vector<std::string> ServiceLogs::explain(const sandbox::Outcome& outcome) c
     quote_end(log, kLogLines, lines);
   }
   return lines;
+}
+
+std::string ServiceLogs::places() const {
+  std::vector<std::string> paths;
+  paths.reserve(logs_.size());
+  for (const matrix::Service& service : check_.services)
+    paths.push_back(log_path(receipts::service_label(check_.name, service.name)));
+  return receipts::join(paths, ", ");
 }
 
 std::optional<Hint> ServiceLogs::hint_for_service(const FailedCommand& failed,

@@ -21,6 +21,9 @@ class ServiceLogs {
   /// Lines that say what went wrong with the services, with the end of a failed one's log.
   [[nodiscard]] std::vector<std::string> explain(const sandbox::Outcome& outcome) const;
 
+  /// Where they are kept, from the results' folder.
+  [[nodiscard]] std::string places() const;
+
   /// As hint_for(), but from the output of the service that failed.
   [[nodiscard]] std::optional<Hint> hint_for_service(const FailedCommand& failed,
                                                      const Workspace& workspace) const;

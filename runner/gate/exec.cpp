@@ -172,7 +172,13 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
   const bool alone =
       !venue.checkout && (options.setup || matrix.workspace == WorkspaceMode::kIsolated);
   const os::Fd lock = open_workspace(venue.real, alone, env, console);
-  find_images(venue.project, {&check}, env, options.setup ? &console : nullptr);
+  try {
+    find_images(venue.project, {&check}, env, options.setup ? &console : nullptr);
+  } catch (const Failure&) {
+    // A step without its image is due, which only gets a warning here.
+    if (options.setup || !(runs_on_host(check) || venue.project.images.contains(check.image)))
+      throw;
+  }
   Start start =
       open_files(venue, context, options.setup || step != nullptr ? OnDue::kGoOn : OnDue::kWarn);
   if (options.setup && !run_setup(venue, start, context, setup))

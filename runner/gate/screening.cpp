@@ -55,8 +55,10 @@ std::optional<std::string> ask(const std::string& rule, const matrix::Command& c
   const Workspace& workspace = project.workspace;
   const bool unconfined = is_unconfined(check, options.sandbox);
   if (check.is_step && !unconfined && std::ranges::count(kWorkOfSteps, rule) > 0) return "setup";
-  const std::string setting =
+  std::string setting =
       (unconfined ? "none " : "auto ") + std::string(name_of(network_of(check, project.matrix)));
+  for (const matrix::Server& server : check.network.connect)
+    setting.append("\n").append(name_of(server));
   const std::string name = receipts::sha256(receipts::join({workspace.real_root(), setting, rule,
                                                             matrix::canonical_form(command)},
                                                            {"\0", 1}))

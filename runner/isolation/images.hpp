@@ -17,7 +17,7 @@ std::vector<sandbox::Engine> find_engines(const Environment& env, const fs::path
 sandbox::Image require_image(const std::string& name, const Environment& env,
                              const fs::path& untrusted, Console* pulling = nullptr);
 
-/// Adds to the project's `images` those of its set-up steps and of `checks`.
+/// Adds to the project's `images` those of `checks`, and then those of its set-up steps.
 void find_images(Project& project, std::vector<const matrix::Check*> checks, const Environment& env,
                  Console* pulling = nullptr);
 

@@ -10,7 +10,8 @@ namespace verigate::runner {
 namespace {
 
 fs::path find_socket(const fs::path& path, const matrix::Check& check, const Project& project) {
-  static const RE2 kEngine(R"((?:docker|podman|containerd|buildkitd|crio)\.sock)");
+  static const RE2 kEngine(
+      R"((?:(?:cri-)?dockerd?(?:\.raw)?|podman|containerd|buildkitd|crio)\.sock)");
   const auto resolved = os::resolve(path);
   const std::string start = "check " + named(check.name) + " connects to " + named(path);
   for (const fs::path& name : {path, resolved ? resolved->path : path}) {
@@ -31,6 +32,12 @@ fs::path find_socket(const fs::path& path, const matrix::Check& check, const Pro
       throw Failure(ExitCode::kRefused, start + ", through a symlink that checks can change",
                     "Name the place that it leads to.");
   }
+  const bool is_apart =
+      project.workspace.original || project.matrix.workspace == matrix::WorkspaceMode::kIsolated;
+  if (is_apart && os::is_within(resolved->path, project.workspace.real_root()))
+    throw Failure(ExitCode::kRefused,
+                  start + ", in the worktree, which a clean or isolated run does not use",
+                  "Have the server put its socket outside the workspace, or connect to its port.");
   return resolved->path;
 }
 

@@ -74,8 +74,7 @@ void add_commands(const Project& project, const Isolation& isolation, const Envi
       conditions.add("the image " + named(check->image), project.images.at(check->image).id);
     }
     if (!check->network.connect.empty())
-      conditions.doubt =
-          "nothing tells what the servers that " + named(check->name) + " connects to hold";
+      conditions.doubt = named(check->name) + " connects to a server, whose data may have changed";
   }
   add_programs(commands, project.workspace.root, conditions);
 }

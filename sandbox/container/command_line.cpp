@@ -24,10 +24,12 @@ void add_user(const Policy& policy, User user, Words& words) {
   words.push_back("--user=" + std::to_string(inside.id) + ":" + std::to_string(inside.group));
   if (image.podman && image.rootless) words.emplace_back("--userns=keep-id");
   if (!image.rootless) words.emplace_back("--userns=host");
-  if (!switches_user(policy, user)) return;
-  for (const std::string capability :
-       {"CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETPCAP", "SETUID"})
-    words.push_back("--cap-add=" + capability);
+  const bool switches = switches_user(policy, user);
+  if (switches || acts_for_others(policy, user))
+    words.insert(words.end(), {"--cap-add=CHOWN", "--cap-add=DAC_OVERRIDE", "--cap-add=FOWNER"});
+  if (switches)
+    words.insert(words.end(),
+                 {"--cap-add=KILL", "--cap-add=SETGID", "--cap-add=SETPCAP", "--cap-add=SETUID"});
 }
 
 void add_network(const Policy& policy, bool has_ipv6, Words& words) {

@@ -38,6 +38,11 @@ User user_inside(const Image& image, User user);
 /// Whether the helper must be able to become an ordinary user.
 bool switches_user(const Policy& policy, User user);
 
+/// Whether root must be able to use files that it does not own.
+inline bool acts_for_others(const Policy& policy, User user) {
+  return policy.act_for && user.id == 0;
+}
+
 /// The words after the engine's name. The policy has an image.
 std::vector<std::string> container_words(const Policy& policy, const ContainerSpec& spec);
 

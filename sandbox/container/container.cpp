@@ -104,7 +104,8 @@ int Container::start(std::vector<std::string> words, User user, const Observer& 
   os::check(chmod(socket.c_str(), DEFFILEMODE), "open the control socket");
   write_file(stage_.path() / kNote, name_ + "\n" + engine_.program.native(), S_IRUSR);
 
-  EngineCall& run = run_.emplace(engine_, std::move(words));
+  // Where memory runs out, podman leaves a file in its working folder.
+  EngineCall& run = run_.emplace(engine_, std::move(words), stage_.path());
   // A rootless podman may first copy the whole image, to change its owners.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(15);
   constexpr int kTickMs = 100;

@@ -16,11 +16,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Root acts for the owner of the first writable path by being that user.
+/// Root acts for a single owner by being that user, which takes no capability.
 User user_for(const Policy& policy) {
   const auto first = std::ranges::find(policy.paths, Access::kWritable, &PathRule::access);
   struct stat status{};
-  if (geteuid() == 0 && policy.act_for && first != policy.paths.end() &&
+  if (geteuid() == 0 && policy.act_for && policy.act_for->users.size() == 1 &&
+      first != policy.paths.end() &&
       stat((first->source.empty() ? first->path : first->source).c_str(), &status) == 0)
     return {status.st_uid, status.st_gid};
   return {geteuid(), getegid()};
@@ -80,6 +81,7 @@ init::LaunchPlan plan_for(const Policy& policy, const ContainerSpec& spec) {
                            .walls = {.seccomp_program = build_seccomp_program({}),
                                      .scratch_folders = private_folders(spec.binds)}};
   plan.walls.scratch_folders.emplace_back("/dev/shm");
+  if (acts_for_others(policy, spec.user)) plan.foundation.capabilities = init::kAsOwner;
   if (switches_user(policy, spec.user)) plan_stand_in(policy, init::StandIn::kSwitched, plan);
   for (const Bind& bind : spec.binds) {
     struct stat status{};
@@ -101,7 +103,8 @@ class ContainerBackend final : public Backend {
                                     Guarantee::kPrivateDevices,   Guarantee::kLoopback};
     add_network_guarantees(policy, enforced);
     if (policy.network != Network::kHost) enforced.insert(Guarantee::kPrivateLoopback);
-    if (!policy.image || !switches_user(policy, user_for(policy)))
+    const User user = user_for(policy);
+    if (!policy.image || !(switches_user(policy, user) || acts_for_others(policy, user)))
       enforced.insert(Guarantee::kNoCapabilities);
     return enforced;
   }

@@ -26,13 +26,15 @@ std::string text_of(const os::Fd& file) {
 
 }  // namespace
 
-EngineCall::EngineCall(const Engine& engine, std::vector<std::string> words) try
+EngineCall::EngineCall(const Engine& engine, std::vector<std::string> words,
+                       const std::string& cwd) try
     : title_("'" + engine.program.filename().native() + " " + words.at(0) + "'"),
       output_(memory_file()),
       errors_(memory_file()) {
   words.insert(words.begin(), engine.program);
-  process_ = os::spawn(engine.program, std::move(words), assignments(engine.env),
-                       {os::open_file("/dev/null", O_RDONLY).get(), output_.get(), errors_.get()});
+  process_ =
+      os::spawn(engine.program, std::move(words), assignments(engine.env),
+                {os::open_file("/dev/null", O_RDONLY).get(), output_.get(), errors_.get()}, cwd);
 } catch (const std::system_error& error) {
   throw EngineError(error.what());
 }

@@ -20,7 +20,7 @@ class EngineCall {
   static constexpr std::chrono::seconds kPatience{120};
 
   /// Throws EngineError.
-  EngineCall(const Engine& engine, std::vector<std::string> words);
+  EngineCall(const Engine& engine, std::vector<std::string> words, const std::string& cwd = "");
   EngineCall(const EngineCall&) = delete;
   EngineCall& operator=(const EngineCall&) = delete;
   ~EngineCall();

@@ -143,7 +143,7 @@ struct Walls {
   std::vector<std::string> sockets;  ///< Of the host's, to which the command may connect.
   std::string hosts;  ///< For kLandlock, if not empty: what the command reads as /etc/hosts.
   StandIn stand_in = StandIn::kNone;
-  /// For kSwitched: where what the stand-in creates is given to the owner of that folder.
+  /// For kSwitched: where what the stand-in creates is given to its folder's owner.
   std::vector<std::string> handed_back;
   std::vector<Landmark> landmarks;           ///< For kContainer alone, as is the next.
   std::vector<std::string> scratch_folders;  ///< In memory.

@@ -1,6 +1,7 @@
 #include "sandbox/init/services.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,15 +28,30 @@ bool is_served_inside(std::uint16_t port, const Foundation& foundation) {
   return std::ranges::any_of(listeners, [&](ino_t inode) { return held.contains(inode); });
 }
 
-/// Adds what has come, and keeps only the end.
+Program question_for(const ServicePlan& service) {
+  Program question = service.program;
+  question.argv = service.ready_argv;
+  return question;
+}
+
+constexpr std::size_t kMostWords = 4096;
+
+/// Adds what has come, up to kMostWords.
 void read_some(const os::Fd& pipe, std::string& text) {
-  constexpr std::size_t kKept = 2048;
   std::array<char, 65536> buffer{};
   const ssize_t got = read(pipe.get(), buffer.data(), buffer.size());
   text.append(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
-  if (text.size() <= kKept) return;
-  // Whole lines only: half a secret could not be redacted.
-  text.erase(0, std::min(text.find('\n', text.size() - kKept), text.size() - 1) + 1);
+  text.resize(std::min(text.size(), kMostWords));
+}
+
+bool has_writers(const os::Fd& pipe) {
+  pollfd hangup = {pipe.get(), 0, 0};
+  return poll(&hangup, 1, 0) == 0;
+}
+
+/// Whether that status cannot be an answer to SIGTERM, so that the service was ending already.
+bool was_ending(int status) {
+  return WIFSIGNALED(status) ? WTERMSIG(status) == SIGKILL : WEXITSTATUS(status) == kCannotRun;
 }
 
 }  // namespace
@@ -45,20 +61,37 @@ bool Services::start() {
                              [&](const ServicePlan& service) { return start_one(service); });
 }
 
+bool Services::has_a_double(const ServicePlan& service) {
+  if (service.ready_port != 0) return !listeners_on(service.ready_port).empty();
+  // Only in the host's network could the host's server give the answer.
+  if (service.ready_argv.empty() || plan_.foundation.has_own_network() || plan_.walls.brokered)
+    return false;
+  const pid_t asker = vigil_.follow(
+      starter_.start_aside(question_for(service), os::open_file("/dev/null", O_WRONLY)));
+  // Some commands wait until there is a server.
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(3);
+  while (!vigil_.status_of(asker) && vigil_.goes_on() && Clock::now() < deadline) vigil_.wait();
+  if (!vigil_.status_of(asker)) kill(-asker, SIGKILL);
+  return vigil_.status_of(asker) == 0;
+}
+
 bool Services::start_one(const ServicePlan& service) {
   const std::size_t number = running_.size();
-  if (service.ready_port != 0 && !listeners_on(service.ready_port).empty()) {
+  if (has_a_double(service)) {
     report({.kind = Report::Kind::kServicePortTaken,
-            .detail = std::to_string(service.ready_port),
+            .detail = service.ready_port == 0 ? "" : std::to_string(service.ready_port),
             .service = number});
     return false;
   }
-  const os::Pipe output = os::make_pipe();
+  if (!vigil_.goes_on()) return false;
+  os::Pipe output = os::make_pipe();
   report({.kind = Report::Kind::kServiceStarted, .service = number}, output.read);
-  running_.push_back({vigil_.follow(starter_.start_aside(service.program, output.write))});
+  running_.push_back(
+      {vigil_.follow(starter_.start_aside(service.program, output.write)), std::move(output.read)});
   since_ = Clock::now();
   last_words_.clear();
-  return await_port(service) && await_success(service);
+  vigil_.wait(milliseconds(0));
+  return vigil_.goes_on() && are_running() && await_port(service) && await_success(service);
 }
 
 bool Services::wait_for(const ServicePlan& service) {
@@ -83,19 +116,18 @@ bool Services::await_port(const ServicePlan& service) {
 
 bool Services::await_success(const ServicePlan& service) {
   if (service.ready_argv.empty()) return true;
-  Program question = service.program;
-  question.argv = service.ready_argv;
   while (true) {
     const os::Pipe output = os::make_pipe();
     os::check(fcntl(output.read.get(), F_SETFL, O_NONBLOCK), "prepare a pipe");
-    const pid_t asker = vigil_.follow(starter_.start_aside(question, output.write));
+    const pid_t asker = vigil_.follow(starter_.start_aside(question_for(service), output.write));
     std::string words;
     while (!vigil_.status_of(asker)) {
       if (!wait_for(service)) return false;
       read_some(output.read, words);
     }
     if (vigil_.status_of(asker) == 0) return true;
-    last_words_ = words;
+    // Half a secret could not be redacted.
+    last_words_ = words.size() < kMostWords ? words : words.substr(0, words.rfind('\n') + 1);
     if (!wait_for(service)) return false;
   }
 }
@@ -118,19 +150,16 @@ void Services::stop() {
   if (running_.empty() || vigil_.is_over()) return;
   const bool was_asked = vigil_.is_terminating();
   vigil_.terminate();
-  // A server may be the child of a shell, which dies at once.
-  const auto lingers = [&](const Running& service) {
-    return !vigil_.status_of(service.process) || kill(-service.process, 0) == 0;
-  };
+  // A server may be the child of a shell, which dies at once, and have a session of its own.
   const Clock::time_point deadline = Clock::now() + milliseconds(plan_.task.grace_milliseconds);
-  while (!vigil_.is_over() && Clock::now() < deadline && std::ranges::any_of(running_, lingers))
+  for (vigil_.wait(milliseconds(0));
+       !vigil_.is_over() && !vigil_.has_no_children() && Clock::now() < deadline;)
     vigil_.wait(kLongestPause);
   for (std::size_t i = 0; i < running_.size(); ++i) {
-    const int status = vigil_.status_of(running_[i].process).value_or(0);
-    // We have sent no SIGKILL, so it was dying before the command ended.
-    if (!was_asked && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
-      report_early_end(i, status);
-    if (!vigil_.is_over() && lingers(running_[i]))
+    const Running& service = running_[i];
+    const std::optional<int> status = vigil_.status_of(service.process);
+    if (!was_asked && status && was_ending(*status)) report_early_end(i, *status);
+    if (!vigil_.is_over() && !vigil_.has_no_children() && (!status || has_writers(service.output)))
       report({.kind = Report::Kind::kServiceKilled, .service = i});
   }
 }

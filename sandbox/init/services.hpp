@@ -17,7 +17,7 @@ class Services {
   bool start();
   /// False once one has ended.
   bool are_running();
-  /// Sends SIGTERM to every process, and waits until the services are gone or their grace is over.
+  /// Sends SIGTERM to every process, and waits until all are gone or their grace is over.
   void stop();
 
  private:
@@ -25,9 +25,12 @@ class Services {
 
   struct Running {
     pid_t process = 0;
+    os::Fd output;  ///< Never read. It hangs up when all who were given it have ended.
     bool ended_early = false;
   };
 
+  /// Whether it seems ready before it has started.
+  bool has_a_double(const ServicePlan& service);
   bool start_one(const ServicePlan& service);
   /// Waits a little, or longer if the service has taken long. False if it is time to give up.
   bool wait_for(const ServicePlan& service);

@@ -97,19 +97,25 @@ void switch_user() {
     os::throw_errno("become an ordinary user for 'non-root'");
 }
 
-void give_away(int parent, const std::string& name, const struct stat& to, const timespec& since) {
+/// Gives what the stand-in has created since then to the owner of the folder that holds it.
+void give_away(int parent, const std::string& name, uid_t user, gid_t group,
+               const timespec& since) {
   struct statx file{};
   if (statx(parent, name.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &file) != 0)
     return;
-  const statx_timestamp made = (file.stx_mask & STATX_BTIME) != 0 ? file.stx_btime : file.stx_ctime;
-  if (file.stx_uid == kStandInId &&
-      std::tuple(made.tv_sec, long{made.tv_nsec}) >= std::tuple(since.tv_sec, since.tv_nsec))
-    std::ignore = fchownat(parent, name.c_str(), to.st_uid, to.st_gid, AT_SYMLINK_NOFOLLOW);
+  const bool is_new = (file.stx_mask & STATX_BTIME) != 0 &&
+                      std::tuple(file.stx_btime.tv_sec, long{file.stx_btime.tv_nsec}) >=
+                          std::tuple(since.tv_sec, since.tv_nsec);
+  if (file.stx_uid != kStandInId || user == kStandInId || !is_new ||
+      fchownat(parent, name.c_str(), user, group, AT_SYMLINK_NOFOLLOW) != 0) {
+    user = file.stx_uid;
+    group = file.stx_gid;
+  }
   if (!S_ISDIR(file.stx_mode)) return;
   try {
     const os::Fd folder = os::open_at(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     for (const os::FolderEntry& entry : os::list_folder(folder.get()))
-      give_away(folder.get(), entry.name, to, since);
+      give_away(folder.get(), entry.name, user, group, since);
   } catch (const std::system_error&) {
     return;  // Its files keep their owner.
   }
@@ -158,11 +164,8 @@ void StandInUser::prepare_for(const Program& program) const {
 }
 
 void StandInUser::hand_back() const {
-  for (const std::string& path : plan_.walls.handed_back) {
-    struct stat top{};
-    if (lstat(path.c_str(), &top) == 0 && top.st_uid != kStandInId)
-      give_away(AT_FDCWD, path, top, since_);
-  }
+  for (const std::string& path : plan_.walls.handed_back)
+    give_away(AT_FDCWD, path, kStandInId, kStandInId, since_);
 }
 
 AsUserOf::AsUserOf(pid_t process) : was_stand_in_(acts_as_stand_in) {

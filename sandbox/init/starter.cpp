@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -72,13 +73,19 @@ pid_t Starter::start_aside(const Program& program, const os::Fd& output) {
     os::check(dup2(output.get(), STDOUT_FILENO) | dup2(output.get(), STDERR_FILENO),
               "take over a stream");
   };
-  return start(program, attach, [&] {
+  os::Pipe failed = os::make_pipe();
+  const pid_t child = start(program, attach, [&] {
     try {
       execute(program);
     } catch (const std::exception& error) {
       dprintf(STDERR_FILENO, "%s\n", error.what());
+      dprintf(failed.write.get(), "!");
     }
   });
+  failed.write = {};
+  if (siginfo_t ending{}; !os::read_all(failed.read.get(), 1).empty())
+    TEMP_FAILURE_RETRY(waitid(P_PID, static_cast<id_t>(child), &ending, WEXITED | WNOWAIT));
+  return child;
 }
 
 pid_t Starter::start(const Program& program, const std::function<void()>& attach,

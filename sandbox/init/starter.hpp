@@ -23,7 +23,7 @@ class Starter {
   ~Starter() = default;
 
   pid_t start_command(const os::Fd& terminal);
-  /// It has no input, and says on `output` if it cannot run.
+  /// It has no input. Returns once it runs, or has said on `output` why it cannot and has ended.
   pid_t start_aside(const Program& program, const os::Fd& output);
 
  private:

@@ -3,6 +3,7 @@
 #include "sandbox/backend.hpp"
 #include "sandbox/native/supervisor.hpp"
 #include "sandbox/os/temporary_folder.hpp"
+#include "sandbox/path_rules.hpp"
 
 namespace verigate::sandbox {
 namespace {
@@ -30,7 +31,8 @@ class UnconfinedBackend final : public Backend {
     Command moved = command;
     try {
       const std::vector<std::filesystem::path> places = {value_of(command.env, "TMPDIR"), "/tmp"};
-      if (!command.services.empty()) moved.env["TMPDIR"] = scratch.emplace(places).path();
+      if (!command.services.empty() && access_of(policy, places[0]) != Access::kWritable)
+        moved.env["TMPDIR"] = scratch.emplace(places).path();
     } catch (const std::system_error& error) {
       return {.kind = Outcome::Kind::kSetupFailed, .detail = error.what()};
     }

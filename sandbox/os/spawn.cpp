@@ -22,7 +22,7 @@ void require(int error, const std::string& program) {
 }  // namespace
 
 pid_t spawn(const std::string& program, std::vector<std::string> argv, std::vector<std::string> env,
-            const std::vector<int>& fds) {
+            const std::vector<int>& fds, const std::string& cwd) {
   posix_spawn_file_actions_t actions;
   require(posix_spawn_file_actions_init(&actions), program);
   const std::unique_ptr<posix_spawn_file_actions_t, int (*)(posix_spawn_file_actions_t*)> owner(
@@ -35,6 +35,7 @@ pid_t spawn(const std::string& program, std::vector<std::string> argv, std::vect
     copies.emplace_back(check(fcntl(fd, F_DUPFD_CLOEXEC, count), "copy a descriptor"));
     require(posix_spawn_file_actions_adddup2(&actions, copies.back().get(), target), program);
   }
+  if (!cwd.empty()) require(posix_spawn_file_actions_addchdir_np(&actions, cwd.c_str()), program);
 
   posix_spawnattr_t attributes;
   require(posix_spawnattr_init(&attributes), program);

@@ -86,6 +86,9 @@ TEST_P(Connect, ASocketIsReachedAndTheNextIsNot) {
                 exits(0, "PONG 0 ECONNREFUSED\n"));
   EXPECT_FALSE(was_called(next.fd));
   EXPECT_EQ(ok(tries), "PONG 1 ok");
+  matrix("checks: {a: redis-cli -e -s " + socket + " ping}");
+  for (const std::string& gate : gates())
+    EXPECT_THAT(sh(gate + "gate run"), exits(1, "leads to a server of the host's")) << gate;
 }
 
 TEST_P(Connect, MuchDataAndManyConnectionsGetThrough) {
@@ -125,6 +128,12 @@ TEST_P(Connect, AnEnginesSocketAndAMovableLinkAreRefused) {
   }
   connecting(repo / "link", "true");
   EXPECT_THAT(sh("verigate run"), exits(2, "a symlink that checks can change"));
+  ok("mkdir build");
+  const Listener inside = listen_on_unix(repo / "build/s.sock");
+  connecting(inside.address, "test $(attempt unix build/s.sock) = ok");
+  EXPECT_THAT(sh("verigate run"), exits(0));
+  for (const std::string flags : {"--clean", "--workspace isolated"})
+    EXPECT_THAT(sh("verigate run " + flags), exits(2, "put its socket outside"));
 }
 
 /// Through the library, since the gate could learn a name only from the host's resolver.

@@ -1,4 +1,4 @@
-// With the engine that VERIGATE_TEST_ENGINE names, which has the lab's image `servers`. Elsewhere
+// In the lab, with the engine that VERIGATE_ENGINE names and the image `servers`. Elsewhere
 // tests/support/engine.py stands in for one.
 
 #include <csignal>
@@ -14,7 +14,7 @@ class Containers : public Workbench {
  protected:
   [[nodiscard]] bool needs_namespaces() const override { return !is_real(); }
 
-  static bool is_real() { return sandbox::current_environment().contains("VERIGATE_TEST_ENGINE"); }
+  static bool is_real() { return sandbox::current_environment().contains("VERIGATE_TEST_HOST"); }
 
   void SetUp() override {
     Workbench::SetUp();
@@ -24,7 +24,7 @@ class Containers : public Workbench {
          {"DOCKER_HOST", "XDG_RUNTIME_DIR", "XDG_DATA_HOME", "DBUS_SESSION_BUS_ADDRESS"}) {
       if (is_real() && host.contains(name)) launch.env[name] = host.at(name);
     }
-    if (is_real()) engine = host.at("VERIGATE_TEST_ENGINE");
+    if (is_real()) engine = host.at("VERIGATE_ENGINE");
     launch.env["VERIGATE_ENGINE"] = engine;
     if (is_real()) {
       ok("mkdir ../real; ln -s $(command -v " + engine + ") ../real");
@@ -281,6 +281,9 @@ TEST_P(Containers, SetupPullsAndANewImageCountsAsAChange) {
       "build}}\n"
       "checks: {a: cat build/out}");
   EXPECT_THAT(sh("verigate run"), exits(4, "does not have the image 'wanted'"));
+  EXPECT_THAT(sh("sed '1d; s/outputs:/image: wanted, &/' verigate.yml > ../m.yml; verigate exec -f "
+                 "../m.yml -- true"),
+              exits(0, "is due"));
   EXPECT_THAT(sh("verigate setup"), exits(0, "pulling 'wanted'"));
   EXPECT_THAT(sh("verigate run --reuse"), exits(0, "a b=c"));
   EXPECT_THAT(sh("verigate run --reuse"), exits(0, "reusing"));
@@ -303,6 +306,10 @@ TEST_P(Containers, RootLeavesAnotherUsersFilesTheirs) {
   ok("chown -R 1234:1234 .");
   EXPECT_THAT(sh("verigate run"), exits(0, "made"));
   EXPECT_EQ(ok("stat -c %u:%g build"), "1234:1234");
+  EXPECT_TRUE(enforced(record().sandbox, {"no_capabilities"}));
+  // With several owners it must stay root.
+  EXPECT_THAT(sh("rmdir build; chown 0 a.txt; verigate run"), exits(0, "made"));
+  EXPECT_FALSE(enforced(record().sandbox, {"no_capabilities"}));
 }
 
 }  // namespace

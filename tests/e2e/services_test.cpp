@@ -97,7 +97,9 @@ checks:
   c: test $(attempt tcp PORT) = ECONNREFUSED)");
   for (const std::string& gate : gates()) EXPECT_THAT(sh(gate + "gate run"), exits(0)) << gate;
   EXPECT_EQ(ok("ls .verigate/logs | xargs"), "a.cache.log a.log b.cache.log b.log c.log");
-  ok("verigate run --only c");
+  EXPECT_THAT(sh("sed -i 's/= 1/= 2/' verigate.yml; verigate run --allow-dirty"),
+              exits(1, "logs/b.cache.log"));
+  ok("verigate run --allow-dirty --only c");
   EXPECT_EQ(ok("ls .verigate/logs | xargs"), "c.log");
 }
 
@@ -146,11 +148,12 @@ checks: {a: {run: 'touch "$TMPDIR/go"; sleep MARK', services: s}})");
     EXPECT_EQ(service().signal, SIGSEGV);
   }
   services(R"(
-services: {s: {run: "redis-server --port PORT --daemonize yes", ready: 'false'}}
+services: {s: {run: "REDIS --daemonize yes", ready: 'false'}}
 checks: {a: {run: 'true', services: s}})");
-  expect_failure(gates().back(), Fate::kEndedEarly, "must stay in the foreground");
-  services("services: {s: {run: [absent], ready: PORT}}\nchecks: {a: {run: 'true', services: s}}");
-  expect_failure(gates().back(), Fate::kEndedEarly, "'absent' is not on PATH");
+  expect_failure(gates().back(), Fate::kEndedEarly, "in the foreground");
+  services("services: {s: [absent]}\nchecks: {a: {run: ['true'], services: s}}");
+  for (const std::string& gate : gates())
+    expect_failure(gate, Fate::kEndedEarly, "'absent' is not on PATH");
 }
 
 TEST_P(Services, ACheckThatOutlivesItsServiceDoesNotPass) {
@@ -170,6 +173,24 @@ checks: {a: {run: 'true', services: s}})");
     EXPECT_EQ(service().status, Fate::kKilled);
     expect_nothing_left();
   }
+}
+
+TEST_P(Services, AServerInASessionOfItsOwnHasItsGraceToo) {
+  write("server.sh",
+        "trap 'sleep 0.3; echo saved; exit' TERM; touch $TMPDIR/up; sleep " + mark + " & wait");
+  services(
+      "services: {s: {run: setsid sh server.sh & sleep MARK, ready: test -e $TMPDIR/up}}\nchecks: "
+      "{a: {run: 'true', services: s}}");
+  for (const std::string& gate : gates())
+    EXPECT_THAT(sh(gate + "gate run && cat .verigate/logs/a.s.log"), exits(0, "saved")) << gate;
+}
+
+TEST_P(Services, ALongAnswerToReadyShowsNoPartOfASecret) {
+  services(R"(
+env: {DB_PASSWORD: fake-c4f3b2a1-of-the-test}
+services: {s: {run: sleep MARK, ready: 'echo first; printf %4080s; echo $DB_PASSWORD; false', ready-timeout: 1s}}
+checks: {a: {run: 'true', services: s}})");
+  EXPECT_THAT(sh("verigate run"), exits(1, "| first\nverigate: its log is empty"));
 }
 
 TEST_P(Services, ALogIsRedactedAndCapped) {
@@ -208,6 +229,20 @@ TEST_P(Services, TheHostsServerNeverStandsInForOne) {
   }
   EXPECT_FALSE(was_called(host.fd));
   EXPECT_EQ(ok("attempt tcp " + port), "ok");
+}
+
+TEST_P(Services, NorDoesItForACheckThatHasTheHostsNetwork) {
+  services(R"(
+profile: development
+services: {s: {run: "sleep 0.3; REDIS", ready: 'test $(attempt tcp PORT) = ok'}}
+checks: {a: {run: 'true', services: s}})");
+  std::vector<std::string> all = gates();
+  all.emplace_back(R"(gate() { verigate "$1" --sandbox none; }; )");
+  for (const std::string& gate : all) EXPECT_THAT(sh(gate + "gate run"), exits(0)) << gate;
+  const Listener host = listen_on_loopback(SOCK_STREAM);
+  commit("sed -i s/" + port + "/" + host.address + "/g verigate.yml");
+  for (const std::string& gate : all)
+    expect_failure(gate, Fate::kPortTaken, "succeeded before the service was started");
 }
 
 TEST_P(Services, TheTimeoutIsTheChecksAloneAndLimitsAreShared) {

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs end-to-end tests on other hosts, each in a guest of its own: run.sh BUILD [HOST...]
 # TESTS replaces each host's gtest filter. GUEST is where the guest is cached, JOBS how many run at
-# once, and PATIENCE the seconds after which one counts as hung.
+# once, and PATIENCE the seconds after which one counts as hung. BENCH names rows of the benchmark
+# to run in place of the tests.
 #
 # A host is a file in hosts/, which sets what defaults.sh describes.
 set -euo pipefail
@@ -25,7 +26,7 @@ gather_programs() {
     strip -o "$lab/bin/${program##*/}" "$program"
     patchelf --force-rpath --set-rpath /lab/lib "$lab/bin/${program##*/}"
   done
-  cp -r "$here"/{defaults.sh,hosts} "$lab"
+  cp -r "$here"/{defaults.sh,hosts,../bench/bench.py} "$lab"
   cp "$here/job.sh" "$lab/job"
 }
 
@@ -50,6 +51,8 @@ judge() {
     echo "$failed failed, $passed passed"
   elif ! grep -qx 'job ended with 0' "$1.log"; then
     echo "the job failed or did not finish"
+  elif [[ ${BENCH-} ]]; then
+    echo measured && grep '^|' "$1.log" && return 0
   elif ((${passed:-0} == 0)); then
     echo "no test ran"
   else
@@ -68,7 +71,7 @@ try_host() {
   require_matches "$tests" || return
   local files=$lab-$1
   rm -rf "$files" && cp -al "$lab" "$files" || return
-  printf 'host=%q filter=%q\n' "$1" "$tests" >"$files/choice"
+  printf 'host=%q filter=%q bench=%q\n' "$1" "$tests" "${BENCH-}" >"$files/choice"
   printf '%s\n' "${skips[@]}" >"$files/allowed-skips.txt"
   provide "$build" "$files" || { echo "its files could not be provided" && return 1; }
   chmod -R a+rX "$files"

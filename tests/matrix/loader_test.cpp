@@ -51,7 +51,7 @@ TEST(Loader, KeepsSixteenChecksInOrderAndRefusesMore) {
 TEST(Loader, ACheckGetsItsServicesInItsOwnOrder) {
   const Matrix matrix = load(R"(checks: {a: {run: make, services: [short, db, db]}, b: make}
 services:
-  db: {run: postgres, ready: 5432, ready-timeout: 2m, non-root: true, cwd: sql, env: {A: b}}
+  db: {run: postgres, ready: 'localhost:5432', ready-timeout: 2m, non-root: true, cwd: sql, env: {A: b}}
   short: [redis-server]
   asked: {run: x, ready: [pg_isready]})",
                              "m.yml");
@@ -73,7 +73,7 @@ TEST(Loader, EverySettingOfAServiceOrAnImageIsPartOfTheMeaning) {
                                              "run: x, cwd: a",
                                              "run: x, env: {A: b}",
                                              "run: x, ready: 1",
-                                             "run: x, ready: ['1']",
+                                             "run: x, ready: [y]",
                                              "run: x, ready: y",
                                              "run: x, ready-timeout: 1s",
                                              "run: x, non-root: true"};
@@ -99,7 +99,16 @@ TEST(Loader, SaysWhatIsWrongWithAService) {
            {"services: {db: x}\nchecks: {a: {run: x, services: bd}}",
             "there is no service named 'bd'"},
            {"services: {db: {ready: 1}}\nchecks: {a: x}", "has no command"},
-           {"services: {db: {image: postgres}}\nchecks: {a: x}", "no image of its own"},
+           {"services: {db: {image: postgres}}\nchecks: {a: x}", "no 'image' of its own"},
+           {"services: {db: 'postgres:17'}\nchecks: {a: x}", "is an image"},
+           {"services: {db: {run: x, ports: [1]}}\nchecks: {a: x}", "reaches every port"},
+           {"services: {db: {run: x, ready: [1, 2]}}\nchecks: {a: x}",
+            "one port number or a command"},
+           {"services: {db: {run: x, ready: {port: 1}}}\nchecks: {a: x}",
+            "one port number or a command"},
+           {"services: {db: {run: x, ready: 'http://localhost:1'}}\nchecks: {a: x}", "curl"},
+           {"profile: filtered\nchecks: {a: {run: x, network: {connect: '1:1'}}}",
+            "a pair of ports"},
            {"services: [postgres]\nchecks: {a: x}", "at the top level, 'services' defines them"},
            {"services: {db: {run: x, ready: 70000}}\nchecks: {a: x}", "is not a port"},
            {"services: {a: x, b: x, c: x, d: x, e: x, f: x, g: x, h: x, i: x}\nchecks: {a: x}",
@@ -114,7 +123,9 @@ TEST(Loader, SaysWhatIsWrongWithAService) {
 TEST(Loader, ConnectAloneOpensNothingElse) {
   const Matrix matrix = load(R"(profile: development
 network: {connect: [5432, 'LocalHost:5432', 'DB:1', '[fd00::1]:2', /run/a.sock]}
-checks: {a: x, b: {run: x, network: {allow: example.org}}, c: {run: x, network: blocked}})",
+checks: {a: x, b: {run: x, network: {allow: example.org}}, c: {run: x, network: blocked},
+  d: {run: x, network: {connect: 7, mode: blocked}}}
+setup: {s: {run: x, network: {connect: 1}}})",
                              "m.yml");
   EXPECT_THAT(matrix.checks.at(0).network.connect,
               ElementsAre(Server{"", 5432}, Server{"db", 1}, Server{"fd00::1", 2},
@@ -122,6 +133,8 @@ checks: {a: x, b: {run: x, network: {allow: example.org}}, c: {run: x, network: 
   EXPECT_EQ(network_of(matrix.checks.at(0), matrix), NetworkMode::kBlocked);
   EXPECT_EQ(network_of(matrix.checks.at(1), matrix), NetworkMode::kFiltered);
   EXPECT_TRUE(matrix.checks.at(2).network.connect.empty());
+  EXPECT_THAT(matrix.checks.at(3).network.connect, ElementsAre(Server{"", 7}));
+  EXPECT_EQ(matrix.setup.at(0).network.mode, NetworkMode::kAllowed);
 }
 
 TEST(Loader, AStepHasTheDefaultsButANetworkOfItsOwn) {

@@ -33,6 +33,7 @@ Guess no_sockets(const FailedCommand& failed);
 Guess tried_a_socket(const FailedCommand& failed);
 Guess refused_host(const FailedCommand& failed);
 Guess no_network(const FailedCommand& failed);
+Guess closed_socket(const FailedCommand& failed);
 Guess taken_port(const FailedCommand& failed);
 Guess server_down(const FailedCommand& failed);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runner/check/hints/guesses.hpp"
+#include "sandbox/os/paths.hpp"
 
 namespace verigate::runner::hints {
 namespace {
@@ -68,6 +69,20 @@ Guess refused_host(const FailedCommand& failed) {
   return std::nullopt;
 }
 
+Guess closed_socket(const FailedCommand& failed) {
+  if (!failed.enforces(Guarantee::kNoUnfilteredNetwork)) return std::nullopt;
+  for (const fs::path& path : paths_in(lines_with(failed, "(?i)connect|socket|dial"), failed)) {
+    std::error_code absent;
+    if (fs::is_socket(path, absent) && !os::is_within(path, failed.workspace) &&
+        !failed.policy.sockets.contains(os::real_path(path).value_or(path)))
+      return Hint{Denial::kNetwork,
+                  shown(path, failed) +
+                      " leads to a server of the host's. Start one under 'services', or list it "
+                      "under 'network: {connect: [...]}'."};
+  }
+  return std::nullopt;
+}
+
 Guess taken_port(const FailedCommand& failed) {
   const auto& violations = failed.outcome.violations;
   const auto taken = std::ranges::find(violations, sandbox::Violation::Kind::kPortTaken,
@@ -111,12 +126,13 @@ Guess no_network(const FailedCommand& failed) {
         "the check did not wait for a service that has no 'ready'. Give it a port or a command."};
   if (failed.policy.network == sandbox::Network::kFiltered)
     return Hint{Denial::kNetwork,
-                "the only way out is the proxy in HTTPS_PROXY. Make the program use it."};
+                "the only way out is the proxy in HTTPS_PROXY. Make the program use it, or list "
+                "its server under 'network: {connect: [...]}'."};
   return Hint{
       Denial::kNetwork,
       "checks have no network, and reach only the servers that they start. Fetch dependencies in a "
       "'setup' step ('verigate setup --force' refills a cache), "
-      "start servers under 'services', or choose another 'profile'."};
+      "list a server under the check's 'services', or choose another 'profile'."};
 }
 
 }  // namespace verigate::runner::hints

@@ -11,5 +11,5 @@ enter() {
   done
   as_person env "$socket" docker import --change 'ENV FROM_IMAGE="a b=c"' /servers.tar servers ||
     cat /tmp/dockerd.log
-  as_person env "$socket" VERIGATE_TEST_ENGINE=docker "$@"
+  as_person env "$socket" VERIGATE_ENGINE=docker "$@"
 }

@@ -3,5 +3,5 @@
 tests='As/Containers.*/Root:As/Containers.ACheckIs*/User:As/Containers.CleanRuns*/User'
 enter() {
   docker version >/dev/null && chmod 666 /run/docker.sock
-  VERIGATE_TEST_ENGINE=docker "$@"
+  VERIGATE_ENGINE=docker "$@"
 }

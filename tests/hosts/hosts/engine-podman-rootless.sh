@@ -1,7 +1,9 @@
 # Checks in containers of an ordinary user's podman.
 # shellcheck shell=bash disable=SC2034,SC2154
-tests='As/Containers.*/User-*.RootLeaves*'
+# A container takes half a minute here.
+tests='As/Containers.ACheckIs*/User:As/Containers.ServicesRun*/User:As/Containers.Limits*/User'
+tests+=':As/Containers.Connect*/User:As/Containers.CleanRuns*/User'
 enter() {
   as_person podman import --quiet --change 'ENV FROM_IMAGE="a b=c"' /servers.tar servers
-  as_person env VERIGATE_TEST_ENGINE=podman "$@"
+  as_person env VERIGATE_ENGINE=podman "$@"
 }
