@@ -71,6 +71,23 @@ std::string sandbox_of(const SandboxRecord& sandbox) {
   return sandbox.backend + (lacking.empty() ? "" : " (not enforced: " + join(lacking, ", ") + ")");
 }
 
+/// What one check had beyond the run's sandbox.
+void add_rows(const CheckRecord& check, const auto& row) {
+  for (const auto& [rule, by] : check.approvals)
+    row("approved", join({check.name, ": ", rule, " (", by, ")"}, ""));
+  if (check.network && !check.network->allowed.empty())
+    row("allowed", check.name + ": " + join(check.network->allowed, ", "));
+  if (check.network && !check.network->denied.empty())
+    row("denied", check.name + ": " + join(check.network->denied, ", "));
+  if (check.network && check.network->connect)
+    row("connect", check.name + ": " + join(*check.network->connect, ", "));
+  for (const ServiceRecord& service : services_of(check))
+    row("service", check.name + ": " + fate_of(service));
+  if (const auto& image = check.image)
+    row("image",
+        join({check.name, ": ", image->name, " (", image->digest, ", ", image->engine, ")"}, ""));
+}
+
 }  // namespace
 
 std::string Style::paint(Tone tone, std::string_view text) const {
@@ -256,21 +273,7 @@ std::string describe(const RunRecord& record, Style style) {
   row("matrix", abbreviated(record.matrix.digest) + " (" + join(origin, ", ") + ")");
   row("profile", record.policy.profile + ", network " + record.policy.network);
   row("sandbox", sandbox_of(record.sandbox));
-  for (const CheckRecord& check : steps_and_checks(record)) {
-    for (const auto& [rule, by] : check.approvals)
-      row("approved", join({check.name, ": ", rule, " (", by, ")"}, ""));
-    if (check.network && !check.network->allowed.empty())
-      row("allowed", check.name + ": " + join(check.network->allowed, ", "));
-    if (check.network && !check.network->denied.empty())
-      row("denied", check.name + ": " + join(check.network->denied, ", "));
-    if (check.network && check.network->connect)
-      row("connect", check.name + ": " + join(*check.network->connect, ", "));
-    for (const ServiceRecord& service : services_of(check))
-      row("service", check.name + ": " + fate_of(service));
-    if (const auto& image = check.image)
-      row("image",
-          join({check.name, ": ", image->name, " (", image->digest, ", ", image->engine, ")"}, ""));
-  }
+  for (const CheckRecord& check : steps_and_checks(record)) add_rows(check, row);
   if (record.patch) row("patch", record.patch->hex());
   row("started", format_time(record.started_at));
   row("gate", "verigate " + record.gate_version);

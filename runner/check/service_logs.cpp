@@ -102,8 +102,13 @@ std::optional<Hint> ServiceLogs::hint_for_service(const FailedCommand& failed,
   const sandbox::Command command = programs_of(failed.command).at(number + 1);
   const std::string output =
       logs_[number].excerpt() + "\n" + redacted(secrets_, receipts::printable(found->detail));
-  return hint_for({failed, with_own_paths(output, workspace), failed.outcome, command, failed.host,
-                   failed.workspace, failed.original});
+  return hint_for({{failed.backend, failed.policy, failed.read_only},
+                   with_own_paths(output, workspace),
+                   failed.outcome,
+                   command,
+                   failed.host,
+                   failed.workspace,
+                   failed.original});
 }
 
 std::vector<LogText::Finished> ServiceLogs::finish(const sandbox::Outcome& outcome,

@@ -7,6 +7,7 @@
 #include "sandbox/backends.hpp"
 #include "sandbox/container/container.hpp"
 #include "sandbox/native/doors.hpp"
+#include "sandbox/native/guarantees.hpp"
 #include "sandbox/native/host_sockets.hpp"
 #include "sandbox/native/seccomp_filter.hpp"
 #include "sandbox/native/supervisor.hpp"
@@ -96,13 +97,7 @@ class ContainerBackend final : public Backend {
   [[nodiscard]] std::string_view name() const override { return kContainerSandbox; }
 
   [[nodiscard]] std::set<Guarantee> guarantees(const Policy& policy) const override {
-    std::set<Guarantee> enforced = {Guarantee::kPathRules,        Guarantee::kPrivateTemp,
-                                    Guarantee::kPrivateProcesses, Guarantee::kSeccomp,
-                                    Guarantee::kNoSurvivors,      Guarantee::kNoHostSignals,
-                                    Guarantee::kNestedRules,      Guarantee::kMetadataRules,
-                                    Guarantee::kPrivateDevices,   Guarantee::kLoopback};
-    add_network_guarantees(policy, enforced);
-    if (policy.network != Network::kHost) enforced.insert(Guarantee::kPrivateLoopback);
+    std::set<Guarantee> enforced = guarantees_of_namespaces(policy);
     const User user = user_for(policy);
     if (!policy.image || !(switches_user(policy, user) || acts_for_others(policy, user)))
       enforced.insert(Guarantee::kNoCapabilities);

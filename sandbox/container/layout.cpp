@@ -47,6 +47,7 @@ class Layout {
 
   [[nodiscard]] std::vector<Bind> binds() const {
     std::vector<Bind> all;
+    all.reserve(binds_.size());
     for (const auto& [target, bind] : binds_) all.push_back(bind);
     return all;
   }

@@ -26,10 +26,6 @@ namespace {
 
 constexpr std::uint64_t kToSwitch = 1U << CAP_SETUID | 1U << CAP_SETGID | 1U << CAP_KILL;
 
-/// Set before init has threads.
-bool has_two_users = false;
-thread_local bool acts_as_stand_in = false;
-
 /// A map of all the ids in `own_map`, in which root and the stand-in have changed places.
 std::string swapped(const std::string& own_map) {
   std::string text;
@@ -121,8 +117,10 @@ void give_away(int parent, const std::string& name, uid_t user, gid_t group,
   }
 }
 
+bool acts_as_stand_in() { return setfsuid(static_cast<uid_t>(-1)) == kStandInId; }
+
 void act_as(bool stand_in) {
-  if (std::exchange(acts_as_stand_in, stand_in) == stand_in) return;
+  if (acts_as_stand_in() == stand_in) return;
   setfsgid(stand_in ? kStandInId : getegid());
   setfsuid(stand_in ? kStandInId : geteuid());
   // The change takes away the capabilities for files, and /proc wants all that the process has.
@@ -134,7 +132,6 @@ void act_as(bool stand_in) {
 StandInUser::StandInUser(const LaunchPlan& plan) : plan_(plan) {
   if (plan.walls.stand_in == StandIn::kMapped)
     namespace_ = make_namespace((plan.foundation.capabilities & kAsOwner) != 0);
-  has_two_users = plan.walls.stand_in == StandIn::kSwitched;
   clock_gettime(CLOCK_REALTIME_COARSE, &since_);  // The clock of file times.
 }
 
@@ -168,15 +165,19 @@ void StandInUser::hand_back() const {
     give_away(AT_FDCWD, path, kStandInId, kStandInId, since_);
 }
 
-AsUserOf::AsUserOf(pid_t process) : was_stand_in_(acts_as_stand_in) {
+AsUserOf::AsUserOf(pid_t process) {
   struct stat status{};
-  if (has_two_users && stat(("/proc/" + std::to_string(process)).c_str(), &status) == 0)
-    act_as(status.st_uid == kStandInId);
+  if (!has_privileges(kToSwitch) ||
+      stat(("/proc/" + std::to_string(process)).c_str(), &status) != 0)
+    return;
+  was_stand_in_ = acts_as_stand_in();
+  act_as(status.st_uid == kStandInId);
 }
 
 AsUserOf::~AsUserOf() {
+  if (!was_stand_in_) return;
   const int cause = errno;
-  act_as(was_stand_in_);
+  act_as(*was_stand_in_);
   errno = cause;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <ctime>
+#include <optional>
 
 #include "sandbox/init/protocol.hpp"
 #include "sandbox/os/fd.hpp"
@@ -40,7 +41,7 @@ class AsUserOf {
   ~AsUserOf();
 
  private:
-  bool was_stand_in_;
+  std::optional<bool> was_stand_in_;  ///< Empty if init has only one user.
 };
 
 }  // namespace verigate::sandbox::init

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <set>
 
 #include "sandbox/os/split.hpp"
 #include "sandbox/proxy/addresses.hpp"
@@ -92,15 +93,6 @@ bool is_at_outer_address(const Server& server) {
          std::ranges::any_of(server.addresses, [](const std::string& ip) {
            return ip != "::1" && !ip.starts_with("127.");
          });
-}
-
-void add_network_guarantees(const Policy& policy, std::set<Guarantee>& enforced) {
-  if (policy.network == Network::kHost) return;
-  enforced.insert(Guarantee::kNoUnfilteredNetwork);
-  if (!policy.sockets.empty()) return;
-  enforced.insert(Guarantee::kNoHostSockets);
-  if (policy.network == Network::kLoopbackOnly && policy.servers.empty())
-    enforced.insert(Guarantee::kNoNetwork);
 }
 
 }  // namespace verigate::sandbox

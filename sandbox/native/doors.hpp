@@ -4,10 +4,8 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "sandbox/backend.hpp"
 #include "sandbox/init/protocol.hpp"
 #include "sandbox/policy.hpp"
 
@@ -20,8 +18,5 @@ std::string hosts_with_doors(const std::string& text, const Policy& policy, bool
 
 /// Whether the command calls it by an address that is not on the loopback.
 bool is_at_outer_address(const Server& server);
-
-/// Adds what holds of the network in every sandbox that confines it.
-void add_network_guarantees(const Policy& policy, std::set<Guarantee>& enforced);
 
 }  // namespace verigate::sandbox

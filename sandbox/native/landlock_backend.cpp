@@ -5,6 +5,7 @@
 
 #include "sandbox/backend.hpp"
 #include "sandbox/native/doors.hpp"
+#include "sandbox/native/guarantees.hpp"
 #include "sandbox/native/landlock_plan.hpp"
 #include "sandbox/native/seccomp_filter.hpp"
 #include "sandbox/native/shadow_home.hpp"

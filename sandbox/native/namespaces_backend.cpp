@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "sandbox/backend.hpp"
-#include "sandbox/native/doors.hpp"
+#include "sandbox/native/guarantees.hpp"
 #include "sandbox/native/host_names.hpp"
 #include "sandbox/native/host_sockets.hpp"
 #include "sandbox/native/id_maps.hpp"
@@ -60,13 +60,7 @@ class NamespacesBackend final : public Backend {
   [[nodiscard]] std::string_view name() const override { return "namespaces"; }
 
   [[nodiscard]] std::set<Guarantee> guarantees(const Policy& policy) const override {
-    std::set<Guarantee> enforced = {Guarantee::kPathRules,        Guarantee::kPrivateTemp,
-                                    Guarantee::kPrivateProcesses, Guarantee::kSeccomp,
-                                    Guarantee::kNoSurvivors,      Guarantee::kNoHostSignals,
-                                    Guarantee::kNestedRules,      Guarantee::kMetadataRules,
-                                    Guarantee::kPrivateDevices,   Guarantee::kLoopback};
-    add_network_guarantees(policy, enforced);
-    if (policy.network != Network::kHost) enforced.insert(Guarantee::kPrivateLoopback);
+    std::set<Guarantee> enforced = guarantees_of_namespaces(policy);
     if (plan_id_maps(policy).capabilities == 0 && !policy.user_namespaces)
       enforced.insert(Guarantee::kNoCapabilities);
     if (landlock_abi_for(policy) > 0) enforced.insert(Guarantee::kLandlock);

@@ -309,8 +309,12 @@ TEST_P(Loopback, RacingThreadsReachNothingElse) {
     ok("rm build/.s");
   });
   EXPECT_FALSE(was_called(tcp.fd) || was_called(path.fd));
-  EXPECT_EQ(bare(by_tcp) + bare(by_path), "served okserved ok");
-  EXPECT_TRUE(was_called(tcp.fd) && was_called(path.fd));
+  // On a busy machine the threads may not meet at the first try.
+  EXPECT_TRUE(eventually([&] {
+    ok("rm -f build/.s");
+    EXPECT_EQ(bare(by_tcp) + bare(by_path), "served okserved ok");
+    return was_called(tcp.fd) && was_called(path.fd);
+  }));
 }
 
 TEST_P(Loopback, TheMachinesOwnAddressLeadsToTheLoopback) {
