@@ -101,7 +101,8 @@ void Isolation::choose_backends(const std::vector<const matrix::Check*>& checks,
       if (!in_container_) in_container_ = sandbox::make_container_backend();
       continue;
     }
-    needs_host = true;
+    // The trial's sandbox is kept for the first check, if it suits that.
+    if (!std::exchange(needs_host, true)) trial.non_root = policies_.without_paths(*check).non_root;
     refuse_unreachable_limit(*check);
     trial.user_namespaces = trial.user_namespaces || check->allow_user_namespaces;
     if (!claim_ && wants_cgroup(*check)) claim_.emplace();

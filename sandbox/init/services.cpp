@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "sandbox/init/broker/call.hpp"
+#include "sandbox/os/cgroups.hpp"
 
 namespace verigate::sandbox::init {
 namespace {
@@ -26,6 +27,16 @@ bool is_served_inside(std::uint16_t port, const Foundation& foundation) {
   if (listeners.empty() || foundation.has_own_network()) return !listeners.empty();
   const std::map<ino_t, Descriptor> held = sockets_of_descendants();
   return std::ranges::any_of(listeners, [&](ino_t inode) { return held.contains(inode); });
+}
+
+/// Of those that listen or are connected.
+std::string tcp_socket_counts() {
+  const auto count = [](const char* file, const char* key) {
+    return std::to_string(os::number_after(os::read_setting(file), key).value_or(0));
+  };
+  return count("/proc/self/net/sockstat", "TCP: inuse ")
+      .append(" ")
+      .append(count("/proc/self/net/sockstat6", "TCP6: inuse "));
 }
 
 Program question_for(const ServicePlan& service) {
@@ -94,7 +105,7 @@ bool Services::start_one(const ServicePlan& service) {
   return vigil_.goes_on() && are_running() && await_port(service) && await_success(service);
 }
 
-bool Services::wait_for(const ServicePlan& service) {
+bool Services::wait_for(const ServicePlan& service, milliseconds pause) {
   const auto waited = std::chrono::floor<milliseconds>(Clock::now() - since_);
   if (waited.count() >= service.ready_milliseconds) {
     report({.kind = Report::Kind::kServiceNeverReady,
@@ -102,14 +113,22 @@ bool Services::wait_for(const ServicePlan& service) {
             .service = running_.size() - 1});
     return false;
   }
-  constexpr int kShare = 20;
-  vigil_.wait(std::clamp(waited / kShare, kShortestPause, kLongestPause));
+  vigil_.wait(pause);
   return vigil_.goes_on() && are_running();
 }
 
 bool Services::await_port(const ServicePlan& service) {
-  while (service.ready_port != 0 && !is_served_inside(service.ready_port, plan_.foundation)) {
-    if (!wait_for(service)) return false;
+  // The list of listeners takes milliseconds to read, so mostly we wait for the counts to change.
+  constexpr milliseconds kAnyway{100};
+  std::string counts;
+  Clock::time_point looked;
+  while (service.ready_port != 0) {
+    const std::string before = std::exchange(counts, tcp_socket_counts());
+    if (counts != before || Clock::now() - looked > kAnyway) {
+      if (is_served_inside(service.ready_port, plan_.foundation)) break;
+      looked = Clock::now();
+    }
+    if (!wait_for(service, kShortestPause)) return false;
   }
   return true;
 }
@@ -122,13 +141,15 @@ bool Services::await_success(const ServicePlan& service) {
     const pid_t asker = vigil_.follow(starter_.start_aside(question_for(service), output.write));
     std::string words;
     while (!vigil_.status_of(asker)) {
-      if (!wait_for(service)) return false;
+      if (!wait_for(service, kLongestPause)) return false;
       read_some(output.read, words);
     }
     if (vigil_.status_of(asker) == 0) return true;
     // Half a secret could not be redacted.
     last_words_ = words.size() < kMostWords ? words : words.substr(0, words.rfind('\n') + 1);
-    if (!wait_for(service)) return false;
+    constexpr int kShare = 20;
+    const auto pause = std::chrono::floor<milliseconds>((Clock::now() - since_) / kShare);
+    if (!wait_for(service, std::clamp(pause, kShortestPause, kLongestPause))) return false;
   }
 }
 

@@ -32,8 +32,8 @@ class Services {
   /// Whether it seems ready before it has started.
   bool has_a_double(const ServicePlan& service);
   bool start_one(const ServicePlan& service);
-  /// Waits a little, or longer if the service has taken long. False if it is time to give up.
-  bool wait_for(const ServicePlan& service);
+  /// Waits until a process ends, or for that long. False if it is time to give up.
+  bool wait_for(const ServicePlan& service, std::chrono::milliseconds pause);
   bool await_port(const ServicePlan& service);
   bool await_success(const ServicePlan& service);
   void report_early_end(std::size_t number, int status);

@@ -174,14 +174,15 @@ def services() -> None:
         checks = {"served": {"run": ["/bin/true"], "services": "s"}, "alone": ["/bin/true"]}
         (WORK / "services.yml").write_text(json.dumps({"services": {"s": service}, "checks": checks}))
         (WORK / "by-hand.sh").write_text(f"""
-            export TMPDIR=/dev/shm/verigate-bench; mkdir -m 777 $TMPDIR; cd $TMPDIR
+            export TMPDIR=$(mktemp -d -p $1); chmod 777 $TMPDIR; cd $TMPDIR
             {as_nobody} bash -ec {shlex.quote(line)} &
             exec 9<> <(:)
             until {{ : <>/dev/tcp/127.0.0.1/15439; }} 2>/dev/null; do read -t 0.001 -u 9; done
             kill $(jobs -p); wait $(jobs -p); rm -r $TMPDIR""")
-        for backend in ("namespaces", "landlock"):
+        # By hand, the data goes to the kind of place that the backend gives it.
+        for backend, place in [("namespaces", "/dev/shm"), ("landlock", "/tmp")]:
             run = f"verigate run --sandbox {backend} -f {WORK}/services.yml --only"
-            served, alone, by_hand = medians(many(100), [f"{run} served", f"{run} alone", f"bash {WORK}/by-hand.sh"], 21)
+            served, alone, by_hand = medians(many(100), [f"{run} served", f"{run} alone", f"bash {WORK}/by-hand.sh {place}"], 31)
             row(f"Starting and stopping {name}, {backend}", served - alone, "by hand", by_hand, None)
             row("What that adds", served - alone - by_hand, "target", 50, 1)
 

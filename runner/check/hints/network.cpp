@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "receipts/text.hpp"
 #include "runner/check/hints/guesses.hpp"
 #include "sandbox/os/paths.hpp"
 
@@ -9,8 +10,10 @@ namespace verigate::runner::hints {
 namespace {
 
 Hint needs_namespaces(const std::string& what) {
-  return {Denial::kNetwork,
-          what + " needs the namespaces sandbox: 'verigate doctor' says how to get it here."};
+  return {
+      Denial::kNetwork,
+      receipts::join(
+          {what, "needs the namespaces sandbox: 'verigate doctor' says how to get it here."}, " ")};
 }
 
 Hint without_loopback() {
