@@ -194,6 +194,7 @@ def container() -> None:
         print("| A check in a container | not measured: set BENCH_IMAGE | | | | |")
         return
     (WORK / "image.yml").write_text(json.dumps({"image": image, "checks": {"c": ["/bin/true"]}}))
+    os.environ["PATH"] += ":/usr/sbin"  # Root's podman needs iptables.
     bare = f"{engine} run --rm"
     commands = [f"verigate run -f {WORK}/image.yml", f"{bare} {image} /bin/true", f"{bare} --network=none {image} /bin/true"]
     ours, usual, offline = medians(many(100), commands, 11)
