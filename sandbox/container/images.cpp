@@ -9,8 +9,9 @@
 namespace verigate::sandbox {
 namespace {
 
-// Both engines have Go's templates, whose urlquery keeps a value on one line.
-constexpr const char* kImageFormat = "{{.Id}}{{range .Config.Env}} {{urlquery .}}{{end}}";
+// Both engines have Go's templates, whose urlquery keeps a value on one line. With .Id, Docker
+// would use the raw JSON, which from version 29 lacks what is empty.
+constexpr const char* kImageFormat = "{{.ID}}{{range .Config.Env}} {{urlquery .}}{{end}}";
 
 std::string unescaped(std::string_view word) {
   std::string text;
