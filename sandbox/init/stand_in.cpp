@@ -16,6 +16,7 @@
 #include <csignal>
 #include <system_error>
 #include <tuple>
+#include <utility>
 
 #include "sandbox/init/steps.hpp"
 #include "sandbox/os/cgroups.hpp"
@@ -117,7 +118,7 @@ void give_away(int parent, const std::string& name, uid_t user, gid_t group,
   }
 }
 
-bool acts_as_stand_in() { return setfsuid(static_cast<uid_t>(-1)) == kStandInId; }
+bool acts_as_stand_in() { return std::cmp_equal(setfsuid(static_cast<uid_t>(-1)), kStandInId); }
 
 void act_as(bool stand_in) {
   if (acts_as_stand_in() == stand_in) return;
