@@ -162,9 +162,7 @@ void execute(const matrix::Check& check, const Project& project, const Isolation
   if (!outcome.succeeded() && outcome.kind != Kind::kOverLimit) {
     const FailedCommand failed = {
         box, printed, outcome, command, env, root, project.workspace.original};
-    note_hint(
-        is_served ? hint_for(failed) : logs.services.hint_for_service(failed, project.workspace),
-        log, result);
+    note_hint(logs.services.hint(failed, project.workspace), log, result);
   }
   if (io.console.platform() == Platform::kGithub)
     result.diagnostics =

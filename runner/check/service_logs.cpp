@@ -93,8 +93,9 @@ std::string ServiceLogs::places() const {
   return receipts::join(paths, ", ");
 }
 
-std::optional<Hint> ServiceLogs::hint_for_service(const FailedCommand& failed,
-                                                  const Workspace& workspace) const {
+std::optional<Hint> ServiceLogs::hint(const FailedCommand& failed,
+                                      const Workspace& workspace) const {
+  if (failed.outcome.kind != sandbox::Outcome::Kind::kServiceFailed) return hint_for(failed);
   const auto& services = failed.outcome.services;
   const auto found = std::ranges::find_if(services, &sandbox::ServiceOutcome::failed);
   if (found == services.end() || found->fate == Fate::kPortTaken) return std::nullopt;

@@ -24,9 +24,9 @@ class ServiceLogs {
   /// Where they are kept, from the results' folder.
   [[nodiscard]] std::string places() const;
 
-  /// As hint_for(), but from the output of the service that failed.
-  [[nodiscard]] std::optional<Hint> hint_for_service(const FailedCommand& failed,
-                                                     const Workspace& workspace) const;
+  /// As hint_for(), but from a service's output if that is what failed.
+  [[nodiscard]] std::optional<Hint> hint(const FailedCommand& failed,
+                                         const Workspace& workspace) const;
 
   /// Sets the record's `services`, and gives their logs in the same order.
   std::vector<LogText::Finished> finish(const sandbox::Outcome& outcome,

@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "matrix/values.hpp"
 #include "receipts/json.hpp"
 #include "receipts/text.hpp"
@@ -130,8 +128,7 @@ std::vector<Finding> examine_host(const std::optional<Project>& project, const E
   findings.push_back(finding("overlays", [&] { return examine_overlays(host, project, env); }));
   findings.push_back(
       {"cgroups", host.cgroups ? "delegated" : "not delegated: a watchdog enforces limits"});
-  if (project && std::ranges::none_of(project->matrix.checks, runs_on_host) &&
-      std::ranges::none_of(project->matrix.setup, runs_on_host)) {
+  if (project && runs_in_containers(project->matrix)) {
     findings.push_back({"backend", std::string(sandbox::kContainerSandbox)});
     return findings;
   }

@@ -140,10 +140,7 @@ int run_command(const matrix::Check& check, const Project& project, const Isolat
       with_own_paths(receipts::printable(output + "\n" + outcome.detail), project.workspace);
   const FailedCommand failed = {
       box, printed, outcome, command, env, project.workspace.root, project.workspace.original};
-  if (const auto hint = outcome.kind == Kind::kServiceFailed
-                            ? services.hint_for_service(failed, project.workspace)
-                            : hint_for(failed))
-    say(hint->text);
+  if (const auto hint = services.hint(failed, project.workspace)) say(hint->text);
   return status;
 }
 

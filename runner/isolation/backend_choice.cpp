@@ -27,6 +27,11 @@ std::string_view reconcile(std::string_view flag, std::string_view demand) {
 
 }  // namespace
 
+bool runs_in_containers(const matrix::Matrix& matrix) {
+  return std::ranges::none_of(matrix.checks, runs_on_host) &&
+         std::ranges::none_of(matrix.setup, runs_on_host);
+}
+
 bool wants_cgroup(const matrix::Check& check) {
   return check.limits.memory || check.limits.processes;
 }
@@ -89,9 +94,7 @@ std::unique_ptr<sandbox::Backend> BackendChoice::settle(const sandbox::Policy& p
 }
 
 bool will_have_mounts(std::string_view name, const matrix::Matrix& matrix, const Environment& env) {
-  if (!runs_on_host(matrix.defaults) && std::ranges::none_of(matrix.checks, runs_on_host) &&
-      std::ranges::none_of(matrix.setup, runs_on_host))
-    return true;
+  if (!runs_on_host(matrix.defaults) && runs_in_containers(matrix)) return true;
   return std::ranges::any_of(sandbox::backends(), [&](const sandbox::BackendKind& kind) {
     if (!is_candidate(kind, reconcile(name, name_of(matrix.sandbox)))) return false;
     if (kind.needs_image) return true;

@@ -17,6 +17,9 @@ unsigned usable_landlock_abi(const Environment& env);
 
 inline bool runs_on_host(const matrix::Check& check) { return check.image.empty(); }
 
+/// Whether every check and step has an image.
+bool runs_in_containers(const matrix::Matrix& matrix);
+
 bool wants_cgroup(const matrix::Check& check);
 
 /// Whether a run that asks for the backend `name` may use this one.

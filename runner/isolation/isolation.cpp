@@ -64,8 +64,9 @@ Isolation::Isolation(const Project& project, const Baseline& baseline,
                 ? std::make_optional<IsolatedView>(project.workspace, baseline)
                 : std::nullopt),
       policies_(project, baseline, key_file, env) {
-  choose_backends(checks, env, choice, console);
-  guarantees_ = (on_host_ ? on_host_ : in_container_)->guarantees(policies_.policy());
+  const sandbox::Policy usual = policies_.policy();
+  choose_backends(checks, with_layer_place(usual), env, choice, console);
+  guarantees_ = (on_host_ ? on_host_ : in_container_)->guarantees(usual);
   for (const matrix::Check* check : checks) {
     const auto own = backend_for(*check).guarantees(policies_.without_paths(*check));
     std::erase_if(guarantees_, [&](sandbox::Guarantee one) { return !own.contains(one); });
@@ -90,8 +91,8 @@ Isolation::Isolation(const Project& project, const Baseline& baseline,
 }
 
 void Isolation::choose_backends(const std::vector<const matrix::Check*>& checks,
-                                const Environment& env, BackendChoice& choice, Console& console) {
-  sandbox::Policy trial = with_layer_place(policies_.policy());
+                                sandbox::Policy trial, const Environment& env,
+                                BackendChoice& choice, Console& console) {
   bool needs_host = checks.empty();
   for (const matrix::Check* check : checks) {
     upstream_of(check->network, env);  // Refuses an unusable proxy before any check runs.

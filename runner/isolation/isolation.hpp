@@ -54,8 +54,8 @@ class Isolation {
  private:
   [[nodiscard]] sandbox::Policy with_layer_place(sandbox::Policy policy) const;
   [[nodiscard]] const sandbox::Backend& backend_for(const matrix::Check& check) const;
-  void choose_backends(const std::vector<const matrix::Check*>& checks, const Environment& env,
-                       BackendChoice& choice, Console& console);
+  void choose_backends(const std::vector<const matrix::Check*>& checks, sandbox::Policy trial,
+                       const Environment& env, BackendChoice& choice, Console& console);
   void refuse_obstacles(const std::vector<const matrix::Check*>& checks, Console& console) const;
   void refuse_obstacles_in_container(const matrix::Check& check, Console& console) const;
   void prepare_view(Console& console);
