@@ -189,6 +189,7 @@ TEST_P(NamedServers, AnotherMachinesPortIsReachedByNameOrAddress) {
           << backend->name() << " " << host;
       EXPECT_TRUE(eventually([&] { return was_called(listed.fd); }));
       EXPECT_FALSE(was_called(next.fd));
+      EXPECT_NO_THROW(os::connect_to(SOCK_STREAM, next.address));
     }
   }
 }

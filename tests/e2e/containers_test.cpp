@@ -96,6 +96,8 @@ TEST_P(Containers, ACheckIsConfinedAndItsImageIsBound) {
   EXPECT_EQ(ok("stat -c %u:%g build/made/file; cat build/made/file"),
             ok("echo $(id -u):$(id -g); pwd"));
   EXPECT_FALSE(was_called(tcp.fd));
+  ok(": > /dev/tcp/127.0.0.1/" + tcp.address +
+     "; touch .git/hooks/pre-commit; cat ../outside; grep fake .env; grep fake .git/config");
   EXPECT_THAT(sh("grep -e 'of the' -e \"$VERIGATE_KEY\" -e check.sh $BENCH/calls"), exits(1));
 
   const receipts::CheckRecord check = record().checks.at(0);
@@ -192,6 +194,8 @@ TEST_P(Containers, ConnectReachesWhatIsListed) {
   EXPECT_TRUE(was_called(listed.fd));
   EXPECT_FALSE(was_called(next_tcp.fd));
   EXPECT_FALSE(was_called(next.fd));
+  EXPECT_EQ(ok("attempt tcp " + next_tcp.address), "ok");
+  EXPECT_EQ(ok("attempt unix build/next.sock"), "ok");
   EXPECT_FALSE(record().sandbox.guarantees.at("no_network"));
 }
 

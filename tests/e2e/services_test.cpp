@@ -295,6 +295,7 @@ checks: {a: {run: 'cat "$TMPDIR/tried"', services: s}})");
     ok("git checkout -q a.txt");
   }
   EXPECT_FALSE(was_called(host.fd));
+  EXPECT_EQ(ok("attempt tcp " + host.address), "ok");
 }
 
 TEST_P(Services, ExecStartsThem) {
