@@ -97,6 +97,10 @@ std::string canonical_form(const Check& check) {
   if (check.read_only) text += line("workspace", name_of(WorkspaceMode::kReadOnly));
   if (check.non_root) text += line("non-root", "true");
   if (!check.image.empty()) text += line("image", check.image);
+  if (check.retries > 0) text += line("retries", std::to_string(check.retries));
+  if (check.allow_failure) text += line("allow-failure", "true");
+  if (check.min_tests > 0) text += line("min-tests", std::to_string(check.min_tests));
+  if (check.fix) text += line("fix", canonical_form(*check.fix));
   return text + lines("inputs", check.inputs) + lines("outputs", check.outputs) +
          lines("uses-service", check.services);
 }
@@ -123,6 +127,7 @@ std::map<std::string, std::string> settings_of(const Check& check, const Matrix&
                                                                  {"check", "name"}};
   Check own = check;
   own.services.clear();
+  own.fix.reset();
   Matrix top = matrix;
   top.checks = {own};
   top.setup.clear();

@@ -45,6 +45,11 @@ void settle_inputs(std::vector<std::string>& inputs, const Location& where) {
   }
 }
 
+std::int64_t parse_test_count(const std::string& text, const Location& where) {
+  constexpr std::uint64_t kMost = 100'000'000;
+  return static_cast<std::int64_t>(parse_count(text, where, 1, kMost));
+}
+
 /// Those that the top level cannot give.
 std::vector<Key> own_keys(Check& check, const std::vector<Service>& services) {
   const auto patterns = [](std::vector<std::string>& list) {
@@ -57,10 +62,14 @@ std::vector<Key> own_keys(Check& check, const std::vector<Service>& services) {
       {"services", [&](const Field& f) { check.services = choose_services(f, services); }},
       {"junit",
        [&](const Field& f) { check.junit = values_of(f, kMaxReportPatterns, parse_report_path); }},
-      {"inputs", [&](const Field& f) {
+      {"inputs",
+       [&](const Field& f) {
          patterns(check.inputs)(f);
          settle_inputs(check.inputs, f.where);
-       }}};
+       }},
+      {"min-tests", [&](const Field& f) { check.min_tests = value_of(f, parse_test_count); }},
+      {"allow-failure", [&](const Field& f) { check.allow_failure = value_of(f, parse_boolean); }},
+      {"fix", [&](const Field& f) { check.fix = read_command(f); }}};
 }
 
 /// `entry` is the check's name and its body, whichever spelling they came in.
@@ -81,6 +90,12 @@ Check read_check(const Field& entry, bool named_inside, Check check, const Names
     throw MatrixError(entry.where,
                       noun_for(check) + " " + in_quotes(check.name) + " has no command",
                       "Add 'run:' with the command.");
+  }
+  if (check.min_tests > 0 && check.junit.empty()) {
+    throw MatrixError(find_field(*entry.value, "min-tests")->where,
+                      "'min-tests' counts the tests in JUnit reports, and check " +
+                          in_quotes(check.name) + " names none",
+                      "Have the test runner write one, and name it under 'junit'.");
   }
   return check;
 }

@@ -83,7 +83,8 @@ void apply(const Overrides& overrides, const Check& defaults, Matrix& matrix) {
   }
 }
 
-/// The log of a step is called setup.STEP, and that of a service CHECK.SERVICE.
+/// The log of a step is called setup.STEP, that of a service CHECK.SERVICE, and that of a try which
+/// another followed CHECK.try-N.
 void refuse_shared_logs(const Matrix& matrix, const Location& where) {
   std::map<std::string, std::string> owners;
   const auto add = [&](const std::string& label, const std::string& owner) {
@@ -92,12 +93,26 @@ void refuse_shared_logs(const Matrix& matrix, const Location& where) {
     throw MatrixError(where, first->second + " would share its log with " + owner,
                       "Rename one of them.");
   };
-  for (const Check& check : matrix.checks) add(check.name, "the check " + in_quotes(check.name));
-  for (const Check& step : matrix.setup) add("setup." + step.name, "a step");
-  for (const Check& check : matrix.checks) {
+  const auto add_services = [&](const std::string& label, const Check& check) {
     for (const Service& service : check.services)
-      add(check.name + "." + service.name,
+      add(label + "." + service.name,
           "the service " + in_quotes(service.name) + " of " + in_quotes(check.name));
+  };
+  const auto add_tries = [&](const std::string& label, const Check& check) {
+    for (std::size_t number = 1; number <= check.retries; ++number) {
+      const std::string own = label + ".try-" + std::to_string(number);
+      add(own, "a try of " + in_quotes(check.name));
+      add_services(own, check);
+    }
+  };
+  for (const Check& check : matrix.checks) add(check.name, "the check " + in_quotes(check.name));
+  for (const Check& step : matrix.setup) {
+    add("setup." + step.name, "a step");
+    add_tries("setup." + step.name, step);
+  }
+  for (const Check& check : matrix.checks) {
+    add_services(check.name, check);
+    add_tries(check.name, check);
   }
 }
 

@@ -18,6 +18,7 @@ namespace verigate::matrix {
 inline constexpr std::size_t kMaxChecks = 16;
 inline constexpr std::size_t kMaxSteps = 8;
 inline constexpr std::size_t kMaxServices = 8;
+inline constexpr std::size_t kMaxRetries = 5;
 inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20U;
 inline constexpr std::chrono::milliseconds kDefaultTimeout = std::chrono::minutes(30);
 
@@ -120,7 +121,7 @@ struct Check {
   Location cwd_location;
   std::chrono::milliseconds timeout = kDefaultTimeout;
   std::map<std::string, std::string> env;
-  std::set<std::string> pass_env;
+  std::set<std::string> pass_env;  ///< Names, in which `*` stands for any text.
   Limits limits;
   Paths paths;
   std::vector<std::string> junit;  ///< Patterns, from the matrix's folder.
@@ -139,6 +140,11 @@ struct Check {
   std::vector<Service> services;  ///< In the order in which they start.
   bool non_root = false;
   std::string image;  ///< Empty if it runs on the host.
+
+  std::size_t retries = 0;
+  bool allow_failure = false;
+  std::int64_t min_tests = 0;
+  std::optional<Command> fix;
 };
 
 struct Matrix {

@@ -1,7 +1,5 @@
 #include "matrix/settings.hpp"
 
-#include <re2/re2.h>
-
 #include "matrix/commands.hpp"
 #include "matrix/network.hpp"
 #include "matrix/rules/settings.hpp"
@@ -22,14 +20,9 @@ auto size_between(ByteSize least, ByteSize most, const char* range) {
   };
 }
 
-auto count_from(std::uint64_t least) {
+auto count_from(std::uint64_t least, std::uint64_t most = 4'000'000) {
   return [=](const std::string& text, const Location& where) {
-    constexpr std::uint64_t kMost = 4'000'000;
-    std::uint64_t count = 0;
-    if (RE2::FullMatch(text, R"((\d+))", &count) && count >= least && count <= kMost) return count;
-    throw MatrixError(
-        where, in_quotes(text) + " is not a number from " + std::to_string(least) + " to 4000000",
-        "Write it in digits, like 1024.");
+    return parse_count(text, where, least, most);
   };
 }
 
@@ -48,7 +41,7 @@ void read_limits(const Field& field, Limits& limits) {
 }
 
 void read_pass_env(const Field& field, Check& check) {
-  const auto names = values_of(field, kMaxListItems, parse_variable_name);
+  const auto names = values_of(field, kMaxListItems, parse_variable_pattern);
   check.pass_env.insert(names.begin(), names.end());
 }
 
@@ -82,6 +75,7 @@ std::vector<Key> setting_keys(Check& check) {
        [&](const Field& f) { check.allow_user_namespaces = value_of(f, parse_boolean); }},
       {"non-root", [&](const Field& f) { check.non_root = value_of(f, parse_boolean); }},
       {"image", [&](const Field& f) { check.image = value_of(f, parse_image); }},
+      {"retries", [&](const Field& f) { check.retries = value_of(f, count_from(0, kMaxRetries)); }},
   };
 }
 

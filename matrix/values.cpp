@@ -78,6 +78,16 @@ ByteSize parse_size(const std::string& text, const Location& where) {
   return {static_cast<std::uint64_t>(std::fmin(number * std::pow(base, power), kLargest))};
 }
 
+std::uint64_t parse_count(const std::string& text, const Location& where, std::uint64_t least,
+                          std::uint64_t most) {
+  std::uint64_t count = 0;
+  if (RE2::FullMatch(text, R"((\d+))", &count) && count >= least && count <= most) return count;
+  throw MatrixError(where,
+                    in_quotes(text) + " is not a number from " + std::to_string(least) + " to " +
+                        std::to_string(most),
+                    most < 1024 ? "Write it in digits, like 2." : "Write it in digits, like 1024.");
+}
+
 bool parse_boolean(const std::string& text, const Location& where) {
   static const RE2 kTrue("(?i)true|yes|on");
   static const RE2 kFalse("(?i)false|no|off");
@@ -123,6 +133,14 @@ std::string parse_variable_name(const std::string& text, const Location& where) 
   if (RE2::FullMatch(text, kName)) return text;
   throw MatrixError(where, in_quotes(text) + " is not a valid variable name",
                     "Use letters, digits and '_', starting with a letter or '_'.");
+}
+
+std::string parse_variable_pattern(const std::string& text, const Location& where) {
+  static const RE2 kPattern("[A-Za-z_*][A-Za-z0-9_.*-]{0,255}");
+  if (text.find_first_of("*?[") == std::string::npos) return parse_variable_name(text, where);
+  if (RE2::FullMatch(text, kPattern)) return text;
+  throw MatrixError(where, in_quotes(text) + " is not a valid pattern for variables' names",
+                    "Use letters, digits and '_', and '*' for any text, like 'E2E_*'.");
 }
 
 std::string parse_redact_pattern(const std::string& text, const Location& where) {

@@ -15,6 +15,10 @@ std::chrono::milliseconds parse_duration(const std::string& text, const Location
 /// "4096", "64K", "1.5MiB" (powers of 1024) or "2MB" (powers of 1000).
 ByteSize parse_size(const std::string& text, const Location& where);
 
+/// A whole number from `least` to `most`.
+std::uint64_t parse_count(const std::string& text, const Location& where, std::uint64_t least,
+                          std::uint64_t most);
+
 bool parse_boolean(const std::string& text, const Location& where);
 Profile parse_profile(const std::string& text, const Location& where);
 WorkspaceMode parse_workspace_mode(const std::string& text, const Location& where);
@@ -24,6 +28,8 @@ NetworkMode parse_network_mode(const std::string& text, const Location& where);
 Decision parse_decision(const std::string& text, const Location& where);
 std::string parse_check_name(const std::string& text, const Location& where);
 std::string parse_variable_name(const std::string& text, const Location& where);
+/// A variable's name, in which `*` stands for any text.
+std::string parse_variable_pattern(const std::string& text, const Location& where);
 std::string parse_redact_pattern(const std::string& text, const Location& where);
 std::string parse_ignore_pattern(const std::string& text, const Location& where);
 /// A gitignore line that is meant to match something in the workspace.
