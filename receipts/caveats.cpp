@@ -34,6 +34,14 @@ Caveats caveats_of(const std::vector<RunRecord>& records) {
       add(caveats.touched, check.touched, check.touched_count);
       add(caveats.caches, check.caches);
       if (check.carried) caveats.carried.emplace(check.name, *check.carried);
+      if (is_flaky(check)) caveats.flaky.insert(check.name);
+      if (is_excused(check)) caveats.allowed_failures.insert(check.name);
+    }
+  }
+  for (const RunRecord& record : records) {
+    for (const CheckRecord& check : record.checks) {
+      if (check.status == Status::kPassed && caveats.allowed_failures.erase(check.name) > 0)
+        caveats.flaky.insert(check.name);
     }
   }
   return caveats;
@@ -43,7 +51,12 @@ std::string describe(const Caveats& caveats) {
   std::string carried;
   for (const auto& [check, origin] : caveats.carried)
     carried += join({"  Carried: ", one_line(check), ", ", origin_of(origin), "\n"}, "");
-  return carried + line("The checks could also see these ignored paths", caveats.ignored) +
+  const auto names = [](const std::set<std::string>& checks) {
+    return NamedPaths{{checks.begin(), checks.end()}};
+  };
+  return line("Did not pass, and allowed to fail", names(caveats.allowed_failures)) +
+         line("Failed before passing, so flaky", names(caveats.flaky)) + carried +
+         line("The checks could also see these ignored paths", caveats.ignored) +
          (caveats.ignored_unknown ? "  A receipt from an older verigate does not say which ignored "
                                     "paths they could see.\n"
                                   : "") +

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct Caveats {
   NamedPaths caches;
   bool ignored_unknown = false;            ///< A record is older than its `ignored` field.
   std::map<std::string, Carried> carried;  ///< By check.
+  std::set<std::string> flaky;
+  std::set<std::string> allowed_failures;  ///< Those that passed in none of the records.
 
   /// Caches do not count: like all ignored files that appear during a run, they are checks' output.
   [[nodiscard]] bool is_exact() const {

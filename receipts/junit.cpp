@@ -42,6 +42,14 @@ TestCase case_of(const CheckRecord& check, const Logs& logs) {
     result.output = shortened(logs.at(check.name), 2 * kMaxOutputBytes / kLongestEscape);
   if (check.carried)
     result.output.insert(0, "This pass is carried " + origin_of(*check.carried) + ".\n");
+  if (is_flaky(check)) result.output.insert(0, "This check is " + detail_of(check) + ".\n");
+  for (const Attempt& attempt : earlier_attempts_of(check)) {
+    const std::string label = attempt_label(check.name, result.earlier_tries.size() + 1);
+    result.earlier_tries.push_back(
+        {.type = name_of(attempt.reason),
+         .message = outcome_of(attempt),
+         .body = logs.contains(label) ? last_lines(logs.at(label), 20) : ""});
+  }
   if (check.status == Status::kPassed) return result;
   result.verdict = check.status == Status::kSkipped ? Verdict::kSkipped : Verdict::kFailure;
   if (check.status == Status::kError) result.verdict = Verdict::kError;
@@ -57,7 +65,7 @@ std::vector<TestCase> cases_of(const RunRecord& record, const Logs& logs) {
     if (check.reason != Reason::kUpToDate) cases.push_back(case_of(check, logs));
   }
   // A run that stopped between checks must not read as a pass.
-  if (record.result != Result::kPassed && std::ranges::none_of(cases, &TestCase::failed)) {
+  if (record.result != Result::kPassed && names_where(record, fails_the_run).empty()) {
     cases.push_back({.classname = kSuite,
                      .name = "(the run)",
                      .verdict = Verdict::kError,
@@ -141,6 +149,10 @@ void write_case(Report& report, const TestCase& item, const std::string& name, D
                   {{"type", item.type}, {"message", Poco::translate(item.message, "\n\t", "  ")}},
                   item.body.empty() ? item.message : item.body);
     }
+    // As Surefire writes them, which Jenkins and others understand.
+    for (const TestCase& earlier : item.earlier_tries)
+      report.leaf(item.failed() ? "rerunFailure" : "flakyFailure",
+                  {{"type", earlier.type}, {"message", earlier.message}}, earlier.body);
     if (!item.output.empty()) report.leaf("system-out", {}, item.output);
   });
 }
@@ -161,6 +173,9 @@ void write_properties(Report& report, const RunRecord& record) {
                            {"sandbox", record.sandbox.backend}};
   for (const CheckRecord& check : record.checks) {
     if (check.carried) properties.emplace_back("carried." + check.name, origin_of(*check.carried));
+    if (is_flaky(check)) properties.emplace_back("flaky." + check.name, detail_of(check));
+    if (is_excused(check))
+      properties.emplace_back("allowed-failure." + check.name, name_of(check.status));
   }
   report.element("properties", {}, [&] {
     for (const auto& [name, value] : properties)

@@ -8,10 +8,10 @@
 namespace verigate::receipts {
 namespace {
 
-std::string inline_code(std::string_view text) {
+std::string inline_code(std::string_view text, std::size_t most = 300) {
   if (text.empty()) return "";
   std::string escaped;
-  for (const char letter : one_line(text.substr(0, character_start(text, 300)))) {
+  for (const char letter : one_line(text.substr(0, character_start(text, most)))) {
     escaped += std::ispunct(static_cast<unsigned char>(letter)) != 0
                    ? "&#" + std::to_string(int{letter}) + ";"
                    : std::string(1, letter);
@@ -19,25 +19,16 @@ std::string inline_code(std::string_view text) {
   return "<code>" + escaped + "</code>";
 }
 
-std::string row_of(const CheckRecord& check) {
-  const std::string quiet = check.status == Status::kPassed ? "✅" : "➖";
-  return "| " + (went_wrong(check) ? "❌" : quiet) + " " + name_of(check.status) + " | `" +
-         one_line(check.name) + "` | " + (check.started_at ? format_duration(check.duration) : "") +
-         " | " + inline_code(detail_of(check)) + " |\n";
+std::string sign_of(const CheckRecord& check) {
+  if (is_flaky(check) || is_excused(check)) return "⚠️";
+  if (went_wrong(check)) return "❌";
+  return check.status == Status::kPassed ? "✅" : "➖";
 }
 
-std::string failed_cases(const std::vector<TestCase>& cases) {
-  constexpr int kListed = 25;
-  std::string text;
-  int listed = 0;
-  for (const TestCase& item : cases) {
-    if (!item.failed()) continue;
-    if (listed++ == kListed) return text + "...\n";
-    const std::string& why = item.message.empty() ? item.body : item.message;
-    text += one_line(item.classname + (item.classname.empty() ? "" : " > ") + item.name) + "\n" +
-            last_lines(why.substr(0, why.find('\n')), 1);
-  }
-  return text;
+std::string row_of(const CheckRecord& check) {
+  return "| " + sign_of(check) + " " + name_of(check.status) + " | `" + one_line(check.name) +
+         "` | " + (check.started_at ? format_duration(check.duration) : "") + " | " +
+         inline_code(detail_of(check)) + " |\n";
 }
 
 }  // namespace
@@ -57,13 +48,17 @@ std::string write_markdown(const RunRecord& record, const Logs& logs, const Test
   std::string text = "## verigate: " + name_of(record.result) +
                      "\n\n| Result | Check | Time | Detail |\n|---|---|--:|---|\n";
   for (const CheckRecord& check : steps_and_checks(record)) text += row_of(check);
-  text += "\n" + inline_code(headline(record)) + " on `" + record.fingerprint.hex() +
+  text += "\n" + inline_code(headline(record), 2000) + " on `" + record.fingerprint.hex() +
           "`, sandbox " + record.sandbox.backend + ", network " + record.policy.network + "\n";
   for (const CheckRecord& check : steps_and_checks(record)) {
+    const std::string first_try = attempt_label(check.name, 1);
+    if (is_flaky(check) && logs.contains(first_try))
+      text += "\n### `" + one_line(check.name) + "`, first try\n" +
+              code_block(last_lines(logs.at(first_try), 40));
     if (!went_wrong(check)) continue;
     text += "\n### `" + one_line(check.name) + "`\n";
     if (check.change_count > 0) text += code_block(explain_change(check));
-    if (tests.contains(check.name)) text += code_block(failed_cases(tests.at(check.name)));
+    if (tests.contains(check.name)) text += code_block(failed_cases(tests.at(check.name), 25));
     if (logs.contains(check.name)) text += code_block(last_lines(logs.at(check.name), 40));
   }
   return text + code_block(diff, "diff");

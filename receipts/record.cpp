@@ -14,11 +14,11 @@ constexpr std::array<std::string_view, sizeof...(Names)> list(Names... names) {
 constexpr auto kResults = list("passed", "failed", "invalid");
 constexpr auto kStatuses = list("passed", "failed", "timeout", "invalid", "error", "skipped");
 constexpr auto kChangeKinds = list("added", "modified", "deleted", "mode");
-constexpr auto kReasons =
-    list("CheckFailed", "TimedOut", "WorkspaceChangedDuringVerification", "CommandNotStarted",
-         "IsolationUnavailable", "GateFailed", "Interrupted", "NotSelected", "RunStopped",
-         "LimitExceeded", "ProtectedPathCreated", "NoTestsCollected", "TestsFailed",
-         "ReportUnusable", "PrerequisiteFailed", "UpToDate", "SetupFailed", "ServiceFailed");
+constexpr auto kReasons = list(
+    "CheckFailed", "TimedOut", "WorkspaceChangedDuringVerification", "CommandNotStarted",
+    "IsolationUnavailable", "GateFailed", "Interrupted", "NotSelected", "RunStopped",
+    "LimitExceeded", "ProtectedPathCreated", "NoTestsCollected", "TestsFailed", "ReportUnusable",
+    "PrerequisiteFailed", "UpToDate", "SetupFailed", "ServiceFailed", "TooFewTests");
 constexpr auto kFates =
     list("not-started", "stopped", "killed", "port-taken", "never-ready", "ended-early");
 constexpr auto kDenials = list("file-read", "file-write", "network", "process", "other");
@@ -53,13 +53,30 @@ std::string service_label(const std::string& check, const std::string& service) 
   return check + "." + service;
 }
 
+std::string attempt_label(const std::string& check, std::size_t number) {
+  return check + ".try-" + std::to_string(number);
+}
+
+std::vector<std::pair<std::string, Digest>> logs_of(const CheckRecord& check) {
+  std::vector<std::pair<std::string, Digest>> logs;
+  const auto add = [&](const std::string& label, const std::optional<Digest>& log,
+                       const std::optional<std::vector<ServiceRecord>>& services) {
+    if (log) logs.emplace_back(label, *log);
+    if (!services) return;
+    for (const ServiceRecord& service : *services)
+      logs.emplace_back(service_label(label, service.name), service.log);
+  };
+  add(check.name, check.log, check.services);
+  std::size_t number = 0;
+  for (const Attempt& attempt : earlier_attempts_of(check))
+    add(attempt_label(check.name, ++number), attempt.log, attempt.services);
+  return logs;
+}
+
 std::vector<std::pair<std::string, Digest>> logs_of(const RunRecord& record) {
   std::vector<std::pair<std::string, Digest>> logs;
-  for (const CheckRecord& check : steps_and_checks(record)) {
-    if (check.log) logs.emplace_back(check.name, *check.log);
-    for (const ServiceRecord& service : services_of(check))
-      logs.emplace_back(service_label(check.name, service.name), service.log);
-  }
+  for (const CheckRecord& check : steps_and_checks(record))
+    std::ranges::move(logs_of(check), std::back_inserter(logs));
   return logs;
 }
 
@@ -82,12 +99,19 @@ void conclude(RunRecord& record) {
     return record.reason == reason ||
            std::ranges::count(all, std::optional(reason), &CheckRecord::reason) > 0;
   };
-  const auto passed = [&](const CheckRecord& check) {
-    return check.status == Status::kPassed && check.fingerprint_before == record.fingerprint &&
+  const auto changed_nothing = [&](const CheckRecord& check) {
+    return check.fingerprint_before == record.fingerprint &&
            check.fingerprint_after == record.fingerprint;
   };
+  const auto passed = [&](const CheckRecord& check) {
+    return check.status == Status::kPassed && changed_nothing(check);
+  };
+  const auto will_do = [&](const CheckRecord& check) {
+    return passed(check) || (is_excused(check) && (changed_nothing(check) ||
+                                                   check.reason == Reason::kPrerequisiteFailed));
+  };
   const auto settled = [&](const CheckRecord& check) {
-    return passed(check) || check.reason == Reason::kNotSelected;
+    return will_do(check) || check.reason == Reason::kNotSelected;
   };
   const auto prepared = [&](const CheckRecord& step) {
     return passed(step) || step.reason == Reason::kUpToDate;
@@ -97,7 +121,7 @@ void conclude(RunRecord& record) {
     record.reason = *worst;
   } else if (record.setup && !std::ranges::all_of(*record.setup, prepared)) {
     record.reason = Reason::kSetupFailed;
-  } else if ((std::ranges::none_of(record.checks, passed) && !record.shard) ||
+  } else if ((std::ranges::none_of(record.checks, will_do) && !record.shard) ||
              !std::ranges::all_of(record.checks, settled)) {
     record.reason = Reason::kCheckFailed;
   }

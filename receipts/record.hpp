@@ -41,6 +41,7 @@ enum class Reason : std::uint8_t {
   kUpToDate,     ///< Of a set-up step that was not due.
   kSetupFailed,  ///< Of a run.
   kServiceFailed,
+  kTooFewTests,
 };
 
 /// What a check that failed seems to have met in the sandbox.
@@ -131,6 +132,19 @@ struct Carried {
   bool operator==(const Carried&) const = default;
 };
 
+/// A try of a check that failed, and that another followed.
+struct Attempt {
+  Status status = Status::kFailed;
+  Reason reason = Reason::kCheckFailed;
+  std::optional<std::int64_t> exit_code;
+  std::optional<std::int64_t> signal;
+  std::chrono::milliseconds duration{};
+  Digest log;
+  std::optional<std::vector<ServiceRecord>> services;
+
+  bool operator==(const Attempt&) const = default;
+};
+
 struct CheckRecord {
   std::string name;
   Status status = Status::kSkipped;
@@ -175,8 +189,19 @@ struct CheckRecord {
   /// fingerprints and approvals then tell of that run.
   std::optional<Carried> carried;
 
+  std::optional<std::int64_t> attempts;  ///< How often it was tried. Older records do not say.
+  std::optional<std::vector<Attempt>> earlier_attempts;
+  std::optional<bool> allowed_failure;  ///< It did not pass, and `allow-failure` excuses that.
+  std::optional<std::int64_t> min_tests;
+
   bool operator==(const CheckRecord&) const = default;
 };
+
+/// Whether it passed, but not at the first try.
+inline bool is_flaky(const CheckRecord& check) {
+  return check.status == Status::kPassed && check.attempts.value_or(1) > 1;
+}
+inline bool is_excused(const CheckRecord& check) { return check.allowed_failure.value_or(false); }
 
 struct MatrixRecord {
   Digest digest;
@@ -251,12 +276,20 @@ std::string step_label(const std::string& name);
 inline std::span<const ServiceRecord> services_of(const CheckRecord& check) {
   return check.services ? std::span(*check.services) : std::span<const ServiceRecord>();
 }
+inline std::span<const Attempt> earlier_attempts_of(const CheckRecord& check) {
+  return check.earlier_attempts ? std::span(*check.earlier_attempts) : std::span<const Attempt>();
+}
+
+/// What the log of an earlier try is called. They count from 1.
+std::string attempt_label(const std::string& check, std::size_t number);
 
 /// What a service's log is called.
 std::string service_label(const std::string& check, const std::string& service);
 
 /// The label and the digest of each log that the record binds, in the order of the run.
 std::vector<std::pair<std::string, Digest>> logs_of(const RunRecord& record);
+/// Those of one check: its own and its services', and then the same for each earlier try.
+std::vector<std::pair<std::string, Digest>> logs_of(const CheckRecord& check);
 
 /// The set-up steps, each under its label, and then the checks.
 std::vector<CheckRecord> steps_and_checks(const RunRecord& record);
@@ -265,7 +298,8 @@ std::vector<CheckRecord> steps_and_checks(const RunRecord& record);
 using Logs = std::map<std::string, std::string>;
 
 /// Sets the run's result and reason from its checks. A pass needs every selected check, and every
-/// step that was due, to have passed on the run's fingerprint. Only a shard may have no check.
+/// step that was due, to have passed on the run's fingerprint, or to be excused. Only a shard may
+/// have no check.
 void conclude(RunRecord& record);
 
 /// Whether a check itself switched, stashed or reset, and back. The run then stands for no commit,

@@ -58,10 +58,24 @@ void fields(Carried& carried, const Field& field) {
 }
 
 template <typename Field>
+void fields(Attempt& attempt, const Field& field) {
+  field("status", attempt.status);
+  field("reason", attempt.reason);
+  field("exit_code", attempt.exit_code);
+  field("signal", attempt.signal);
+  field("duration_ms", attempt.duration);
+  field("log_sha256", attempt.log);
+  field("services", attempt.services);
+}
+
+template <typename Field>
 void fields(CheckRecord& check, const Field& field) {
   field("name", check.name);
   field("status", check.status);
   field("reason", check.reason);
+  field("allowed_failure", check.allowed_failure);
+  field("attempts", check.attempts);
+  field("earlier_attempts", check.earlier_attempts);
   field("carried", check.carried);
   field("limit", check.limit);
   field("denial", check.denial);
@@ -90,6 +104,7 @@ void fields(CheckRecord& check, const Field& field) {
   field("touched_count", check.touched_count);
   field("caches", check.caches);
   field("tests", check.tests);
+  field("min_tests", check.min_tests);
   field("log_sha256", check.log);
   field("output_bytes", check.output_bytes);
   field("output_truncated", check.output_truncated);

@@ -28,6 +28,8 @@ std::string failed_tests(const CheckRecord& check) {
 
 std::string harmless_effects(const CheckRecord& check) {
   std::vector<std::string> notes;
+  if (is_flaky(check))
+    notes.push_back("flaky: it passed on try " + std::to_string(check.attempts.value_or(0)));
   if (check.carried) notes.push_back("carried from " + format_time(check.carried->started_at));
   if (check.tests)
     notes.push_back(count_of(static_cast<std::uint64_t>(check.tests->total), "test"));
@@ -50,6 +52,48 @@ std::string failed_service(const CheckRecord& check) {
          (failed == services.end() ? "" : ": " + fate_of(*failed));
 }
 
+std::string too_few_tests(const CheckRecord& check) {
+  const TestCounts tests = check.tests.value_or(TestCounts{});
+  return join({name_of(Reason::kTooFewTests), ": ", std::to_string(tests.total - tests.skipped),
+               " ran and ", std::to_string(tests.skipped), " were skipped, and 'min-tests' is ",
+               std::to_string(check.min_tests.value_or(0))},
+              "");
+}
+
+std::string why_no_pass(const CheckRecord& check, Reason reason) {
+  switch (reason) {
+    case Reason::kCheckFailed:
+      return how_it_ended(check) +
+             (check.tests && check.tests->failed > 0 ? "; " + failed_tests(check) : "");
+    case Reason::kTimedOut:
+      return "over its " + format_duration(check.timeout) +
+             " limit; raise 'timeout' if it needs longer";
+    case Reason::kWorkspaceChanged:
+      if (check.change_count == 0) return "it may have seen a change from outside";
+      return count_of(static_cast<std::uint64_t>(check.change_count), "path") + " changed";
+    case Reason::kCommandNotStarted: return "the command could not be started";
+    case Reason::kIsolationUnavailable: return "the sandbox could not be set up";
+    case Reason::kGateFailed: return "the gate itself failed";
+    case Reason::kInterrupted: return "interrupted";
+    case Reason::kNotSelected: return "not selected";
+    case Reason::kRunStopped: return "the run had stopped";
+    case Reason::kLimitExceeded:
+      return "over its '" + one_line(check.limit.value_or("")) +
+             "' limit; raise that under 'limits' if it needs more";
+    case Reason::kProtectedPathCreated: return "it created a path that 'deny-write' names";
+    case Reason::kNoTestsCollected:
+      return "NoTestsCollected; set 'allow-zero-tests' if that is meant";
+    case Reason::kTestsFailed: return "exit 0, but " + failed_tests(check);
+    case Reason::kReportUnusable: return "its JUnit report is missing or unusable";
+    case Reason::kPrerequisiteFailed: return "a check that it needs did not pass";
+    case Reason::kUpToDate: return "up to date";
+    case Reason::kSetupFailed: return "the set-up failed";
+    case Reason::kServiceFailed: return failed_service(check);
+    case Reason::kTooFewTests: return too_few_tests(check);
+  }
+  return "";
+}
+
 std::string what_changed(const CheckRecord& check) {
   const std::string name = "check '" + one_line(check.name) + "'";
   if (check.git_moved.value_or(false))
@@ -58,9 +102,10 @@ std::string what_changed(const CheckRecord& check) {
                                : name + " left the workspace changed";
 }
 
-Tone tone_of(Status status) {
-  if (status == Status::kPassed) return Tone::kGood;
-  return status == Status::kSkipped ? Tone::kFaint : Tone::kBad;
+Tone tone_of(const CheckRecord& check) {
+  if (is_flaky(check) || is_excused(check)) return Tone::kWarning;
+  if (went_wrong(check)) return Tone::kBad;
+  return check.status == Status::kPassed ? Tone::kGood : Tone::kFaint;
 }
 
 std::string sandbox_of(const SandboxRecord& sandbox) {
@@ -75,6 +120,9 @@ std::string sandbox_of(const SandboxRecord& sandbox) {
 /// What one check had beyond the run's sandbox.
 void add_rows(const CheckRecord& check, const auto& row) {
   if (check.carried) row("carried", check.name + ": " + origin_of(*check.carried));
+  std::size_t number = 0;
+  for (const Attempt& attempt : earlier_attempts_of(check))
+    row("tried", attempt_label(check.name, ++number) + ": " + outcome_of(attempt));
   for (const auto& [rule, by] : check.approvals)
     row("approved", join({check.name, ": ", rule, " (", by, ")"}, ""));
   if (check.network && !check.network->allowed.empty())
@@ -90,6 +138,31 @@ void add_rows(const CheckRecord& check, const auto& row) {
         join({check.name, ": ", image->name, " (", image->digest, ", ", image->engine, ")"}, ""));
 }
 
+std::string cause_of_result(const RunRecord& record) {
+  const std::vector<std::string> failed = names_where(record, fails_the_run);
+  const auto passed = std::ranges::count(record.checks, Status::kPassed, &CheckRecord::status);
+  const std::string of_all = " of " + count_of(record.checks.size(), "check");
+  if (!record.reason && passed == 0 && std::ranges::none_of(record.checks, is_excused))
+    return "no check falls to shard " + one_line(record.shard.value_or(""));
+  const auto carried = std::ranges::count_if(
+      record.checks, [](const CheckRecord& check) { return check.carried.has_value(); });
+  if (!record.reason)
+    return join({std::to_string(passed), of_all, " passed",
+                 carried > 0 ? ", " + std::to_string(carried) + " carried" : ""},
+                "");
+  if (record.reason == Reason::kSetupFailed) return join(failed, ", ") + " failed, so no check ran";
+  if (record.reason != Reason::kCheckFailed)
+    return name_of(*record.reason) + (failed.empty() ? "" : " in " + failed.back());
+  if (!failed.empty())
+    return join({std::to_string(failed.size()), of_all, " failed: ", join(failed, ", ")}, "");
+  const std::vector<std::string> unmet = names_where(record, [](const CheckRecord& check) {
+    return check.reason == Reason::kPrerequisiteFailed && !is_excused(check);
+  });
+  return join({std::to_string(unmet.size()), of_all,
+               " did not run, for need of one that failed: ", join(unmet, ", ")},
+              "");
+}
+
 }  // namespace
 
 std::string Style::paint(Tone tone, std::string_view text) const {
@@ -99,7 +172,19 @@ std::string Style::paint(Tone tone, std::string_view text) const {
          std::string(text) + "\033[0m";
 }
 
-bool went_wrong(const CheckRecord& check) { return tone_of(check.status) == Tone::kBad; }
+bool went_wrong(const CheckRecord& check) {
+  return check.status != Status::kPassed && check.status != Status::kSkipped;
+}
+
+bool fails_the_run(const CheckRecord& check) { return went_wrong(check) && !is_excused(check); }
+
+std::vector<std::string> names_where(const RunRecord& record, bool (*test)(const CheckRecord&)) {
+  std::vector<std::string> names;
+  for (const CheckRecord& check : steps_and_checks(record)) {
+    if (test(check)) names.push_back(one_line(check.name));
+  }
+  return names;
+}
 
 std::string last_lines(std::string_view log, std::size_t most) {
   constexpr std::size_t kLineBytes = 400;
@@ -138,36 +223,18 @@ std::string fate_of(const ServiceRecord& service) {
 
 std::string detail_of(const CheckRecord& check) {
   if (!check.reason) return harmless_effects(check);
-  switch (*check.reason) {
-    case Reason::kCheckFailed:
-      return how_it_ended(check) +
-             (check.tests && check.tests->failed > 0 ? "; " + failed_tests(check) : "");
-    case Reason::kTimedOut:
-      return "over its " + format_duration(check.timeout) +
-             " limit; raise 'timeout' if it needs longer";
-    case Reason::kWorkspaceChanged:
-      if (check.change_count == 0) return "it may have seen a change from outside";
-      return count_of(static_cast<std::uint64_t>(check.change_count), "path") + " changed";
-    case Reason::kCommandNotStarted: return "the command could not be started";
-    case Reason::kIsolationUnavailable: return "the sandbox could not be set up";
-    case Reason::kGateFailed: return "the gate itself failed";
-    case Reason::kInterrupted: return "interrupted";
-    case Reason::kNotSelected: return "not selected";
-    case Reason::kRunStopped: return "the run had stopped";
-    case Reason::kLimitExceeded:
-      return "over its '" + one_line(check.limit.value_or("")) +
-             "' limit; raise that under 'limits' if it needs more";
-    case Reason::kProtectedPathCreated: return "it created a path that 'deny-write' names";
-    case Reason::kNoTestsCollected:
-      return "NoTestsCollected; set 'allow-zero-tests' if that is meant";
-    case Reason::kTestsFailed: return "exit 0, but " + failed_tests(check);
-    case Reason::kReportUnusable: return "its JUnit report is missing or unusable";
-    case Reason::kPrerequisiteFailed: return "a check that it needs did not pass";
-    case Reason::kUpToDate: return "up to date";
-    case Reason::kSetupFailed: return "the set-up failed";
-    case Reason::kServiceFailed: return failed_service(check);
-  }
-  return "";
+  std::string text = why_no_pass(check, *check.reason);
+  if (const std::int64_t tries = check.attempts.value_or(1); tries > 1)
+    text += "; tried " + std::to_string(tries) + " times";
+  return is_excused(check) ? text + "; allowed to fail" : text;
+}
+
+std::string outcome_of(const Attempt& attempt) {
+  return join(
+      {name_of(attempt.status), " (",
+       attempt.reason == Reason::kCheckFailed ? how_it_ended(attempt) : name_of(attempt.reason),
+       ")"},
+      "");
 }
 
 std::string explain_change(const CheckRecord& check) {
@@ -206,25 +273,13 @@ std::string explain_change(const CheckRecord& check) {
 }
 
 std::string headline(const RunRecord& record) {
-  std::vector<std::string> failed;
-  for (const CheckRecord& check : steps_and_checks(record)) {
-    if (went_wrong(check)) failed.push_back(one_line(check.name));
-  }
-  const auto passed = std::ranges::count(record.checks, Status::kPassed, &CheckRecord::status);
-  const std::string of_all = " of " + count_of(record.checks.size(), "check");
-  if (!record.reason && passed == 0)
-    return "no check falls to shard " + one_line(record.shard.value_or(""));
-  const auto carried = std::ranges::count_if(
-      record.checks, [](const CheckRecord& check) { return check.carried.has_value(); });
-  if (!record.reason)
-    return join({std::to_string(passed), of_all, " passed",
-                 carried > 0 ? ", " + std::to_string(carried) + " carried" : ""},
-                "");
-  if (record.reason == Reason::kSetupFailed) return join(failed, ", ") + " failed, so no check ran";
-  if (record.reason == Reason::kCheckFailed) {
-    return std::to_string(failed.size()) + of_all + " failed: " + join(failed, ", ");
-  }
-  return name_of(*record.reason) + (failed.empty() ? "" : " in " + failed.back());
+  const auto clause = [&](const char* lead, bool (*test)(const CheckRecord&)) {
+    const std::vector<std::string> names = names_where(record, test);
+    return names.empty() ? "" : lead + join(names, ", ");
+  };
+  return join({cause_of_result(record), clause("; flaky: ", is_flaky),
+               clause("; allowed to fail: ", is_excused)},
+              "");
 }
 
 std::string table_of(const RunRecord& record, Style style) {
@@ -237,22 +292,23 @@ std::string table_of(const RunRecord& record, Style style) {
     std::string time = check.started_at ? format_duration(check.duration) : "-";
     time.insert(0, kTimeWidth - std::min(kTimeWidth, time.size()), ' ');
     const std::string detail = detail_of(check);
-    text +=
-        "  " + style.paint(tone_of(check.status), padded(name_of(check.status), sizeof "timeout "));
+    text += "  " + style.paint(tone_of(check), padded(name_of(check.status), sizeof "timeout "));
     text += padded(one_line(check.name), name_width + 1) + time;
     text += detail.empty() ? "\n" : "  " + detail + "\n";
   }
   return text;
 }
 
-std::string failure_excerpts(const RunRecord& record, const Logs& logs, Style style) {
+std::string failed_cases(const std::vector<TestCase>& cases, std::size_t most) {
+  constexpr std::size_t kNameBytes = 300;
   std::string text;
-  for (const CheckRecord& check : steps_and_checks(record)) {
-    const auto log = logs.find(check.name);
-    if (!went_wrong(check) || log == logs.end() || log->second.empty()) continue;
-    if (check.status == Status::kInvalid && check.exit_code == 0) continue;
-    text += "\n" + style.paint(Tone::kStrong, "Last lines of " + check.name + ":") + "\n";
-    text += last_lines(log->second, 15);
+  for (const TestCase& item : cases) {
+    if (!item.failed()) continue;
+    if (most-- == 0) return text + "...\n";
+    const std::string name = item.classname + (item.classname.empty() ? "" : " > ") + item.name;
+    const std::string& why = item.message.empty() ? item.body : item.message;
+    text += one_line(name.substr(0, character_start(name, kNameBytes))) + "\n" +
+            last_lines(printable(why.substr(0, why.find('\n'))), 1);
   }
   return text;
 }

@@ -21,7 +21,8 @@ struct TestCase {
   std::string message;
   std::string body;
   std::string output;
-  std::string file;  ///< The one that defines the test.
+  std::string file;                     ///< The one that defines the test.
+  std::vector<TestCase> earlier_tries;  ///< Only of a case that stands for a check.
 
   [[nodiscard]] bool failed() const { return verdict >= Verdict::kFailure; }
 };

@@ -184,7 +184,8 @@ std::vector<Rejection> lacks(const std::vector<RunRecord>& records, const Digest
   std::vector<std::string> uncovered = expected.checks;
   for (const RunRecord& record : records) {
     for (const CheckRecord& check : record.checks) {
-      if (check.status == Status::kPassed && record.fingerprint == fingerprint)
+      if ((check.status == Status::kPassed || is_excused(check)) &&
+          record.fingerprint == fingerprint)
         std::erase(uncovered, check.name);
     }
   }

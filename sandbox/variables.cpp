@@ -1,5 +1,7 @@
 #include "sandbox/variables.hpp"
 
+#include <fnmatch.h>
+
 #include <re2/re2.h>
 
 namespace verigate::sandbox {
@@ -40,6 +42,25 @@ bool holds_credential(const std::string& name, const std::string& value) {
   static const RE2 kCredential(
       R"(://[^/\s]*@|(?i:passw(?:or)?d|token|secret|(?:signing|api)_?key)[\w.-]*=(?:[^\s\d/]\S{5}|\d+[^\s\d]\S{4}))");
   return RE2::PartialMatch(value, kCredential);
+}
+
+/// Stricter than has_secret_name(): a variable that is wrongly left out can still be named in full.
+bool may_be_credential(const std::string& name, const std::string& value, const std::string& key) {
+  static const RE2 kName(
+      "(?i)(?:^|[_.-])(?:(?:SSH|GPG|APP|AUTH|PRIV|ACCESS|SIGNING|MASTER)?KEYS?|"
+      "PAT|PASS|PWD?|O?AUTH|AUTHORIZATION|BEARER|JWT|COOKIES?|CREDS?|"
+      "WEBHOOK|DSN)\\d*(?:$|[_.-])|^VERIGATE_");
+  return has_secret_name(name) || RE2::PartialMatch(name, kName) || holds_credential(name, value) ||
+         value.find("PRIVATE KEY-----") != std::string::npos ||
+         (!key.empty() && value.find(key) != std::string::npos);
+}
+
+/// The gate sets these for each command, or they are the calling shell's or git's own.
+bool is_of_this_process(const std::string& name) {
+  static const RE2 kNames(
+      "PATH|HOME|TMPDIR|OLDPWD|SHLVL|_|MAKEFLAGS|MFLAGS|(?i:(?:https?|all|no)_proxy)|"
+      "GIT_(?:DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|CONFIG_.*|.*OBJECT_DIRECTOR.*)");
+  return RE2::FullMatch(name, kNames);
 }
 
 /// The jobserver's descriptors stay outside. Unless the flags were asked for, so do all but the
@@ -84,6 +105,24 @@ Environment allowlisted_for_image(const Environment& host, const std::set<std::s
     return !RE2::FullMatch(variable.first, kNames) && !also.contains(variable.first);
   });
   return environment;
+}
+
+std::set<std::string> expand_names(const std::set<std::string>& patterns, const Environment& host) {
+  std::string key = value_of(host, "VERIGATE_KEY");
+  key.erase(key.find_last_not_of(" \t\r\n") + 1).erase(0, key.find_first_not_of(" \t\r\n"));
+  std::set<std::string> names;
+  for (const std::string& pattern : patterns) {
+    if (pattern.find('*') == std::string::npos) {
+      names.insert(pattern);
+      continue;
+    }
+    for (const auto& [name, value] : host) {
+      if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0 && !may_be_credential(name, value, key) &&
+          !is_of_this_process(name))
+        names.insert(name);
+    }
+  }
+  return names;
 }
 
 std::vector<std::string> withheld_variables(const Environment& host) {

@@ -113,8 +113,9 @@ void settle_in_image(const sandbox::Image& image, Environment& env) {
 Environment requested_environment(const matrix::Check& check, const Environment& host) {
   const bool on_host = runs_on_host(check);
   Environment env = check.env;
-  env.merge(on_host ? sandbox::allowlisted(host, check.pass_env)
-                    : sandbox::allowlisted_for_image(host, check.pass_env));
+  const std::set<std::string> listed = sandbox::expand_names(check.pass_env, host);
+  env.merge(on_host ? sandbox::allowlisted(host, listed)
+                    : sandbox::allowlisted_for_image(host, listed));
   for (const auto& [name, value] :
        check.is_step ? sandbox::installer_variables(host) : Environment()) {
     if (on_host || !value.starts_with('/')) env.emplace(name, value);

@@ -29,10 +29,13 @@ std::vector<Item> for_receipt(const std::vector<Item>& items, const SecretFinder
 }  // namespace
 
 CheckRecord skipped_record(const matrix::Check& check, receipts::Reason reason) {
-  return {.name = check.name,
-          .reason = reason,
-          .timeout = check.timeout,
-          .command = receipts::sha256(matrix::canonical_form(check.command))};
+  CheckRecord record = {.name = check.name,
+                        .reason = reason,
+                        .timeout = check.timeout,
+                        .command = receipts::sha256(matrix::canonical_form(check.command))};
+  if (check.allow_failure) record.allowed_failure = reason == receipts::Reason::kPrerequisiteFailed;
+  if (check.min_tests > 0) record.min_tests = check.min_tests;
+  return record;
 }
 
 std::vector<std::string> paths_for_receipt(const std::vector<std::string>& paths,
@@ -67,20 +70,35 @@ void record_verdict(const matrix::Check& check, CheckResult& result) {
   result.record.status = status;
   result.record.reason = reason;
   result.record.limit = limit;
+  if (check.allow_failure) result.record.allowed_failure = is_plain_failure(check, result.facts);
+}
+
+Inspection traces_of(Inspection earlier, const Inspection& later) {
+  const auto add = [](std::vector<std::string>& all, const std::vector<std::string>& more) {
+    const std::set<std::string> known(all.begin(), all.end());
+    std::ranges::copy_if(more, std::back_inserter(all),
+                         [&](const std::string& path) { return !known.contains(path); });
+  };
+  add(earlier.difference.touched, later.difference.touched);
+  add(earlier.new_caches, later.new_caches);
+  earlier.git_moved = earlier.git_moved || later.git_moved;
+  return earlier;
 }
 
 void judge(const matrix::Check& check, const Inspection& inspection, const SecretFinder& secrets,
            CheckResult& result) {
   CheckRecord& record = result.record;
-  const auto& [changes, touched] = inspection.difference;
+  const std::vector<receipts::Change>& changes = inspection.difference.changes;
+  const Inspection traces = traces_of(result.earlier, inspection);
+  const std::vector<std::string>& touched = traces.difference.touched;
   record.fingerprint_after = inspection.fingerprint;
   record.changes = for_receipt(changes, secrets);
   record.change_count = std::ssize(changes);
   record.changed_outside = inspection.changed_outside;
-  record.git_moved = inspection.git_moved;
+  record.git_moved = changes.empty() ? traces.git_moved : inspection.git_moved;
   record.touched = for_receipt(touched, secrets);
   record.touched_count = std::ssize(touched);
-  record.caches = for_receipt(inspection.new_caches, secrets);
+  record.caches = for_receipt(traces.new_caches, secrets);
   const bool same = changes.empty() && inspection.fingerprint == record.fingerprint_before;
   result.facts.workspace = same ? WorkspaceState::kUnchanged : WorkspaceState::kChanged;
   record_verdict(check, result);

@@ -44,7 +44,8 @@ sandbox::Observer observer_for(const matrix::Check& check, Logs& logs, Console& 
                         receipts::format_duration(elapsed));
   };
   return {.on_output =
-              [&logs, tick](std::string_view bytes) {
+              [&logs, &console, tick](std::string_view bytes) {
+                console.learn_colours(bytes);
                 logs.own.add(bytes);
                 tick();
               },
@@ -163,7 +164,7 @@ void execute(const matrix::Check& check, const Project& project, const Isolation
 }
 
 void keep_logs(Logs& logs, CheckResult& result) {
-  result.service_logs = logs.services.finish(result.facts.outcome, result.record);
+  result.other_logs = logs.services.finish(result.facts.outcome, result.record);
   CheckLog& log = logs.own;
   result.log = log.finish();
   result.record.log = result.log.digest;
@@ -197,13 +198,15 @@ CheckResult run_check(const matrix::Check& check, const Project& project,
   CheckResult result = {.record = skipped_record(check, receipts::Reason::kRunStopped)};
   result.record.started_at =
       std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  result.record.attempts = 1;
   result.record.fingerprint_before = guard.baseline().fingerprint;
-  Logs logs = {{io.secrets, check.limits.output,
-                [&](std::string_view text) { io.console.stream(text); }, project.results},
+  const auto show = [&](std::string_view text) { io.console.stream(text); };
+  Logs logs = {{io.secrets, check.limits.output, show, project.results},
                {check, io.secrets, project.results}};
   announce(check, io);
   attempt(result, [&] { execute(check, project, isolation, guard, env, io, logs, result); });
   attempt(result, [&] { keep_logs(logs, result); });
+  io.console.forget_colours();
   io.console.command(close_section(io.console.platform(), check.name));
   if (!result.failure && !result.facts.interrupted)
     attempt(result, [&] {

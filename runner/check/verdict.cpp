@@ -33,6 +33,10 @@ std::optional<Reason> objection(const matrix::Check& check, const CheckFacts& fa
                                                    (has_report && facts.tally == Tally::kUnknown));
   if (facts.tests.failed > 0) return Reason::kTestsFailed;
   if (facts.unusable_reports > 0) return Reason::kReportUnusable;
+  // Where a report is missing, that is the better explanation.
+  if (facts.tests.total - facts.tests.skipped < check.min_tests)
+    return facts.missing_reports > 0 && !check.allow_zero_tests ? Reason::kReportUnusable
+                                                                : Reason::kTooFewTests;
   if (!check.allow_zero_tests && none_ran) return Reason::kNoTestsCollected;
   if (!check.allow_zero_tests && facts.missing_reports > 0) return Reason::kReportUnusable;
   if (facts.created_protected_path) return Reason::kProtectedPathCreated;
@@ -54,6 +58,13 @@ Verdict verdict(const matrix::Check& check, const CheckFacts& facts) {
   if (command.reason) return command;
   const std::optional<Reason> reason = objection(check, facts);
   return {reason ? Status::kFailed : Status::kPassed, reason};
+}
+
+bool is_plain_failure(const matrix::Check& check, const CheckFacts& facts) {
+  const std::optional<Reason> reason = verdict(check, facts).reason;
+  return reason && reason != Reason::kInterrupted && reason != Reason::kGateFailed &&
+         reason != Reason::kIsolationUnavailable && reason != Reason::kWorkspaceChanged &&
+         !facts.created_protected_path;
 }
 
 }  // namespace verigate::runner

@@ -38,4 +38,7 @@ struct Verdict {
 /// The only source of the status of a check that ran. It does no I/O and reads no clock.
 Verdict verdict(const matrix::Check& check, const CheckFacts& facts);
 
+/// Whether the check failed and did no harm. Nothing else may be tried again or allowed to fail.
+bool is_plain_failure(const matrix::Check& check, const CheckFacts& facts);
+
 }  // namespace verigate::runner

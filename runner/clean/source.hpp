@@ -7,6 +7,7 @@
 #include "runner/fingerprint/baseline.hpp"
 #include "runner/git/private_repository.hpp"
 #include "runner/project/matrix_source.hpp"
+#include "runner/workspace/edits.hpp"
 
 namespace verigate::runner {
 
@@ -16,6 +17,7 @@ struct SourceChoice {
   bool staged = false;
   std::optional<std::string> commit;
   std::optional<std::string> merge;  ///< The base.
+  const Edits* edits = nullptr;      ///< For `fix`: they are laid over the worktree's files.
 
   /// Whether the files and the matrix come from git, and not from the worktree.
   [[nodiscard]] bool is_stored() const { return staged || commit || merge; }
@@ -53,7 +55,7 @@ struct Source {
 // for what the user can mend, and std::runtime_error for the rest.
 
 /// The covered files, as `git add --all` would store them, and the look at them that it rests on.
-std::pair<Source, Baseline> source_of_worktree(const Workspace& workspace,
+std::pair<Source, Baseline> source_of_worktree(const Workspace& workspace, const Edits* edits,
                                                const git::Workshop& workshop, const fs::path& root,
                                                const Progress& progress);
 

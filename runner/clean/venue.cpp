@@ -75,8 +75,10 @@ Venue open_venue(const Selection& selection, const SourceChoice& choice,
   if ((is_clean(venue.project.matrix) || choice.clean) && !venue.checkout) {
     venue.checkout = std::make_unique<Checkout>(
         venue.real.root, env, [&](const git::Workshop& workshop, const fs::path& root) {
-          auto [source, seen] = source_of_worktree(venue.real, workshop, root, progress);
-          if (has_inputs(venue.project.matrix)) venue.first_look = std::move(seen);
+          auto [source, seen] =
+              source_of_worktree(venue.real, choice.edits, workshop, root, progress);
+          if (has_inputs(venue.project.matrix) || choice.edits != nullptr)
+            venue.first_look = std::move(seen);
           return std::move(source);
         });
   }

@@ -16,8 +16,8 @@ struct Venue {
   Workspace real;
   fs::path start;  ///< Where the command was given, in the project's workspace.
   std::unique_ptr<Checkout> checkout;
-  /// At the real tree, if the checkout's source rests on that. Only a matrix with `inputs` has a
-  /// use for it that is worth the memory.
+  /// At the real tree, if the checkout's source rests on that. Only `fix` and a matrix with
+  /// `inputs` have a use for it that is worth the memory.
   std::optional<Baseline> first_look;
   bool has_views = false;  ///< The checkout is filled for each check in turn.
   FileTime began{};

@@ -1,6 +1,10 @@
 #include "runner/clean/worktree_entries.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <ranges>
 
 #include "runner/base/files.hpp"
 
@@ -73,6 +77,41 @@ std::vector<Entry> worktree_entries(const Part& part, const Baseline& baseline,
   }
   std::ranges::inplace_merge(entries, entries.begin() + unchanged, {}, &Entry::path);
   return entries;
+}
+
+void lay_over(Part& part, const Edits& edits, const Coverage& coverage, const fs::path& scratch) {
+  const os::Fd top = make_folders(AT_FDCWD, scratch.native(), kPrivateFolder);
+  std::set<std::string> edited;
+  std::map<std::string, git::Mode> written;
+  for (const auto& [whole, edit] : edits) {
+    if (coverage.scope_of(whole).folder != part.folder) continue;
+    const std::string& path = *edited.insert(whole.substr(part.folder.size())).first;
+    const std::optional<git::Version>& after = edit.change.after;
+    if (!after) continue;
+    const auto [folder, name] = place_of(whole);
+    const os::Fd parent = make_folders(top.get(), folder, kPrivateFolder);
+    if (after->mode == git::Mode::kSymlink) {
+      os::check(symlinkat(after->bytes.c_str(), parent.get(), name.c_str()), "create", whole);
+    } else {
+      write_atomically(parent.get(), name, after->bytes, kPrivateFile);
+    }
+    written[path] = after->mode;
+  }
+  std::vector<Entry> known;
+  std::ranges::copy_if(part.entries, std::back_inserter(known), [&](const Entry& entry) {
+    return written.contains(entry.path) ||
+           (entry.path.ends_with(kAttributesFile) && !edited.contains(entry.path));
+  });
+  std::erase_if(part.entries, [&](const Entry& entry) { return edited.contains(entry.path); });
+  if (written.empty()) return;
+  const auto paths = std::views::keys(written);
+  for (Entry& entry : part.repository.add((scratch / part.folder).parent_path(),
+                                          {paths.begin(), paths.end()}, known)) {
+    if (!written.contains(entry.path)) continue;
+    entry.mode = written.at(entry.path);
+    part.entries.push_back(std::move(entry));
+  }
+  std::ranges::sort(part.entries, {}, &Entry::path);
 }
 
 }  // namespace verigate::runner

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include <CLI/CLI.hpp>
@@ -7,6 +9,7 @@
 #include "receipts/text.hpp"
 #include "runner/cli/cli.hpp"
 #include "runner/cli/reference.hpp"
+#include "runner/commands/hooks/hooks.hpp"
 #include "runner/isolation/remedies.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -18,6 +21,8 @@ constexpr const char* kOverview = R"(Examples:
   verigate run                               run the checks in verigate.yml
   verigate run --test-command 'make test'    run one check, with no file
   verigate verify                            accept or reject the last receipt
+  verigate fix                               run the fixers, and apply what passes
+  verigate hook install pre-push             check what git is about to push
 
 Exit status:
   0 passed or accepted   1 failed or rejected   2 refused before any check ran
@@ -42,11 +47,24 @@ constexpr const char* kExecExamples = R"(Examples:
   verigate exec -- make test
   verigate exec --as unit -- bash      a shell with the settings of the check 'unit')";
 
+constexpr const char* kFixExamples = R"(Examples:
+  verigate fix
+  verigate fix --only format
+  verigate fix --undo)";
+
+constexpr const char* kHookExamples = R"(Examples:
+  verigate hook install pre-commit
+  verigate hook uninstall pre-commit
+  verigate hook stop --matrix-from origin/main)";
+
 /// What the flags of any command set.
 struct Invocation {
   Selection selection;
   RunOptions run;
   ExecRequest exec;
+  HookCall hook;
+  bool undo = false;
+  bool force = false;
   ReceiptQuery query;
   Trust trust;
   std::optional<std::string> command;  ///< To classify.
@@ -88,17 +106,44 @@ CLI::Option* add_repeatable(CLI::App& app, const std::string& names, const std::
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-void add_place(CLI::App& app, Selection& selection) {
+void add_directory(CLI::App& app, Selection& selection) {
   add_text(app, "-C", "DIR", "Act as if started in DIR", selection.directory);
+}
+
+void add_matrix_file(CLI::App& app, Selection& selection) {
+  add_directory(app, selection);
   add_text(app, "-f,--file", "FILE", "The matrix (default: the nearest verigate.yml)",
            selection.file);
+}
+
+void add_trusted_matrix(CLI::App& app, Selection& selection) {
+  add_text(app, "--matrix-from", "REV", "Take the matrix from this trusted commit",
+           selection.matrix_from);
+}
+
+void add_only(CLI::App& app, Selection& selection) {
+  add_repeatable(app, "--only", "A,B", "Only the checks with these names",
+                 [&](const CLI::results_t& lists) {
+                   selection.only =
+                       os::split(Poco::translate(receipts::join(lists, ","), " \t\n", ",,,"), ',');
+                   if (selection.only.empty())
+                     throw CLI::ValidationError("--only needs the name of a check");
+                 });
+}
+
+void add_place(CLI::App& app, Selection& selection) {
+  add_matrix_file(app, selection);
   add_text(app, "--out", "DIR", "The output folder (default: .verigate)", selection.out);
 }
 
-void add_settings(CLI::App& app, matrix::Overrides& overrides) {
+void add_limits(CLI::App& app, matrix::Overrides& overrides) {
   add_text(app, "--timeout", "DURATION", "Every check's time limit, such as 90s or 10m",
            overrides.timeout);
   add_text(app, "--profile", "NAME", "ci (no network), filtered or development", overrides.profile);
+}
+
+void add_settings(CLI::App& app, matrix::Overrides& overrides) {
+  add_limits(app, overrides);
   add_text(app, "--workspace", "MODE", "in-place, isolated or read-only", overrides.workspace);
 }
 
@@ -115,16 +160,9 @@ void add_matrix(CLI::App& app, Selection& selection) {
       ->type_size(2);
   add_text(app, "--test-command", "COMMAND", "The same as --check tests COMMAND",
            overrides.test_command);
-  add_repeatable(app, "--only", "A,B", "Only the checks with these names",
-                 [&](const CLI::results_t& lists) {
-                   selection.only =
-                       os::split(Poco::translate(receipts::join(lists, ","), " \t\n", ",,,"), ',');
-                   if (selection.only.empty())
-                     throw CLI::ValidationError("--only needs the name of a check");
-                 });
+  add_only(app, selection);
   add_text(app, "--shard", "I/N", "Only the I-th of N parts of the matrix", selection.shard);
-  add_text(app, "--matrix-from", "REV", "Take the matrix from this trusted commit",
-           selection.matrix_from);
+  add_trusted_matrix(app, selection);
   app.add_flag("--allow-zero-tests", overrides.allow_zero_tests, "Pass checks that run no tests");
   add_settings(app, overrides);
 }
@@ -196,8 +234,7 @@ void add_setup(CLI::App& app, RunOptions& options) {
 
 Action define_setup(CLI::App& app, Invocation& call) {
   add_place(app, call.selection);
-  add_text(app, "--matrix-from", "REV", "Take the matrix from this trusted commit",
-           call.selection.matrix_from);
+  add_trusted_matrix(app, call.selection);
   add_source(app, call.run.source);
   app.add_flag("--force", call.run.force, "Run the steps that are not due too");
   app.add_flag("-y,--yes", call.run.yes, "Approve the commands that need it");
@@ -248,6 +285,11 @@ Action define_plan(CLI::App& app, Invocation& call) {
   return [&](const Environment& env) { return plan(call.selection, call.run, call.json, env); };
 }
 
+void add_quiet(CLI::App& app, RunOptions& options) {
+  app.add_flag("-q,--quiet", options.quiet,
+               "Print only the end of each failing check's output, and the verdict");
+}
+
 Action define_run(CLI::App& app, Invocation& call) {
   app.footer(kRunExamples);
   add_matrix(app, call.selection);
@@ -257,6 +299,7 @@ Action define_run(CLI::App& app, Invocation& call) {
   add_cache(app, call.selection);
   app.add_flag("--dotenv", call.run.dotenv, "Also write verigate.env, for GitLab");
   app.add_flag("--fail-fast", call.run.fail_fast, "Stop at the first check that fails");
+  add_quiet(app, call.run);
   app.add_flag("--allow-dirty", call.run.allow_dirty, "Run even with uncommitted changes");
   add_confinement(app, call);
   app.add_flag("--json", call.json, "Print the run record; progress goes to standard error");
@@ -347,11 +390,72 @@ Action define_validate(CLI::App& app, Invocation& call) {
 }
 
 Action define_init(CLI::App& app, Invocation& call) {
-  add_text(app, "-C", "DIR", "Act as if started in DIR", call.selection.directory);
+  add_directory(app, call.selection);
   app.add_flag("--setup", call.init_setup,
                "Make it a clean matrix, with the set-up steps that the lockfiles imply");
   return [&](const Environment& env) {
     return print(init(start_folder(call.selection), call.init_setup, env));
+  };
+}
+
+Action define_fix(CLI::App& app, Invocation& call) {
+  app.footer(kFixExamples);
+  add_matrix_file(app, call.selection);
+  add_only(app, call.selection);
+  add_trusted_matrix(app, call.selection);
+  add_limits(app, call.selection.overrides);
+  app.add_flag("--setup", call.run.setup, "First run the set-up steps that are due");
+  app.add_flag("-y,--yes", call.run.yes, "Approve the commands that need it");
+  add_quiet(app, call.run);
+  add_confinement(app, call);
+  app.add_flag("--undo", call.undo, "Take the last fix back")->excludes("--only");
+  return [&](const Environment& env) {
+    return call.undo ? undo_fix(call.selection, env) : fix(call.selection, call.run, env);
+  };
+}
+
+CLI::App& add_hook_verb(CLI::App& app, const char* verb, const char* summary, Invocation& call) {
+  CLI::App& own = *app.add_subcommand(verb, summary);
+  add_value(own, "name", "pre-commit|pre-push", "The hook", [&](const std::string& name) {
+    if (std::ranges::count(kGitHooks, name) == 0)
+      throw Failure(ExitCode::kRefused, "there is no git hook " + named(name) + " to be had",
+                    "Choose pre-commit or pre-push. A coding agent's settings can name 'verigate "
+                    "hook stop'.");
+    call.hook.name = name;
+  })->required();
+  return own;
+}
+
+Action define_hook(CLI::App& app, Invocation& call) {
+  app.require_subcommand(1);
+  CLI::App& install =
+      add_hook_verb(app, "install", "Install a git hook, keeping the one that is there", call);
+  add_matrix_file(install, call.selection);
+  install.add_flag("--force", call.force, "Install it even beside husky, lefthook or pre-commit");
+  CLI::App& uninstall = add_hook_verb(app, "uninstall", "Remove that hook again", call);
+  add_directory(uninstall, call.selection);
+  CLI::App& run =
+      add_hook_verb(app, "run", "Do what that hook does; for a program that manages hooks", call);
+  run.add_option("arguments", call.hook.arguments, "Those that git gave the hook")
+      ->type_name("TEXT");
+  add_text(run, "--hooks", "DIR", "First run the hook that was kept in this folder",
+           call.hook.folder);
+  CLI::App& stop =
+      *app.add_subcommand("stop", "For a coding agent: exit 2 unless the present files pass");
+  for (CLI::App* verb : {&run, &stop}) {
+    add_place(*verb, call.selection);
+    add_trusted_matrix(*verb, call.selection);
+    add_backend(*verb, call);
+    add_key(*verb, call);
+  }
+  add_only(stop, call.selection);
+  add_only(run, call.selection);
+  app.footer(kHookExamples);
+  return [&](const Environment& env) {
+    if (install) return print(install_hook(call.hook.name, call.selection, call.force, env));
+    if (uninstall) return print(uninstall_hook(call.hook.name, call.selection, env));
+    return run ? run_hook(call.hook, call.selection, call.run, env)
+               : stop_hook(call.selection, call.run, env);
   };
 }
 
@@ -360,7 +464,10 @@ std::vector<CommandHelp> describe_commands(const CLI::App& app) {
   for (const CLI::App* command : app.get_subcommands({})) {
     CommandHelp& help =
         commands.emplace_back(CommandHelp{command->get_name(), command->get_description()});
+    help.verbs = describe_commands(*command);
     for (const CLI::Option* option : command->get_options()) {
+      if (const std::string type = option->get_type_name(); type.find('|') != std::string::npos)
+        help.operands = Poco::translate(type, "|", " ");
       for (const std::string& name : option->get_snames())
         help.flags.push_back({"-" + name, option->get_type_name(), option->get_description()});
       for (const std::string& name : option->get_lnames())
@@ -386,6 +493,8 @@ struct Command {
 const std::vector<Command> kCommands = {
     {"run", "Run the matrix, and write a signed receipt and a JUnit report", define_run},
     {"verify", "Accept or reject receipts for this workspace and matrix", define_verify},
+    {"fix", "Run the fixers, and apply their changes if their checks then pass", define_fix},
+    {"hook", "Install a git hook, or be a coding agent's stop hook", define_hook},
     {"plan", "Print which checks 'run --reuse' would run or carry, and why", define_plan},
     {"setup", "Pull missing images and run the set-up steps that are due", define_setup},
     {"show", "Print a receipt, without verifying it", define_show},
@@ -444,6 +553,10 @@ int carry_out(std::vector<std::string> words, const Environment& env) {
   for (auto* paths : {&call.query.files, &call.trust.key_files, &call.trust.public_keys}) {
     for (fs::path& path : *paths) path = call.selection.resolve(path);
   }
+  // That of an agent must answer for every fault in its own way.
+  if (!*app.get_subcommand("hook")->get_subcommand("stop"))
+    settle_fix(call.selection, env,
+               [&](const std::string& text) { Console(STDERR_FILENO, env).warn(text); });
   return actions.at(app.get_subcommands().at(0)->get_name())(env);
 }
 

@@ -1,16 +1,13 @@
 #pragma once
 
 #include "runner/commands/commands.hpp"
-#include "runner/gate/gate.hpp"
+#include "runner/commands/run.hpp"
 
 // Each function returns the exit status, or throws Failure or matrix::MatrixError.
 namespace verigate::runner {
 
 /// Parses a command line, less the program's name, and carries it out.
 int carry_out(std::vector<std::string> words, const Environment& env);
-
-/// `verigate run`, with its report.
-int run(const Selection& selection, const RunOptions& options, bool json, const Environment& env);
 
 /// `verigate plan`.
 int plan(const Selection& selection, const RunOptions& options, bool json, const Environment& env);

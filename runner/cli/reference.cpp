@@ -24,25 +24,48 @@ const std::map<std::string, std::string> kChoices = {
     {"--profile", "ci filtered development"},
     {"--workspace", "in-place isolated read-only"}};
 
-std::string bash_completion(const std::vector<CommandHelp>& commands) {
-  std::string names;
-  std::string cases;
+/// Every command, with each that has verbs replaced by those, as "COMMAND VERB".
+std::vector<CommandHelp> leaves_of(const std::vector<CommandHelp>& commands) {
+  std::vector<CommandHelp> leaves;
   for (const CommandHelp& command : commands) {
-    names += command.name + " ";
-    cases += "    " + command.name + ") words='";
-    for (const FlagHelp& flag : command.flags) cases += flag.name + " ";
-    cases += "' ;;\n";
+    if (command.verbs.empty()) leaves.push_back(command);
+    for (const CommandHelp& verb : command.verbs)
+      leaves.emplace_back(verb).name.insert(0, command.name + " ");
   }
-  std::string text =
-      "_verigate() {\n  local word=${COMP_WORDS[COMP_CWORD]} words=\n  [[ $word == -* ]] && case "
-      "${COMP_WORDS[1]} in\n" +
-      cases + "  esac\n  case ${COMP_WORDS[COMP_CWORD-1]} in\n";
-  for (const auto& [flag, choices] : kChoices)
-    text += "    " + flag + ") words=" + shell_word(choices) + " ;;\n";
-  return text + "  esac\n  ((COMP_CWORD == 1)) && words='" + names +
-         "--help --version'\n"
-         "  mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n}\ncomplete -o default "
-         "-F _verigate verigate\n";
+  return leaves;
+}
+
+std::string names_in(const auto& items) {
+  std::string names;
+  for (const auto& item : items) names += item.name + " ";
+  return names;
+}
+
+std::string bash_case(const std::string& pattern, const std::string& words) {
+  return receipts::join({"    ", pattern, ") words=", shell_word(words), " ;;\n"}, "");
+}
+
+std::string bash_completion(const std::vector<CommandHelp>& commands) {
+  std::string flags;
+  std::string operands = bash_case("''", names_in(commands) + "--help --version");
+  for (const CommandHelp& command : commands) {
+    if (!command.verbs.empty()) operands += bash_case(command.name, names_in(command.verbs));
+  }
+  for (const CommandHelp& command : leaves_of(commands)) {
+    flags += bash_case(shell_word(command.name + " ") + "*", names_in(command.flags));
+    if (!command.operands.empty())
+      operands += bash_case(shell_word(command.name), command.operands);
+  }
+  std::string values;
+  for (const auto& [flag, choices] : kChoices) values += bash_case(flag, choices);
+  return receipts::join(
+      {"_verigate() {\n  local word=${COMP_WORDS[COMP_CWORD]} words= IFS=$' \\t\\n'\n"
+       "  local before=${COMP_WORDS[*]:1:COMP_CWORD-1}\n  case $before in\n",
+       operands, "  esac\n  [[ $word == -* ]] && case \"$before \" in\n", flags,
+       "  esac\n  case ${COMP_WORDS[COMP_CWORD-1]} in\n", values,
+       "  esac\n  mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n}\n"
+       "complete -o default -F _verigate verigate\n"},
+      "");
 }
 
 std::string zsh_flag(const FlagHelp& flag) {
@@ -52,19 +75,30 @@ std::string zsh_flag(const FlagHelp& flag) {
                     (flag.value.empty() ? "" : ":" + flag.value + ":" + values));
 }
 
-std::string zsh_completion(const std::vector<CommandHelp>& commands) {
+/// Completes the word after the present command, or what follows that.
+std::string zsh_choice(const std::vector<CommandHelp>& commands) {
   std::string names;
   std::string cases;
   for (const CommandHelp& command : commands) {
     names += " " + shell_word(command.name + ":" + command.text);
-    cases += "  " + command.name + ") _arguments";
+    cases += "  " + command.name + ") ";
+    if (!command.verbs.empty()) {
+      cases += zsh_choice(command.verbs) + ";;\n";
+      continue;
+    }
+    cases += "_arguments";
     for (const FlagHelp& flag : command.flags) cases += " \\\n    " + zsh_flag(flag);
-    cases += " '*:file:_files' ;;\n";
+    cases += command.operands.empty() ? " '*:file:_files'" : " '1:name:(" + command.operands + ")'";
+    cases += " ;;\n";
   }
-  return "#compdef verigate\nlocal -a verbs=(" + names +
+  return "verbs=(" + names +
          " )\nif (( CURRENT == 2 )); then\n  _describe command verbs\n  return\nfi\n"
          "shift words\n(( CURRENT-- ))\ncase $words[1] in\n" +
          cases + "esac\n";
+}
+
+std::string zsh_completion(const std::vector<CommandHelp>& commands) {
+  return "#compdef verigate\nlocal -a verbs\n" + zsh_choice(commands);
 }
 
 std::string manual_page(const std::vector<CommandHelp>& commands) {
@@ -80,7 +114,7 @@ A passing receipt means that they passed, on these bytes, and changed nothing.
 The full manual is installed under share/doc/verigate.
 .SH COMMANDS
 )";
-  for (const CommandHelp& command : commands) {
+  for (const CommandHelp& command : leaves_of(commands)) {
     text += ".SS " + command.name + "\n" + command.text + "\n";
     for (const FlagHelp& flag : command.flags) {
       if (flag.name != "-h" && flag.name != "--help")

@@ -17,6 +17,8 @@ struct CommandHelp {
   std::string name;
   std::string text;
   std::vector<FlagHelp> flags;
+  std::vector<CommandHelp> verbs;  ///< Its own subcommands.
+  std::string operands;            ///< The words that may follow it, with spaces between.
 };
 
 /// `kind` is "bash", "zsh" or "man". Throws Failure for another.

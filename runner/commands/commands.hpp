@@ -1,4 +1,4 @@
-// Every command but `run` and `exec`. Each throws Failure or matrix::MatrixError to refuse.
+// The commands that run no check. Each throws Failure or matrix::MatrixError to refuse.
 
 #pragma once
 
@@ -43,6 +43,14 @@ struct Trust {
 
 Answer verify(const Selection& selection, const ReceiptQuery& query, const Trust& trust, bool json,
               const Environment& env);
+/// What `verify` would decide, for a commit and for the files here. One receipt that stands will
+/// do.
+receipts::Decision weigh(const std::vector<receipts::Evidence>& evidence,
+                         const git::Revision& commit, const SelectedMatrix& chosen,
+                         const Trust& trust, const Environment& env);
+receipts::Decision weigh(const std::vector<receipts::Evidence>& evidence, const Project& project,
+                         const Trust& trust, const Environment& env);
+
 Answer show(const Selection& selection, const ReceiptQuery& query, bool json,
             const Environment& env);
 Answer attach(const Selection& selection, const ReceiptQuery& query, const Environment& env);

@@ -31,11 +31,14 @@ const Baseline& baseline_of(const Workspace& workspace, const Environment& env) 
   return *kept;
 }
 
-Json::Array as_array(const receipts::NamedPaths& named) {
-  return {named.paths.begin(), named.paths.end()};
+Json::Array as_array(const auto& names) { return {names.begin(), names.end()}; }
+
+std::string as_list(const std::set<std::string>& names) {
+  return receipts::join({names.begin(), names.end()}, ",");
 }
 
-std::string as_json(const receipts::Decision& decision, const std::optional<Digest>& fingerprint) {
+std::string as_json(const receipts::Decision& decision) {
+  const std::optional<Digest>& fingerprint = decision.fingerprint;
   Json::Array reasons;
   for (const receipts::Rejection& rejection : decision.rejections) {
     reasons.emplace_back(
@@ -50,18 +53,24 @@ std::string as_json(const receipts::Decision& decision, const std::optional<Dige
                            {"fingerprint", fingerprint ? Json(fingerprint->hex()) : Json()},
                            {"rejections", reasons},
                            {"exact", reasons.empty() && decision.caveats.is_exact()},
-                           {"ignored", as_array(decision.caveats.ignored)},
-                           {"touched", as_array(decision.caveats.touched)},
-                           {"carried", carried}})
+                           {"ignored", as_array(decision.caveats.ignored.paths)},
+                           {"touched", as_array(decision.caveats.touched.paths)},
+                           {"carried", carried},
+                           {"flaky", as_array(decision.caveats.flaky)},
+                           {"allowed_failures", as_array(decision.caveats.allowed_failures)}})
       .dump();
 }
 
-std::string as_text(const receipts::Decision& decision, const receipts::Expectation& expected,
-                    receipts::Style style) {
+std::string as_text(const receipts::Decision& decision, std::vector<std::string> passed,
+                    bool is_commit, receipts::Style style) {
   if (decision.rejections.empty()) {
-    return style.paint(Tone::kGood, "ACCEPTED") + "  " + receipts::join(expected.checks, ", ") +
+    std::erase_if(passed, [&](const std::string& name) {
+      return decision.caveats.allowed_failures.contains(name);
+    });
+    if (passed.empty()) passed = {"no check"};
+    return style.paint(Tone::kGood, "ACCEPTED") + "  " + receipts::join(passed, ", ") +
            (decision.caveats.is_exact() ? " passed on exactly " : " passed on ") +
-           (expected.tree ? "this commit's files (" : "these files (") +
+           (is_commit ? "this commit's files (" : "these files (") +
            receipts::abbreviated(decision.fingerprint.value()) + ")\n" + describe(decision.caveats);
   }
   std::string text;
@@ -100,12 +109,24 @@ struct Subject {
   std::function<std::optional<std::string>()> tree_when_committed;
 };
 
-Answer decide(const SelectedMatrix& chosen, const std::vector<Evidence>& evidence,
-              const Subject& subject, const Trust& trust, bool from_notes, bool json,
-              const Environment& env) {
+Subject subject_of(const git::Revision& commit, const Environment& env) {
+  return {commit.tree, [&] { return fingerprint_of(commit, env, AbsentSubmodules::kCount); }};
+}
+
+Subject subject_of(const Workspace& workspace, const Baseline& baseline, const Environment& env) {
+  const auto tree = [&] {
+    const Baseline with_ids = take_baseline(workspace, env, {.with_sha1 = true});
+    return tree_to_check_out(with_ids, find_uncommitted(with_ids));
+  };
+  return {std::nullopt, [&] { return baseline.fingerprint; }, baseline.coverage.outside_files,
+          tree};
+}
+
+/// With the fingerprint of the subject, if it is rejected and that was needed.
+receipts::Decision decide(const SelectedMatrix& chosen, const std::vector<Evidence>& evidence,
+                          const Subject& subject, const Trust& trust, bool some_will_do,
+                          const Environment& env) {
   const auto& [tree, take_fingerprint, ignore_files, tree_when_committed] = subject;
-  Console console(STDERR_FILENO, env);
-  if (chosen.notice) console.warn(*chosen.notice);
   std::optional<Digest> present = tree ? std::nullopt : std::optional(take_fingerprint());
   receipts::Expectation expected = expectation_of(chosen, trust);
   expected.tree = tree;
@@ -118,21 +139,43 @@ Answer decide(const SelectedMatrix& chosen, const std::vector<Evidence>& evidenc
       evidence, [](const Evidence& receipt) { return receipt.bytes.has_value(); });
   const auto keys = any_readable ? verifying_keys(trust.key_files, trust.public_keys, env)
                                  : std::vector<receipts::Key>();
-  const receipts::Decision decision =
-      (from_notes ? receipts::verify_some : receipts::verify)(evidence, keys, expected);
+  receipts::Decision decision =
+      (some_will_do ? receipts::verify_some : receipts::verify)(evidence, keys, expected);
+  if (!decision.fingerprint) decision.fingerprint = present;
+  return decision;
+}
 
+Answer answer(const SelectedMatrix& chosen, const std::vector<Evidence>& evidence,
+              const Subject& subject, const Trust& trust, bool from_notes, bool json,
+              const Environment& env) {
+  Console console(STDERR_FILENO, env);
+  if (chosen.notice) console.warn(*chosen.notice);
+  const receipts::Decision decision = decide(chosen, evidence, subject, trust, from_notes, env);
   const bool accepted = decision.rejections.empty();
-  if (decision.fingerprint) present = decision.fingerprint;
+  const auto text = [&](receipts::Style style) {
+    return as_text(decision, chosen.selected, subject.tree.has_value(), style);
+  };
   set_github_outputs(env, {{"result", accepted ? "accepted" : "rejected"},
-                           {"fingerprint", present ? present->hex() : ""}});
-  if (!accepted)
-    console.command(tell_github_of_error(env, "rejected", as_text(decision, expected, {})));
-  return {json ? as_json(decision, present)
-               : as_text(decision, expected, style_for(STDOUT_FILENO, env)),
+                           {"fingerprint", decision.fingerprint ? decision.fingerprint->hex() : ""},
+                           {"flaky", as_list(decision.caveats.flaky)},
+                           {"allowed-failures", as_list(decision.caveats.allowed_failures)}});
+  if (!accepted) console.command(tell_github_of_error(env, "rejected", text({})));
+  return {json ? as_json(decision) : text(style_for(STDOUT_FILENO, env)),
           accepted ? ExitCode::kPassed : ExitCode::kFailed};
 }
 
 }  // namespace
+
+receipts::Decision weigh(const std::vector<Evidence>& evidence, const git::Revision& commit,
+                         const SelectedMatrix& chosen, const Trust& trust, const Environment& env) {
+  return decide(chosen, evidence, subject_of(commit, env), trust, true, env);
+}
+
+receipts::Decision weigh(const std::vector<Evidence>& evidence, const Project& project,
+                         const Trust& trust, const Environment& env) {
+  const Baseline baseline = take_baseline(project.workspace, env, {});
+  return decide(project, evidence, subject_of(project.workspace, baseline, env), trust, true, env);
+}
 
 Answer verify(const Selection& selection, const ReceiptQuery& query, const Trust& trust, bool json,
               const Environment& env) {
@@ -144,11 +187,9 @@ Answer verify(const Selection& selection, const ReceiptQuery& query, const Trust
   std::ranges::transform(files, evidence.begin(), read_evidence);
   if (query.commit || query.notes) {
     const git::Revision revision(start_folder(selection), query.commit.value_or("HEAD"), env);
-    return decide(
-        load_matrix(revision, selection, env),
-        query.notes ? git::attached_receipts(revision) : evidence,
-        {revision.tree, [&] { return fingerprint_of(revision, env, AbsentSubmodules::kCount); }},
-        trust, query.notes, json, env);
+    return answer(load_matrix(revision, selection, env),
+                  query.notes ? git::attached_receipts(revision) : evidence,
+                  subject_of(revision, env), trust, query.notes, json, env);
   }
   Project project = load_project(selection, env);
   for (const fs::path& file : files) {
@@ -160,14 +201,8 @@ Answer verify(const Selection& selection, const ReceiptQuery& query, const Trust
       project.workspace.own_paths.push_back(real->parent_path());
   }
   const Baseline& baseline = baseline_of(project.workspace, env);
-  const auto tree = [&] {
-    const Baseline with_ids = take_baseline(project.workspace, env, {.with_sha1 = true});
-    return tree_to_check_out(with_ids, find_uncommitted(with_ids));
-  };
-  return decide(
-      project, evidence,
-      {std::nullopt, [&] { return baseline.fingerprint; }, baseline.coverage.outside_files, tree},
-      trust, false, json, env);
+  return answer(project, evidence, subject_of(project.workspace, baseline, env), trust, false, json,
+                env);
 }
 
 Answer fingerprint(const Selection& selection, const std::optional<std::string>& commit,

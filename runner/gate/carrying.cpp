@@ -58,7 +58,8 @@ class Carrying {
       const matrix::Check& check = *checks[i];
       if (std::ranges::any_of(
               check.needs, [&](const auto& name) { return record_of(name).reason.has_value(); })) {
-        record_of(check.name).reason = Reason::kPrerequisiteFailed;
+        record_check(run_, record_of(check.name),
+                     {skipped_record(check, Reason::kPrerequisiteFailed)});
       } else if (planning_.plan[i].carries) {
         carry(check);
       } else if (!run_one(check, i)) {
@@ -67,7 +68,8 @@ class Carrying {
     }
     if (run_.failure || stop_signal() != 0) return;
     // A set-up step may have made them, so they are wanted even if every check was carried.
-    if (!venue_.project.matrix.outputs.empty() && !has_changed_) bring_outputs();
+    if (!venue_.project.matrix.outputs.empty() && !has_changed_ && !context_.options.is_trial)
+      bring_outputs();
     venue_.checkout->tidy(ignored_);
   }
 
@@ -149,7 +151,7 @@ class Carrying {
     if (results.empty()) return false;
     CheckResult& result = results.front();
     const bool goes_on = result.facts.workspace == WorkspaceState::kUnchanged &&
-                         !(result.record.reason && options.fail_fast);
+                         !(options.fail_fast && fails_the_run(result.record));
     has_changed_ = result.facts.workspace == WorkspaceState::kChanged;
     add_evidence(result, pass);
     const bool is_judged = !result.failure && !result.facts.interrupted;

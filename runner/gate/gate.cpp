@@ -59,7 +59,8 @@ void check_or_reuse(const Venue& venue, const Start& start, const Context& conte
   conditions = reuse_key.after(run.record, ignored, guard.real_files());
   run.record.conditions = conditions.digest(secrets.key.key);
   conditions.list_files(baseline.snapshot, options.reuse);
-  if (!run.failure) bring_outputs_back(venue, isolation.policies(), guard, env, console);
+  if (!run.failure && !options.is_trial)
+    bring_outputs_back(venue, isolation.policies(), guard, env, console);
   if (venue.checkout)
     venue.checkout->tidy(ignored_paths(project.workspace, baseline, guard.latest()));
 }
@@ -94,7 +95,7 @@ RunResult run_gate(Venue& venue, const RunOptions& options, const Environment& e
     refuse_unfit_workspace(project, start, secrets.key, options.allow_dirty);
     hide_cache_from_git(project);
     record_baseline(run.record, venue, start);
-    results = open_results(venue, console);
+    if (!options.is_trial) results = open_results(venue, console);
     const bool is_ready = run_setup(venue, start, context, run);
     if (is_ready && venue.has_views) {
       check_in_views(venue, start, context, run);
@@ -105,6 +106,10 @@ RunResult run_gate(Venue& venue, const RunOptions& options, const Environment& e
     throw_if_interrupted();
   } catch (const std::exception& error) {
     if (!record_stop(run, error)) throw;
+  }
+  if (options.is_trial) {
+    conclude(run.record);
+    return run;
   }
   if (!run.reused)
     seal(run, std::chrono::steady_clock::now() - began, secrets.key.key, console.platform());

@@ -5,6 +5,7 @@
 
 #include "receipts/test_case.hpp"
 #include "runner/check/diagnostics.hpp"
+#include "runner/check/verdict.hpp"
 #include "runner/clean/venue.hpp"
 #include "runner/isolation/backend_choice.hpp"
 #include "runner/reuse/plan.hpp"
@@ -20,8 +21,10 @@ struct RunOptions {
   bool yes = false;
   bool reuse = false;
   bool dotenv = false;
-  bool setup = false;  ///< Run the steps that are due.
-  bool force = false;  ///< And those that are not.
+  bool quiet = false;
+  bool is_trial = false;  ///< It has a record, and writes and signs nothing.
+  bool setup = false;     ///< Run the steps that are due.
+  bool force = false;     ///< And those that are not.
   SourceChoice source;
   std::string sandbox{kAutoSandbox};  ///< A backend's name.
   std::optional<fs::path> key_file;
@@ -32,7 +35,8 @@ struct RunResult {
   Reports reports;
   bool reused = false;  ///< The record and the reports are an earlier run's.
   receipts::Tests tests;
-  std::map<std::string, std::vector<Diagnostic>> diagnostics;  ///< By check.
+  std::map<std::string, CheckFacts> facts;  ///< By check, as is the next.
+  std::map<std::string, std::vector<Diagnostic>> diagnostics;
   ChangeReport change;
   std::optional<Failure> failure;       ///< What stopped it, if that was no check's doing.
   bool machine_key = false;             ///< Only this machine can verify the receipt.

@@ -20,11 +20,12 @@ std::vector<CheckResult> run_checks(const Project& project, const Isolation& iso
       continue;
     }
     const CheckResult& result =
-        results.emplace_back(run_check(*check, project, isolation, guard, env, io));
+        results.emplace_back(run_with_retries(*check, project, isolation, guard, env, io));
     if (!result.record.reason) passed.insert(check->name);
     if (result.facts.workspace != WorkspaceState::kNotInspected)
       last_inspected = results.size() - 1;
-    if (result.facts.workspace != WorkspaceState::kUnchanged || (result.record.reason && fail_fast))
+    if (result.facts.workspace != WorkspaceState::kUnchanged ||
+        (fail_fast && fails_the_run(result.record)))
       break;
   }
   if (!last_inspected) return results;

@@ -67,16 +67,17 @@ void record_ignored(RunRecord& record, const std::vector<std::string>& ignored,
 }
 
 void record_check(RunResult& run, CheckRecord& record, CheckResult check) {
+  const auto logs = logs_of(check.record);
   const std::string label = std::exchange(check.record.name, record.name);
   check.record.approvals = std::move(record.approvals);
   record = std::move(check.record);
-  const auto keep = [&](const std::string& name, LogText::Finished& log) {
-    run.reports.logs[name] = std::move(log.text);
-    if (log.written) run.reports.long_logs[name] = std::move(log.written);
-  };
-  if (record.log) keep(label, check.log);
-  for (std::size_t i = 0; i < check.service_logs.size(); ++i)
-    keep(receipts::service_label(label, services_of(record)[i].name), check.service_logs[i]);
+  if (record.log) check.other_logs.insert(check.other_logs.begin(), std::move(check.log));
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    LogText::Finished& log = check.other_logs.at(i);
+    run.reports.logs[logs[i].first] = std::move(log.text);
+    if (log.written) run.reports.long_logs[logs[i].first] = std::move(log.written);
+  }
+  run.facts[label] = std::move(check.facts);
   run.tests[label] = std::move(check.tests);
   run.diagnostics[label] = std::move(check.diagnostics);
   if (record.git_moved.value_or(false) && a_check_moved_git(run.record)) {

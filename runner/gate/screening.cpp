@@ -100,6 +100,7 @@ void screen_matrix(const matrix::Matrix& matrix, std::string_view backend) {
       for (const auto& [title, command] : commands_of(check))
         refuse(title, admit(*command, matrix.rules));
       screen_command(check, matrix, backend);
+      if (check.fix) refuse("'fix' command of " + title_of(check), admit(*check.fix, matrix.rules));
     }
   }
 }

@@ -14,6 +14,11 @@ using matrix::WorkspaceMode;
 std::string dotenv_of(const receipts::RunRecord& record, const fs::path& results) {
   std::string text = "VERIGATE_RESULT=" + name_of(record.result) +
                      "\nVERIGATE_FINGERPRINT=" + record.fingerprint.hex() + "\n";
+  for (const auto& [variable, test] : {std::pair("VERIGATE_FLAKY=", &receipts::is_flaky),
+                                       {"VERIGATE_ALLOWED_FAILURES=", &receipts::is_excused}}) {
+    if (const auto names = names_where(record, test); !names.empty())
+      text += receipts::join({variable, receipts::join(names, ","), "\n"}, "");
+  }
   const std::string folder = for_display(results);
   if (receipts::shell_word(folder) != folder) return text;
   return text + "VERIGATE_RECEIPT=" + folder + "/" + kReceiptFile + "\nVERIGATE_JUNIT=" + folder +

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "receipts/text.hpp"
+#include "runner/base/failure.hpp"
 #include "sandbox/os/spawn.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -55,6 +56,12 @@ std::string Program::ask(const std::vector<std::string>& words, std::string_view
 std::string Program::ask_line(const std::vector<std::string>& words) const {
   const std::string output = ask(words);
   return output.substr(0, output.find('\n'));
+}
+
+Program program_in(const Location& location, const Environment& host) {
+  const auto file = sandbox::find_program("git", host, location.root);
+  if (!file) throw Failure(ExitCode::kRefused, "git is not on PATH", "Install git.");
+  return {*file, location.root, environment_for(location, host)};
 }
 
 Environment environment_for(const Location& location, const Environment& host) {

@@ -34,6 +34,9 @@ struct Program {
   [[nodiscard]] std::string ask_line(const std::vector<std::string>& words) const;
 };
 
+/// For questions about the user's repository. Throws Failure if there is no git.
+Program program_in(const Location& location, const Environment& host);
+
 /// Names the repository, and keeps git from fetching. Of the host's, only its configuration stays.
 Environment environment_for(const Location& location, const Environment& host);
 

@@ -40,19 +40,29 @@ Console::Console(int fd, const Environment& env)
 Console::~Console() { print(""); }
 
 void Console::stream(std::string_view text) {
-  if (text.empty()) return;
+  if (text.empty() || is_quiet_) return;
   mid_line_ = !text.ends_with('\n');
   if (platform_ == Platform::kGithub) return writer_.write(fd_, defuser_.feed(text));
   if (!live_) return writer_.write(fd_, text);
   const std::size_t complete = text.rfind('\n') + 1;
   if (complete > 0) {
     erase_status();
-    writer_.write(fd_, std::exchange(unfinished_, {}).append(text.substr(0, complete)));
+    const std::string lines = std::exchange(unfinished_, {}).append(text.substr(0, complete));
+    writer_.write(fd_, style_.colour ? colours_.paint(lines) : lines);
   }
   unfinished_ += text.substr(complete);
 }
 
-void Console::print(std::string_view lines) { print_to(fd_, lines); }
+void Console::learn_colours(std::string_view bytes) {
+  if (live_ && style_.colour && !is_quiet_) colours_.learn(bytes);
+}
+
+void Console::forget_colours() {
+  print("");
+  colours_ = {};
+}
+
+void Console::print(std::string_view lines) { print_to(fd_, is_quiet_ ? "" : lines); }
 
 void Console::print_to(int fd, std::string_view lines) {
   if (mid_line_) stream("\n");
@@ -61,13 +71,15 @@ void Console::print_to(int fd, std::string_view lines) {
 }
 
 void Console::command(std::string_view lines) {
-  if (lines.empty()) return;
+  if (lines.empty() || is_quiet_) return;
   print("");
   writer_.write(fd_, lines);
 }
 
 void Console::warn(std::string_view text) {
-  print(style_.paint(Tone::kWarning, "warning: ") + std::string(text) + "\n");
+  const receipts::Style style = {style_.colour && !is_quiet_};
+  print_to(is_quiet_ ? STDERR_FILENO : fd_,
+           style.paint(Tone::kWarning, "warning: ") + std::string(text) + "\n");
 }
 
 void Console::flush() {

@@ -7,6 +7,7 @@
 
 #include "receipts/summary.hpp"
 #include "runner/base/names.hpp"
+#include "runner/output/colours.hpp"
 #include "runner/output/platform.hpp"
 #include "runner/output/writer.hpp"
 
@@ -28,8 +29,16 @@ class Console {
 
   [[nodiscard]] Platform platform() const { return platform_; }
 
+  /// While it is quiet it shows only the status line, and warnings on standard error.
+  void set_quiet(bool is_quiet) { is_quiet_ = is_quiet; }
+
   /// Text that may end in the middle of a line.
   void stream(std::string_view text);
+  /// Takes a check's raw output, so that a terminal shows the lines that are streamed in its
+  /// colours.
+  void learn_colours(std::string_view bytes);
+  /// Ends that check's output.
+  void forget_colours();
   /// Whole lines, starting on a fresh one.
   void print(std::string_view lines);
   void print_to(int fd, std::string_view lines);
@@ -56,6 +65,8 @@ class Console {
   bool live_;
   receipts::Style style_;
   std::string unfinished_;  ///< On a terminal, shown in the status line until it ends.
+  Colours colours_;
+  bool is_quiet_ = false;
   bool mid_line_ = false;
   bool status_shown_ = false;
   Clock::time_point last_status_;

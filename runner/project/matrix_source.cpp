@@ -1,7 +1,6 @@
 #include "runner/project/matrix_source.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "matrix/matrix.hpp"
 #include "runner/base/failure.hpp"
@@ -10,9 +9,6 @@
 
 namespace verigate::runner {
 namespace {
-
-constexpr std::array kMatrixNames = {"verigate.yml", "verigate.yaml", ".verigate.yml",
-                                     ".verigate.yaml"};
 
 template <typename Exists>
 std::optional<fs::path> only_matrix(const fs::path& folder, const Exists& exists) {

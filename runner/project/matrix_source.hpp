@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -9,6 +10,9 @@
 #include "runner/git/revision.hpp"
 
 namespace verigate::runner {
+
+inline constexpr std::array kMatrixNames = {"verigate.yml", "verigate.yaml", ".verigate.yml",
+                                            ".verigate.yaml"};
 
 struct MatrixSource {
   std::string bytes;

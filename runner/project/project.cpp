@@ -120,15 +120,6 @@ SelectedMatrix select_trusted(const MatrixSource& trusted, const Selection& sele
   }
 }
 
-/// Leaves out what depends on the matrix and the output folder; site_at() adds that.
-Workspace find_workspace(const fs::path& start, const Environment& env) {
-  Workspace workspace = {.repository = git::discover(start, env), .state = state_folder(env)};
-  workspace.root = workspace.repository ? workspace.repository->root : start;
-  if (workspace.root != "/") return workspace;
-  throw Failure(ExitCode::kRefused, "the workspace cannot be the whole filesystem",
-                "Run in a project's folder, or name one with -C.");
-}
-
 Site site_at(const Workspace& workspace, const std::string& folder, const Selection& selection) {
   const fs::path usual = workspace.root / folder / kDefaultResults;
   Site site = {.workspace = workspace,
@@ -196,6 +187,14 @@ fs::path start_folder(const Selection& selection) {
   if (start && fs::is_directory(*start)) return *start;
   throw Failure(ExitCode::kRefused, named(selection.directory) + " is not a folder",
                 "Give -C an existing folder.");
+}
+
+Workspace find_workspace(const fs::path& start, const Environment& env) {
+  Workspace workspace = {.repository = git::discover(start, env), .state = state_folder(env)};
+  workspace.root = workspace.repository ? workspace.repository->root : start;
+  if (workspace.root != "/") return workspace;
+  throw Failure(ExitCode::kRefused, "the workspace cannot be the whole filesystem",
+                "Run in a project's folder, or name one with -C.");
 }
 
 Site find_site(const Selection& selection, const Environment& env) {

@@ -65,6 +65,9 @@ struct Project : Site, SelectedMatrix {
 /// The real path of -C.
 fs::path start_folder(const Selection& selection);
 
+/// With nothing that depends on the matrix or the output folder.
+Workspace find_workspace(const fs::path& start, const Environment& env);
+
 /// The workspace is the repository that holds the directory, or else the directory. The matrix is
 /// the nearest one from the directory up to the workspace's root.
 Site find_site(const Selection& selection, const Environment& env);

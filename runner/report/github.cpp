@@ -59,13 +59,14 @@ std::vector<Diagnostic> findings_of(const CheckRecord& check, const RunResult& r
     std::ranges::copy(run.diagnostics.at(check.name), std::back_inserter(found));
   // An error in the output of a check that passed is likely to be one that a test provoked.
   std::erase_if(found, [&](const Diagnostic& diagnostic) {
-    return diagnostic.is_warning != warnings || (!warnings && !went_wrong(check));
+    return diagnostic.is_warning != warnings || (!warnings && !fails_the_run(check));
   });
-  if (found.empty() && !warnings && went_wrong(check)) {
-    const std::string log =
-        run.reports.logs.contains(check.name) ? run.reports.logs.at(check.name) : "";
-    found.push_back({.message = name_of(check.status) + ": " + detail_of(check) + "\n" +
-                                receipts::last_lines(log, 10)});
+  if (warnings ? is_flaky(check) || is_excused(check) : found.empty() && fails_the_run(check)) {
+    const std::string label = is_flaky(check) ? receipts::attempt_label(check.name, 1) : check.name;
+    const std::string log = run.reports.logs.contains(label) ? run.reports.logs.at(label) : "";
+    found.insert(found.begin(), {.is_warning = warnings,
+                                 .message = name_of(check.status) + ": " + detail_of(check) + "\n" +
+                                            receipts::last_lines(log, 10)});
   }
   return found;
 }
@@ -99,23 +100,28 @@ void set_github_outputs(const Environment& env,
   append(env, "GITHUB_OUTPUT", text);
 }
 
-void tell_github(const RunResult& run, const Project& project, const Environment& env,
-                 Console& console) {
+void tell_github(const RunResult& run, const Project& project, const Advice& advice,
+                 const Environment& env, Console& console) {
   if (console.platform() != Platform::kGithub) return;
   // The terminal's diff may be in colour.
   append(
       env, "GITHUB_STEP_SUMMARY",
       write_markdown(run.record, run.reports.logs, run.tests, PlainText().feed(run.change.diff)) +
+          receipts::code_block(advice.on_fixing(run.record)) +
           receipts::code_block(project.notice.value_or("")));
   if (run.failure) console.command(tell_github_of_error(env, "stopped", message_of(*run.failure)));
   if (project.notice)
     console.command(github_command("notice", {{"title", "verigate"}}, *project.notice));
   console.command(annotations(run, false, kMaxAnnotations - (run.failure ? 1 : 0)) +
                   annotations(run, true, kMaxAnnotations));
-  set_github_outputs(env, {{"result", name_of(run.record.result)},
-                           {"fingerprint", run.record.fingerprint.hex()},
-                           {"receipt", project.results / kReceiptFile},
-                           {"junit", project.results / kJunitFile}});
+  set_github_outputs(
+      env,
+      {{"result", name_of(run.record.result)},
+       {"fingerprint", run.record.fingerprint.hex()},
+       {"receipt", project.results / kReceiptFile},
+       {"junit", project.results / kJunitFile},
+       {"flaky", receipts::join(names_where(run.record, receipts::is_flaky), ",")},
+       {"allowed-failures", receipts::join(names_where(run.record, receipts::is_excused), ",")}});
 }
 
 std::string tell_github_of_error(const Environment& env, const std::string& title,

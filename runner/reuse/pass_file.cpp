@@ -1,16 +1,15 @@
 #include "runner/reuse/pass_file.hpp"
 
-#include <charconv>
-
 #include "receipts/record_json.hpp"
+#include "runner/store/fields.hpp"
 
 namespace verigate::runner {
 namespace {
 
 using receipts::Malformed;
 
-// The file is this line, the signer's id, the signature and the pass. A field is its size in
-// decimal, a colon and its bytes; a list is its length and its items.
+// The file is this line, the signer's id, the signature and the pass. A list is its length and its
+// items.
 constexpr std::string_view kFormat = "verigate pass, form 1\n";
 
 template <typename Wire, typename Case>
@@ -30,9 +29,7 @@ struct Writer {
 
   void all(const auto&... values) { (one(values), ...); }
 
-  void one(std::string_view text) {
-    bytes.append(std::to_string(text.size())).append(":").append(text);
-  }
+  void one(std::string_view text) { append_field(bytes, text); }
   void one(std::int64_t number) { one(std::to_string(number)); }
   void one(const Digest& digest) { one(digest.raw()); }
   void one(receipts::TestCase::Verdict verdict) { one(static_cast<std::int64_t>(verdict)); }
@@ -54,27 +51,12 @@ struct Reader {
 
   void all(auto&... values) { (one(values), ...); }
 
-  static std::int64_t number_in(std::string_view text) {
-    std::int64_t number = 0;
-    const auto [end, fault] = std::from_chars(text.begin(), text.end(), number);
-    if (fault != std::errc() || std::to_string(number) != text) throw Malformed("no number");
-    return number;
-  }
-
-  std::string_view field() {
-    const std::size_t colon = rest.find(':');
-    const auto size = static_cast<std::size_t>(number_in(rest.substr(0, colon)));
-    if (colon == std::string_view::npos || size >= rest.size() - colon)
-      throw Malformed("cut short");
-    const std::string_view text = rest.substr(colon + 1, size);
-    rest.remove_prefix(colon + 1 + size);
-    return text;
-  }
+  std::string_view field() { return take_field(rest); }
 
   void one(std::string& text) { text = field(); }
   void one(Digest& digest) { field().copy(digest.bytes.data(), digest.bytes.size()); }
   void one(receipts::TestCase::Verdict& verdict) {
-    verdict = static_cast<receipts::TestCase::Verdict>(number_in(field()));
+    verdict = static_cast<receipts::TestCase::Verdict>(take_number(rest));
   }
   void one(receipts::RunRecord& record) {
     record = record_from_json(receipts::Json::parse(field()));
@@ -82,11 +64,11 @@ struct Reader {
   void one(receipts::TestCase& item) { transfer_case(*this, item); }
   template <typename Period>
   void one(std::chrono::duration<std::int64_t, Period>& time) {
-    time = std::chrono::duration<std::int64_t, Period>(number_in(field()));
+    time = std::chrono::duration<std::int64_t, Period>(take_number(rest));
   }
   template <typename Item>
   void one(std::vector<Item>& items) {
-    for (std::int64_t left = number_in(field()); left > 0; --left) one(items.emplace_back());
+    for (std::int64_t left = take_number(rest); left > 0; --left) one(items.emplace_back());
   }
 };
 

@@ -18,7 +18,7 @@ struct Pass {
   Digest key;
   FileTime started{};
   receipts::RunRecord run;        ///< That earned it, with this check alone.
-  std::vector<std::string> logs;  ///< The check's, and then those of its services.
+  std::vector<std::string> logs;  ///< In the order of logs_of().
   std::vector<receipts::TestCase> tests;
   std::vector<std::string> leftovers;  ///< Some of the outermost ignored paths that it made.
   std::string doubt;                   ///< If not empty, why it cannot be carried.

@@ -29,7 +29,7 @@ void add_evidence(const CheckResult& result, Pass& pass) {
     bytes += pass.logs.emplace_back(std::move(text).value_or("")).size();
   };
   add(result.log);
-  std::ranges::for_each(result.service_logs, add);
+  std::ranges::for_each(result.other_logs, add);
 }
 
 CheckResult result_of(Pass pass, const Digest& fingerprint, std::size_t room,
@@ -41,7 +41,7 @@ CheckResult result_of(Pass pass, const Digest& fingerprint, std::size_t room,
   record.carried = {pass.run.fingerprint, pass.run.started_at};
   record.fingerprint_before = record.fingerprint_after = fingerprint;
   for (std::string& log : std::span(pass.logs).subspan(1))
-    result.service_logs.push_back({std::move(log)});
+    result.other_logs.push_back({std::move(log)});
   // Since then, more checks may have come to share junit.xml.
   std::size_t size = 0;
   for (const receipts::TestCase& item : result.tests)

@@ -81,6 +81,22 @@ void store_pass(const std::optional<fs::path>& state, const receipts::RunRecord&
 
 }  // namespace
 
+std::vector<std::string> stored_receipts(const std::optional<fs::path>& state,
+                                         const Digest& matrix) {
+  std::vector<std::string> found;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(state ? *state / kFolder : "", absent)) {
+    if (entry.path().filename().native().find(matrix.hex()) == std::string::npos) continue;
+    try {
+      const std::string start = read_named_file(entry.path(), receipts::kMaxEnvelopeBytes);
+      found.push_back(start.substr(0, start.find('\0')));
+    } catch (const std::system_error&) {
+      continue;
+    }
+  }
+  return found;
+}
+
 PassStore::PassStore(const Workspace& workspace, const receipts::Key& key)
     : state_(workspace.state), workspace_name_(state_name(workspace.real_root())), key_(key) {}
 

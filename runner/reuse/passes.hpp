@@ -17,6 +17,10 @@ struct StoredPass {
   Reports reports;
 };
 
+/// The receipts of the stored passes for that matrix, whoever signed them.
+std::vector<std::string> stored_receipts(const std::optional<fs::path>& state,
+                                         const Digest& matrix);
+
 class PassStore {
  public:
   PassStore(const Workspace& workspace, const receipts::Key& key);

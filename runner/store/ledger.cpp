@@ -10,7 +10,7 @@
 namespace verigate::runner {
 namespace {
 
-constexpr std::size_t kMaxListBytes = std::size_t{64} << 10U;
+constexpr std::size_t kMaxListBytes = std::size_t{512} << 10U;
 constexpr std::size_t kHexDigits = 2 * receipts::kSha256Bytes;
 
 void add_listed(int folder, Ledger& ledger) {

@@ -43,13 +43,13 @@ std::optional<git::Version> version_in(int folder, const File& file) {
   }
 }
 
-std::optional<git::Version> earlier_version(const Baseline& baseline,
+std::optional<git::Version> earlier_version(const Guard& guard,
                                             const std::optional<fs::path>& rescued,
                                             const File& file) {
+  const Baseline& baseline = guard.baseline();
   if (auto real = version_in(baseline.root.get(), file)) return real;
-  if (rescued) {
-    if (auto saved = version_in(open_folder(AT_FDCWD, *rescued).get(), file)) return saved;
-  }
+  const fs::path& other = rescued ? *rescued : guard.workspace().real_root();
+  if (auto copy = version_in(os::open_exact(AT_FDCWD, other.native()).get(), file)) return copy;
   const auto& repository = baseline.coverage.scope_of(file.path).repository;
   if (!repository || !repository->reader->is_safe_after_checks()) return std::nullopt;
   return version_from(repository->reader->blob(file.content.id_in(repository->settings.algorithm)),
@@ -61,17 +61,23 @@ std::uint64_t size_of(const Guard& guard, const std::string& path) {
   return size(guard.baseline().snapshot.find(path)) + size(guard.latest().find(path));
 }
 
-std::optional<git::FileChange> both_versions(const Guard& guard,
-                                             const std::optional<fs::path>& rescued,
-                                             const receipts::Change& change) {
+/// Empty if the new version cannot be read.
+std::optional<Edit> edit_of(const Guard& guard, const std::optional<fs::path>& rescued,
+                            const receipts::Change& change) {
   const File* before = guard.baseline().snapshot.find(change.path);
   const File* after = guard.latest().find(change.path);
   if (change.unreadable || (before == nullptr && after == nullptr)) return std::nullopt;
-  git::FileChange both = {.path = change.path};
-  if (before != nullptr) both.before = earlier_version(guard.baseline(), rescued, *before);
-  if (after != nullptr) both.after = version_in(guard.tree().layer(after->in_upper_layer), *after);
-  if ((before != nullptr && !both.before) || (after != nullptr && !both.after)) return std::nullopt;
-  return both;
+  Edit edit = {{.path = change.path}};
+  if (after != nullptr) {
+    edit.change.after = version_in(guard.tree().layer(after->in_upper_layer), *after);
+    if (!edit.change.after) return std::nullopt;
+  }
+  if (before != nullptr) {
+    auto old = earlier_version(guard, rescued, *before);
+    edit.has_old_bytes = old.has_value();
+    edit.change.before = std::move(old).value_or(git::Version{.mode = before->mode});
+  }
+  return edit;
 }
 
 /// Redacts each side whole, since a hunk can show the middle of a key without its header.
@@ -101,11 +107,12 @@ std::string diff_of(const Guard& guard, const std::optional<fs::path>& rescued,
   for (const receipts::Change& change :
        std::span(changes).first(std::min(changes.size(), kMaxDiffFiles))) {
     if (room == 0) return text + "(more files not shown)\n";
-    const auto both = size_of(guard, change.path) <= kMaxDiffedBytes
-                          ? both_versions(guard, rescued, change)
+    const auto edit = size_of(guard, change.path) <= kMaxDiffedBytes
+                          ? edit_of(guard, rescued, change)
                           : std::nullopt;
-    const std::vector<std::string> lines =
-        both ? diff_lines(*both, secrets) : std::vector<std::string>();
+    const std::vector<std::string> lines = edit && edit->has_old_bytes
+                                               ? diff_lines(edit->change, secrets)
+                                               : std::vector<std::string>();
     if (lines.empty()) continue;
     text +=
         style.paint(Tone::kStrong, "--- " + receipts::one_line(redacted(secrets, change.path))) +
@@ -120,10 +127,14 @@ std::string diff_of(const Guard& guard, const std::optional<fs::path>& rescued,
 }
 
 /// A patch cannot be redacted and still apply, so one that would bring a new secret is withheld.
-bool adds_a_secret(const git::FileChange& change, const SecretFinder& secrets) {
+bool adds_a_secret(const Edit& edit, const Workspace& workspace, const SecretFinder& secrets) {
+  const git::FileChange& change = edit.change;
   if (!change.after) return false;
   const std::string after = receipts::printable(change.after->bytes);
-  const std::string before = change.before ? receipts::printable(change.before->bytes) : "";
+  std::string before = change.before ? receipts::printable(change.before->bytes) : "";
+  if (!edit.has_old_bytes)
+    before = receipts::printable(
+        read_regular(AT_FDCWD, workspace.real_root() / change.path, kMaxPatchedBytes).value_or(""));
   const auto is_new = [&](std::string_view text) {
     return after.find(text) != std::string::npos && before.find(text) == std::string::npos;
   };
@@ -133,45 +144,53 @@ bool adds_a_secret(const git::FileChange& change, const SecretFinder& secrets) {
          });
 }
 
-ChangeReport patch_of(const Guard& guard, const SecretFinder& secrets) {
-  std::vector<receipts::Change> changes = guard.last().difference.changes;
+ChangeReport report_with_patch(const Guard& guard, const SecretFinder& secrets) {
   const auto& repository = guard.baseline().coverage.scopes.at("").repository;
-  const Algorithm algorithm = repository ? repository->settings.algorithm : Algorithm::kSha1;
-  // A deletion may clear the way for a file or folder of the same name.
-  std::ranges::stable_partition(changes, [](const receipts::Change& change) {
-    return change.kind == receipts::ChangeKind::kDeleted;
-  });
   const auto& original = guard.workspace().original;
   const Snapshot* all = original && original->is_veiled ? original->unseen.value().all : nullptr;
-  std::string patch;
+  ChangeReport report = {.is_of_a_part = all != nullptr};
   std::uint64_t total = 0;
-  for (const receipts::Change& change : changes) {
+  for (const receipts::Change& change : guard.last().difference.changes) {
+    const auto name = [&] { return named(redacted(secrets, change.path)); };
     if (all != nullptr && change.kind == receipts::ChangeKind::kAdded &&
         all->find(change.path) != nullptr)
       return {.why_no_patch =
-                  named(redacted(secrets, change.path)) +
+                  name() +
                   " is a covered file that the check could not see. Add it to its 'inputs'."};
     if (stop_signal() != 0) return {.why_no_patch = "the run was interrupted"};
     total += size_of(guard, change.path);
     if (total > kMaxPatchedBytes) return {.why_no_patch = "the changed files exceed 128 MiB"};
-    const auto both = both_versions(guard, std::nullopt, change);
-    const auto name = [&] { return named(redacted(secrets, change.path)); };
-    if (!both) return {.why_no_patch = "the change to " + name() + " cannot be put in a patch"};
-    if (adds_a_secret(*both, secrets))
+    auto edit = edit_of(guard, std::nullopt, change);
+    if (!edit || !edit->has_old_bytes)
+      report.why_no_patch = "the change to " + name() + " cannot be put in a patch";
+    if (!edit) return {.why_no_patch = report.why_no_patch};
+    if (adds_a_secret(*edit, guard.workspace(), secrets))
       return {.why_no_patch = "the check wrote a secret to " + name()};
-    patch += git::patch_of(*both, algorithm);
+    report.edits[change.path] = std::move(*edit);
   }
-  return {.patch = std::move(patch), .is_of_a_part = all != nullptr};
+  report.patch =
+      patch_of(report.edits, repository ? repository->settings.algorithm : Algorithm::kSha1);
+  return report;
 }
 
 }  // namespace
+
+std::optional<std::string> patch_of(const Edits& edits, Algorithm algorithm) {
+  std::string deletions;  // One may clear the way for a file or folder of the same name.
+  std::string others;
+  for (const auto& [path, edit] : edits) {
+    if (!edit.has_old_bytes) return std::nullopt;
+    (edit.change.after ? others : deletions) += git::patch_of(edit.change, algorithm);
+  }
+  return deletions + others;
+}
 
 ChangeReport report_changes(const Guard& guard, const std::optional<fs::path>& rescued,
                             const SecretFinder& secrets, receipts::Style style) {
   if (guard.last().difference.changes.empty() || guard.last().changed_outside ||
       guard.last().git_moved)
     return {};
-  ChangeReport report = guard.is_private() ? patch_of(guard, secrets) : ChangeReport{};
+  ChangeReport report = guard.is_private() ? report_with_patch(guard, secrets) : ChangeReport{};
   report.diff = diff_of(guard, rescued, secrets, style);
   return report;
 }

@@ -1,0 +1,184 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "receipts/text.hpp"
+#include "runner/base/files.hpp"
+#include "runner/base/signals.hpp"
+#include "runner/commands/fixing.hpp"
+#include "runner/commands/run.hpp"
+#include "runner/report/report.hpp"
+#include "runner/workspace/apply.hpp"
+#include "runner/workspace/exchange.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::Algorithm;
+using receipts::Tone;
+
+bool is_as_read(const std::optional<FileImage>& now, const File* read) {
+  if (!now || read == nullptr) return !now && read == nullptr;
+  const bool is_link = S_ISLNK(now->mode);
+  return now->mode != 0 && is_link == (read->mode == git::Mode::kSymlink) &&
+         (is_link || ((now->mode ^ read->permissions) & S_IXUSR) == 0) &&
+         git::blob_id(now->bytes, Algorithm::kSha256) == read->content.id;
+}
+
+/// The user's own permissions stay, but for what the fixer did to the executable bit.
+mode_t mode_after(const git::FileChange& change, const std::optional<FileImage>& present) {
+  const git::Mode wanted = change.after.value().mode;
+  const bool is_executable = wanted == git::Mode::kExecutable;
+  if (wanted == git::Mode::kSymlink) return S_IFLNK | ACCESSPERMS;
+  if (!present || !S_ISREG(present->mode)) {
+    const mode_t mask = umask(0);
+    umask(mask);
+    return S_IFREG | ((is_executable ? kOrdinaryFolder : kOrdinaryFile) & ~mask);
+  }
+  constexpr mode_t kReadBits = 0444;
+  constexpr mode_t kExecuteBits = 0111;
+  if (change.before && change.before->mode == wanted) return present->mode;
+  return is_executable ? present->mode | ((present->mode & kReadBits) >> 2U)
+                       : present->mode & ~kExecuteBits;
+}
+
+std::vector<Replacement> replacements_for(const Fixing& fixing, const Workspace& workspace) {
+  const os::Fd root = open_folder(AT_FDCWD, workspace.root);
+  std::vector<Replacement> files;
+  std::vector<std::string> changed;
+  for (const auto& [path, edit] : fixing.edits()) {
+    const File* read = fixing.as_read(path);
+    Replacement file = {path,
+                        image_at(root.get(), path, read != nullptr ? read->content.stamp.size : 0)};
+    if ((read != nullptr) != edit.change.before.has_value())
+      throw Failure(ExitCode::kFailed,
+                    "a fixer changed " + named(path) +
+                        ", which your worktree leaves out, so nothing was applied",
+                    "Check it out, or keep the fixer from it with the check's 'inputs'.");
+    if (!is_as_read(file.before, read)) changed.push_back(path);
+    if (edit.change.after)
+      file.after = {mode_after(edit.change, file.before), edit.change.after->bytes};
+    files.push_back(std::move(file));
+  }
+  if (!changed.empty()) throw changed_meanwhile(changed);
+  return files;
+}
+
+std::string describe(const std::vector<Replacement>& files) {
+  constexpr std::size_t kListed = 40;
+  std::string text;
+  for (const auto& [path, before, after] :
+       std::span(files).first(std::min(files.size(), kListed))) {
+    const char* kind = before ? "deleted" : "added";
+    if (before && after) kind = before->bytes == after->bytes ? "mode" : "modified";
+    text += receipts::join(
+        {"  ", receipts::padded(kind, sizeof "modified "), receipts::one_line(path), "\n"}, "");
+  }
+  if (files.size() > kListed) text += "  and " + std::to_string(files.size() - kListed) + " more\n";
+  return text;
+}
+
+/// By its content, so that it replaces no other, and one that was edited can be told.
+std::string name_of_patch(std::string_view patch) {
+  return receipts::join({"fix-", receipts::abbreviated(receipts::sha256(patch)), ".patch"}, "");
+}
+
+void remove_kept_patches(const fs::path& results) {
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(results, absent)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("fix-") && access(entry.path().c_str(), R_OK) == 0 &&
+        name == name_of_patch(read_regular(AT_FDCWD, entry.path(), SIZE_MAX).value_or("")))
+      unlink(entry.path().c_str());
+  }
+}
+
+/// Gives a line that tells how to take it.
+std::string keep_patch(const Edits& edits, const Site& site, const Environment& env) try {
+  const auto& repository = site.workspace.repository;
+  const auto patch =
+      patch_of(edits, repository ? git::algorithm_of(*git::open_objects(*repository, env))
+                                 : Algorithm::kSha1);
+  if (!patch) return "No patch is kept, since git converts a file that has changed meanwhile.";
+  remove_kept_patches(site.results);
+  const os::Fd folder = make_folders(AT_FDCWD, site.results.native(), kOrdinaryFolder);
+  mark_ignored(folder.get());
+  const std::string name = name_of_patch(*patch);
+  if (!status_at(folder.get(), name)) write_atomically(folder.get(), name, *patch, kOrdinaryFile);
+  return "The fixers' patch is kept. To take it anyway: " +
+         command_to_apply(site.results / name, site.workspace.root);
+} catch (const std::runtime_error& error) {
+  return "The fixers' patch could not be kept: " + receipts::one_line(error.what());
+}
+
+}  // namespace
+
+int fix(const Selection& selection, RunOptions options, const Environment& env) {
+  Console console(STDOUT_FILENO, env);
+  const Project project = read_project(selection, env);
+  std::vector<std::string> checks;
+  for (const matrix::Check* check : project.selected_checks()) {
+    if (check->fix) checks.push_back(check->name);
+  }
+  if (checks.empty())
+    throw Failure(
+        ExitCode::kRefused,
+        selection.only.empty() ? "no check has a fixer" : "none of those checks has a fixer",
+        "Give a check one, like 'fix: prettier --write .'.");
+  if (project.notice) console.warn(*project.notice);
+  Fixing fixing(selection, std::move(options), env, console);
+  std::vector<Replacement> files;
+  try {
+    for (const std::string& check : checks) fixing.run_fixer(check);
+    fixing.run_checks(checks);
+    files = replacements_for(fixing, project.workspace);
+    if (!files.empty())
+      apply_all(project.workspace, files, std::bind_front(&Console::warn, &console));
+  } catch (const Interrupted&) {
+    console.print_to(STDERR_FILENO, "verigate: interrupted, so nothing was applied\n");
+    return static_cast<int>(ExitCode::kSignalled) + stop_signal();
+  } catch (const std::exception& error) {
+    if (fixing.edits().empty()) throw;
+    const Failure failure = as_failure(error);
+    throw Failure(failure.code(), failure.what(),
+                  failure.remedy() + "\n  " + keep_patch(fixing.edits(), project, env));
+  }
+  remove_kept_patches(project.results);
+  const std::string passed = receipts::join(checks, ", ") + " passed";
+  const receipts::Style style = console.style();
+  if (files.empty()) {
+    console.print("\n" + style.paint(Tone::kGood, "UNCHANGED") + "  nothing to fix; " + passed +
+                  "\n");
+    return 0;
+  }
+  console.print(receipts::join({"\n", describe(files), "\n", style.paint(Tone::kGood, "FIXED"),
+                                "  ", receipts::count_of(files.size(), "file"), "; ", passed,
+                                "\nNothing is staged. 'verigate fix --undo' takes it back.\n"},
+                               ""));
+  return 0;
+}
+
+int undo_fix(const Selection& selection, const Environment& env) {
+  Console console(STDOUT_FILENO, env);
+  catch_stop_signals();
+  const std::vector<Replacement> files = undo_last(find_workspace(start_folder(selection), env),
+                                                   std::bind_front(&Console::warn, &console));
+  console.print(receipts::join({describe(files), "\n", console.style().paint(Tone::kGood, "UNDONE"),
+                                "  ", receipts::count_of(files.size(), "file"), "\n"},
+                               ""));
+  return 0;
+}
+
+void settle_fix(const Selection& selection, const Environment& env,
+                const std::function<void(const std::string&)>& warn) {
+  Workspace workspace;
+  try {
+    workspace = find_workspace(start_folder(selection), env);
+  } catch (const Failure&) {
+    return;  // The command will say so itself, if it needs a workspace.
+  }
+  settle_killed_fix(workspace, warn);
+}
+
+}  // namespace verigate::runner

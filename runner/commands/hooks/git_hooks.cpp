@@ -1,0 +1,203 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include <re2/re2.h>
+
+#include "receipts/text.hpp"
+#include "runner/base/files.hpp"
+#include "runner/commands/hooks/hooks.hpp"
+#include "runner/git/notes.hpp"
+#include "runner/git/program.hpp"
+#include "runner/reuse/passes.hpp"
+#include "runner/store/state.hpp"
+#include "sandbox/os/split.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::join;
+using receipts::one_line;
+
+/// Less what git adds for its hooks, which would keep a pass from the prompt from counting.
+Environment as_at_the_prompt(Environment env) {
+  const std::string helpers = sandbox::value_of(env, "GIT_EXEC_PATH") + ":";
+  Environment plain = env;
+  while (helpers.size() > 1 && plain["PATH"].starts_with(helpers))
+    plain["PATH"].erase(0, helpers.size());
+  if (sandbox::find_program("git", plain, "/nonexistent")) env = std::move(plain);
+  // Git sets no committer. Whoever does has named the author too, for want of a configuration.
+  if (!env.contains("GIT_COMMITTER_NAME") && !env.contains("GIT_COMMITTER_EMAIL")) {
+    for (const char* name : {"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"})
+      env.erase(name);
+  }
+  return env;
+}
+
+/// A branch from before the matrix has none, and nor has another repository that shares the hooks.
+bool expects_a_matrix(const Selection& selection, const Environment& env) {
+  const Site site = find_site(selection, env);
+  if (site.matrix_file || !site.workspace.repository) return true;
+  const git::Location& location = *site.workspace.repository;
+  const git::Repository repository = git::open_repository(location, env, location.root);
+  const auto read = [&](const std::string& path) -> std::optional<std::string> {
+    const bool is_there = repository.find(path) != nullptr ||
+                          (repository.head && repository.reader->resolve("HEAD:" + path));
+    return is_there ? std::optional<std::string>("\n") : std::nullopt;
+  };
+  return has_matrix({.location = location, .read = read}, selection);
+}
+
+struct Push {
+  std::string object;
+  std::string source;  ///< As the user wrote it.
+  std::string target;
+};
+
+std::vector<Push> pushes_in(const std::string& list) {
+  static const RE2 kLine(R"((.+) ([[:xdigit:]]{40,64}) (\S+) [[:xdigit:]]{40,64}\r?)", RE2::Latin1);
+  std::vector<Push> pushes;
+  for (const std::string& line : os::split(list, '\n')) {
+    Push push;
+    if (!RE2::FullMatch(line, kLine, &push.source, &push.object, &push.target))
+      throw Failure(ExitCode::kRefused, "this is no line of git's list of refs: " + named(line),
+                    "Give the hook the standard input that git gave.");
+    const bool is_deletion = push.object.find_first_not_of('0') == std::string::npos;
+    if (!is_deletion && !push.target.starts_with("refs/notes/")) pushes.push_back(std::move(push));
+  }
+  return pushes;
+}
+
+/// For a hook that another program calls, and does not hand git's list.
+Push guess_push(const Environment& env, Console& console) {
+  std::string name = "HEAD";
+  for (const char* variable : {"PRE_COMMIT_LOCAL_BRANCH", "PRE_COMMIT_TO_REF"}) {
+    if (!sandbox::value_of(env, variable).empty()) name = env.at(variable);
+  }
+  console.warn(env.contains("PRE_COMMIT")
+                   ? "pre-commit tells of the first ref of a push alone, so push one at a time"
+                   : "there is no list of refs on standard input, so HEAD is checked");
+  return {name, name, name};
+}
+
+/// Whether the commits that no remote has yet did away with a matrix.
+bool drops_a_matrix(const git::Revision& commit, const fs::path& start, const Environment& env) {
+  std::vector<std::string> words = {"--literal-pathspecs", "rev-list", "--full-history", "-1",
+                                    commit.commit,         "--not",    "--remotes",      "--"};
+  for (std::string folder = folder_below(commit.location.root, start);;
+       folder = place_of(folder).first) {
+    for (const char* name : kMatrixNames) words.push_back(folder + name);
+    if (folder.empty()) break;
+  }
+  return !git::program_in(commit.location, env).ask(words).empty();
+}
+
+class PrePush {
+ public:
+  PrePush(const Selection& selection, const RunOptions& options, const Environment& env,
+          Console& console)
+      : selection_(selection), options_(options), env_(env), console_(console) {}
+
+  int check_all(const std::vector<Push>& pushes) {
+    if (pushes.empty()) return 0;
+    const fs::path start = start_folder(selection_);
+    const auto location = git::discover_objects(start, env_);
+    if (!location)
+      throw Failure(ExitCode::kRefused, "there is no git repository here", "Name one with -C.");
+    const auto reader = git::open_objects(*location, env_);
+    // Read now, since the run for one ref replaces it.
+    const receipts::Evidence last = read_evidence(receipt_files(selection_, {}, env_).front());
+    std::set<std::string> seen;
+    for (const Push& push : pushes) {
+      // A tag can name a file or a tree.
+      if (!reader->resolve(push.object + "^{commit}") && reader->resolve(push.object + "^{object}"))
+        continue;
+      const git::Revision commit(start, push.object, env_);
+      if (!seen.insert(commit.commit).second || check(push, commit, last)) continue;
+      console_.print(
+          join({"verigate: ", one_line(push.target), " did not pass, so nothing is pushed\n"}, ""));
+      return 1;
+    }
+    return 0;
+  }
+
+ private:
+  bool check(const Push& push, const git::Revision& commit, const receipts::Evidence& last) {
+    const std::string title =
+        join({one_line(push.target), " (", commit.commit.substr(0, 12), ")"}, "");
+    if (!has_matrix(files_of(commit), selection_) && !selection_.matrix_from &&
+        !drops_a_matrix(commit, start_folder(selection_), env_)) {
+      console_.print("verigate: " + title + " has no matrix, so it is not checked\n");
+      return true;
+    }
+    if (const auto caveats = earlier_pass(commit, last)) {
+      console_.print(join({"verigate: ", title, " has passed already\n", describe(*caveats)}, ""));
+      return true;
+    }
+    console_.print("verigate: checking " + title + "\n");
+    console_.flush();
+    RunOptions options = options_;
+    options.source.commit = commit.commit;
+    return run(selection_, options, false, env_) == 0;
+  }
+
+  [[nodiscard]] std::optional<receipts::Caveats> earlier_pass(const git::Revision& commit,
+                                                              const receipts::Evidence& last) const
+      try {
+    const SelectedMatrix chosen = load_matrix(commit, selection_, env_);
+    std::vector<receipts::Evidence> evidence = git::attached_receipts(commit);
+    evidence.push_back(last);
+    for (std::string& bytes : stored_receipts(state_folder(env_), chosen.identity.digest))
+      evidence.push_back({"", std::move(bytes)});
+    const receipts::Decision decision =
+        weigh(evidence, commit, chosen, trust_for_hooks(options_, *commit.reader), env_);
+    if (!decision.rejections.empty()) return std::nullopt;
+    return decision.caveats;
+  } catch (const Failure&) {
+    return std::nullopt;  // Such as for want of a key. The run makes one, or says what is wrong.
+  }
+
+  const Selection& selection_;
+  const RunOptions& options_;
+  const Environment& env_;
+  Console& console_;
+};
+
+}  // namespace
+
+bool has_matrix(const StoredFiles& files, const Selection& selection) {
+  return selection.file || read_matrix(files, start_folder(selection), std::nullopt).file;
+}
+
+Trust trust_for_hooks(const RunOptions& options, git::Reader& repository) {
+  static const RE2 kTrue("(?i)true|yes|on|1");
+  Trust trust = {.allow_local_ignores = RE2::FullMatch(
+                     repository.config("verigate.allowlocalignores").value_or(""), kTrue)};
+  if (options.key_file) trust.key_files = {*options.key_file};
+  return trust;
+}
+
+int run_hook(const HookCall& call, const Selection& selection, RunOptions options,
+             const Environment& env) {
+  constexpr std::size_t kMostListBytes = std::size_t{256} << 20U;
+  std::optional<std::string> list;
+  if (call.name == "pre-push" && isatty(STDIN_FILENO) != 1)
+    list = os::read_all(STDIN_FILENO, kMostListBytes);
+  if (list && list->size() == kMostListBytes)
+    throw Failure(ExitCode::kRefused, "the list of refs is over 256 MiB", "Push fewer at once.");
+  if (const int status = run_kept_hook(call, list, env); status != 0) return status;
+
+  const Environment own = as_at_the_prompt(env);
+  options.reuse = options.setup = options.quiet = true;
+  if (call.name == "pre-commit") {
+    options.source.staged = true;
+    return expects_a_matrix(selection, own) ? run(selection, options, false, own) : 0;
+  }
+  Console console(STDOUT_FILENO, own);
+  // Git's own list is empty when there is nothing to push.
+  const bool has_list = list && (call.folder || !list->empty());
+  return PrePush(selection, options, own, console)
+      .check_all(has_list ? pushes_in(*list) : std::vector{guess_push(own, console)});
+}
+
+}  // namespace verigate::runner

@@ -1,0 +1,193 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include <re2/re2.h>
+
+#include "receipts/text.hpp"
+#include "runner/base/files.hpp"
+#include "runner/clean/patterns.hpp"
+#include "runner/commands/fixing.hpp"
+#include "runner/commands/hooks/hooks.hpp"
+#include "runner/commands/hooks/managers.hpp"
+#include "runner/workspace/ignored.hpp"
+#include "sandbox/os/paths.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::join;
+using receipts::shell_word;
+
+constexpr std::string_view kOpening = "#!/bin/sh\n# Written by 'verigate hook install'.";
+
+/// Where git looks for one hook, and what is there.
+struct HookPlace {
+  HookPlace(const std::string& name, const Selection& selection, const Environment& env);
+
+  [[nodiscard]] fs::path kept() const { return file.native() + kKeptSuffix; }
+  [[nodiscard]] bool is_in_worktree() const {
+    return os::is_within(file, repository.root) && !os::is_within(file, repository.common_dir);
+  }
+
+  git::Location repository;
+  fs::path file;
+  std::optional<std::string> script;  ///< Empty if nothing is there.
+};
+
+/// Of a symlink, its target's. One that cannot be read counts as empty text.
+std::optional<std::string> text_of(const fs::path& file) {
+  constexpr std::size_t kMostBytes = std::size_t{64} << 20U;
+  if (!status_at(AT_FDCWD, file)) return std::nullopt;
+  try {
+    return read_named_file(file, kMostBytes);
+  } catch (const std::system_error&) {
+    return "";
+  }
+}
+
+HookPlace::HookPlace(const std::string& name, const Selection& selection, const Environment& env) {
+  const auto found = git::discover(start_folder(selection), env);
+  if (!found)
+    throw Failure(ExitCode::kRefused, "there is no git repository with a worktree here",
+                  "Name one with -C.");
+  repository = *found;
+  const fs::path folder =
+      git::settings_of(*git::open_objects(repository, env), repository, env).hooks_path;
+  file = fs::weakly_canonical(folder) / name;
+  script = text_of(file);
+}
+
+/// The flags that lead from the top of any worktree, where git starts hooks, to the matrix.
+std::string flags_for(const Selection& selection, const Site& site) {
+  const Workspace& workspace = site.workspace;
+  std::string flags;
+  if (!workspace.matrix_folder.empty())
+    flags += " -C " + shell_word("./" + without_slash(workspace.matrix_folder));
+  if (selection.file) flags += " -f " + shell_word(selection.file->native());
+  return flags;
+}
+
+/// `fallback` is for git clients that start with another PATH.
+std::string script_for(const std::string& name, const std::string& flags,
+                       const std::string& fallback) {
+  return join(
+      {std::string(kOpening), " 'verigate hook uninstall ", name, "' removes it.\n",
+       "program=$(command -v verigate || command -v ", shell_word(fallback), ") || {\n",
+       "  echo \"verigate is not on PATH. Install it, or remove $0.\" >&2\n  exit 1\n}\n",
+       "exec \"$program\" hook run ", name, flags, " --hooks \"$(dirname \"$0\")\" -- \"$@\"\n"},
+      "");
+}
+
+/// Whether it is ours, with nothing of the user's added.
+bool is_as_installed(const std::string& name, const std::string& script) {
+  static const RE2 kParts(
+      R"((?s)\|\| command -v ([^\n]*)\) \|\| \{\n.* hook run \S+([^\n]*) --hooks )", RE2::Latin1);
+  std::string fallback;
+  std::string flags;
+  if (!RE2::PartialMatch(script, kParts, &fallback, &flags)) return false;
+  std::string expected = script_for(name, flags, "FALLBACK");
+  return script == expected.replace(expected.find("FALLBACK"), sizeof "FALLBACK" - 1, fallback);
+}
+
+void move_hook(const fs::path& from, const fs::path& to) {
+  os::check(rename(from.c_str(), to.c_str()), "rename", from.native());
+}
+
+/// A hook checks a clean checkout, which a matrix that was made for the worktree may not expect.
+std::string warning_on_matrix(const Selection& selection, const Site& site,
+                              const Environment& env) {
+  if (!site.matrix_file)
+    return "warning: there is no verigate.yml yet; 'verigate init' writes one\n";
+  const Project project = read_project(selection, env);
+  const Workspace& workspace = project.workspace;
+  const matrix::Matrix& matrix = project.matrix;
+  if (matrix.clean || !matrix.dependencies.empty() || !matrix.setup.empty()) return "";
+  const Baseline files = survey(workspace, env);
+  const std::vector<std::string> missed =
+      Patterns(workspace.matrix_folder, usual_dependencies())
+          .among(ignored_paths(workspace, files, files.snapshot), files.root.get());
+  if (missed.empty()) return "";
+  return "warning: the hook checks a clean checkout, which lacks the ignored " +
+         receipts::some_of(missed, 0, 3) + ". If checks need that, list it under 'dependencies'.\n";
+}
+
+void write_hook(const HookPlace& place, bool keeps_another, const std::string& script) try {
+  const os::Fd folder = make_folders(AT_FDCWD, place.file.parent_path().native(), kOrdinaryFolder);
+  if (keeps_another) move_hook(place.file, place.kept());
+  try {
+    write_atomically(folder.get(), place.file.filename(), script, kOrdinaryFolder);
+  } catch (const std::system_error&) {
+    if (keeps_another) move_hook(place.kept(), place.file);
+    throw;
+  }
+} catch (const std::system_error& error) {
+  throw Failure(ExitCode::kGateFailed,
+                "cannot write the hook " + named(place.file) + ": " + error.code().message(),
+                "Make its folder writable, or see where 'git config core.hooksPath' leads.");
+}
+
+}  // namespace
+
+Answer install_hook(const std::string& name, const Selection& selection, bool force,
+                    const Environment& env) {
+  const HookPlace place(name, selection, env);
+  const Site site = find_site(selection, env);
+  const std::string flags = flags_for(selection, site);
+  const std::string script = place.script.value_or("");
+  const std::string shown = receipts::one_line(for_display(place.file));
+  const bool is_ours = is_as_installed(name, script);
+  if (!is_ours && script.starts_with(kOpening))
+    return {shown + " is installed already, and has been edited, so it stays as it is.\n"};
+  const std::string warning = warning_on_matrix(selection, site, env);
+  if (const auto advice = is_ours || force
+                              ? std::nullopt
+                              : advice_for_manager(place.repository.root, script, name,
+                                                   join({"verigate hook run ", name, flags}, "")))
+    return {*advice + warning};
+  const bool keeps_another = place.script && !is_ours;
+  if (const auto kept = text_of(place.kept()); keeps_another && kept && kept != place.script)
+    throw Failure(ExitCode::kRefused,
+                  join({"there are two hooks to keep, ", named(shown), " and ",
+                        named(for_display(place.kept()))},
+                       ""),
+                  "Merge them into the first, remove the second, and run again.");
+  // A folder in the worktree is shared with others, whose program lies elsewhere.
+  const std::string fallback =
+      place.is_in_worktree() ? "verigate" : fs::read_symlink("/proc/self/exe").native();
+  write_hook(place, keeps_another, script_for(name, flags, fallback));
+
+  std::string text =
+      join({is_ours ? "Renewed " : "Installed ", shown, ". It checks ",
+            name == "pre-commit" ? "what is staged" : "each commit that a ref is pushed to",
+            flags.empty() ? "" : ", with" + receipts::one_line(flags), ".\n"},
+           "");
+  if (text_of(place.kept()))
+    text += "The hook that was there runs first, as " +
+            receipts::one_line(for_display(place.kept())) + ".\n";
+  if (place.is_in_worktree())
+    text += "That folder is in your worktree, so commit or ignore what is new in it.\n";
+  else if (!os::is_within(place.file, place.repository.common_dir))
+    text += "Other repositories may share that folder. The hook lets those with no matrix pass.\n";
+  return {text + warning};
+}
+
+Answer uninstall_hook(const std::string& name, const Selection& selection, const Environment& env) {
+  const HookPlace place(name, selection, env);
+  const std::string shown = receipts::one_line(for_display(place.file));
+  const bool has_kept = text_of(place.kept()).has_value();
+  if (place.script ? !place.script->starts_with(kOpening) : !has_kept)
+    return {"verigate has no " + name + " hook installed here.\n"};
+  if (place.script && !is_as_installed(name, *place.script))
+    throw Failure(ExitCode::kRefused, named(shown) + " has been edited since it was installed",
+                  "Take verigate's lines out of it yourself.");
+  if (has_kept) {
+    move_hook(place.kept(), place.file);
+    return {"Removed the hook. The one that was there is " + shown + " again.\n"};
+  }
+  os::check(unlink(place.file.c_str()), "remove", shown);
+  return {"Removed " + shown + ".\n"};
+}
+
+}  // namespace verigate::runner

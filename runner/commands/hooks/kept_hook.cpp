@@ -1,0 +1,76 @@
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "runner/base/files.hpp"
+#include "runner/commands/hooks/hooks.hpp"
+#include "sandbox/os/spawn.hpp"
+#include "sandbox/os/temporary_folder.hpp"
+
+namespace verigate::runner {
+namespace {
+
+/// Unlike os::spawn(), it leaves the program our terminal, since a hook may ask questions. A shell
+/// starts it, as git would a script with no `#!`.
+int run_program(const fs::path& file, const HookCall& call, const std::optional<std::string>& input,
+                const Environment& env) {
+  std::vector<std::string> words = {"sh", "-c", R"("$0" "$@")", file};
+  words.insert(words.end(), call.arguments.begin(), call.arguments.end());
+  std::vector<std::string> variables = sandbox::assignments(env);
+  if (input) {
+    const os::Fd copy(os::check(memfd_create("refs", MFD_CLOEXEC), "create a memory file"));
+    os::write_all(copy.get(), *input);
+    os::check(lseek(copy.get(), 0, SEEK_SET), "rewind a memory file");
+    os::check(dup2(copy.get(), STDIN_FILENO), "pass on the list of refs");
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t ignored;
+  sigemptyset(&ignored);
+  for (const int signal : {SIGPIPE, SIGXFSZ}) sigaddset(&ignored, signal);
+  posix_spawnattr_setsigdefault(&attributes, &ignored);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, "/bin/sh", nullptr, &attributes,
+                                os::exec_array(words).data(), os::exec_array(variables).data());
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "start " + file.native());
+  const int status = os::wait_for(child);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+}
+
+}  // namespace
+
+// Hooks often go by their own name, and find their parts from their own folder. So it is started
+// under that name, in a folder of links beside the real one.
+int run_kept_hook(const HookCall& call, const std::optional<std::string>& input,
+                  const Environment& env) {
+  if (!call.folder) return 0;
+  const fs::path hooks = fs::canonical(*call.folder);
+  const std::string kept = call.name + kKeptSuffix;
+  // Git passes over one that is not executable too.
+  if (access((hooks / kept).c_str(), X_OK) != 0) return 0;
+  if (access(hooks.parent_path().c_str(), W_OK) != 0)
+    return run_program(hooks / kept, call, input, env);
+  const os::TemporaryFolder twin({hooks.parent_path()});
+  mark_ignored(open_folder(AT_FDCWD, twin.path()).get());
+  fs::create_symlink(hooks / kept, twin.path() / call.name);
+  for (const os::FolderEntry& entry : os::some_entries(hooks)) {
+    if (entry.name != kept && entry.name != call.name && entry.name != ".gitignore")
+      fs::create_symlink(hooks / entry.name, twin.path() / entry.name);
+  }
+  const int status = run_program(twin.path() / call.name, call, input, env);
+  for (const os::FolderEntry& entry : os::some_entries(twin.path())) {
+    const fs::path made = twin.path() / entry.name;
+    if (std::error_code stays; !fs::is_symlink(made) && entry.name != ".gitignore")
+      fs::rename(made, hooks / (entry.name == call.name ? kept : entry.name), stays);
+  }
+  return status;
+}
+
+}  // namespace verigate::runner

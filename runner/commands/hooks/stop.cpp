@@ -1,0 +1,176 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include <re2/re2.h>
+
+#include "receipts/text.hpp"
+#include "runner/commands/hooks/hooks.hpp"
+#include "runner/commands/hooks/refusals.hpp"
+#include "runner/git/program.hpp"
+#include "runner/project/departure.hpp"
+#include "runner/report/failures.hpp"
+
+namespace verigate::runner {
+namespace {
+
+using receipts::join;
+
+// The statuses that agents' hosts know. Any but these two lets the agent through with a warning.
+constexpr int kMayStop = 0;
+constexpr int kMustGoOn = 2;
+constexpr int kGivenUp = 1;
+
+constexpr std::int64_t kMostRefusals = 3;
+constexpr std::size_t kMostBytes = 4000;
+constexpr std::size_t kBytesForFaults = 700;
+
+/// The host's JSON. It is read so that the host's write succeeds, and never waited for long.
+std::string read_request() {
+  constexpr std::size_t kMostRequestBytes = std::size_t{16} << 20U;
+  constexpr int kPatienceInMilliseconds = 200;
+  std::string text;
+  std::array<char, 65536> buffer{};
+  pollfd input = {STDIN_FILENO, POLLIN, 0};
+  while (isatty(STDIN_FILENO) != 1 && text.size() < kMostRequestBytes &&
+         poll(&input, 1, kPatienceInMilliseconds) == 1) {
+    const ssize_t got = read(STDIN_FILENO, buffer.data(), buffer.size());
+    if (got <= 0) break;
+    text.append(buffer.data(), static_cast<std::size_t>(got));
+  }
+  return text;
+}
+
+std::string message_for(const std::exception& error) {
+  const auto* faults = dynamic_cast<const matrix::MatrixError*>(&error);
+  if (faults == nullptr) return message_of(as_failure(error));
+  const matrix::Diagnostic& first = faults->diagnostics().front();
+  return message_of(
+      {ExitCode::kRefused, receipts::one_line(describe(first)), receipts::one_line(first.remedy)});
+}
+
+/// The upstream branch, if there is one and it has a matrix.
+std::string usual_source(const Selection& selection, const git::Revision& head,
+                         const Environment& env) {
+  const git::Answer answer =
+      git::program_in(head.location, env).run({"rev-parse", "--symbolic-full-name", "@{upstream}"});
+  const std::string upstream = answer.output.substr(0, answer.output.find('\n'));
+  if (!answer.succeeded || !head.reader->resolve(upstream + "^{commit}")) return "HEAD";
+  return has_matrix(files_of({start_folder(selection), upstream, env}), selection) ? upstream
+                                                                                   : "HEAD";
+}
+
+/// Empty unless the matrix here demands less than the trusted one, by a change on this side.
+std::string objection_to_own_matrix(const Selection& trusting, const Project& trusted,
+                                    const git::Revision& head, const Environment& env) {
+  Selection plain = trusting;
+  plain.matrix_from.reset();
+  plain.only.clear();
+  if (!plain.file) plain.directory = trusted.workspace.root / trusted.workspace.matrix_folder;
+  if (!trusted.notice) return "";
+  const git::Answer base = git::program_in(head.location, env)
+                               .run({"merge-base", head.commit, trusted.identity.revision.value()});
+  const git::Revision start(start_folder(trusting),
+                            base.succeeded ? base.output.substr(0, base.output.find('\n')) : "HEAD",
+                            env);
+  if (!trusting.file && !read_matrix(files_of(start), plain.directory, std::nullopt).file)
+    return "";
+  const std::string remedy =
+      "Restore it, and make the checks pass as they are. If the change is meant, a person must put "
+      "it in " +
+      named(*trusting.matrix_from) + ".";
+  std::optional<std::string> departure;
+  try {
+    const matrix::Matrix own = read_project(plain, env).matrix;
+    departure = first_departure(trusted.matrix, own);
+    if (departure && !first_departure(load_matrix(start, plain, env).matrix, own)) return "";
+  } catch (const matrix::MatrixError& error) {
+    return message_for(error);
+  } catch (const Failure&) {
+    departure = "is gone, or cannot be read";
+  }
+  if (!departure) return "";
+  return message_of({ExitCode::kRefused, "the matrix here " + *departure, remedy});
+}
+
+/// Of a matrix with `inputs`, `--reuse` would try again each check that failed and was allowed to.
+bool only_allowed_failures_are_due(const Selection& selection, const Project& project,
+                                   const RunOptions& options, const Environment& env,
+                                   Console& console) {
+  const receipts::Evidence last = read_evidence(project.results / kReceiptFile);
+  if (!last.bytes || !has_inputs(project.matrix) ||
+      std::ranges::none_of(project.matrix.checks, &matrix::Check::allow_failure))
+    return false;
+  Trust trust;
+  if (options.key_file) trust.key_files = {*options.key_file};
+  const receipts::Decision decision = weigh({last}, project, trust, env);
+  if (!decision.rejections.empty()) return false;
+  Venue venue = open_venue(selection, {}, &matrix::Matrix::clean, env, console.progress());
+  return std::ranges::all_of(plan_run(venue, options, env, console), [&](const Intent& intent) {
+    return intent.carries || decision.caveats.allowed_failures.contains(intent.name);
+  });
+}
+
+struct Finding {
+  bool passed = false;
+  std::string text;
+};
+
+/// It settles the selection's `matrix_from`.
+Finding examine(Selection& selection, const RunOptions& options, const Environment& env) {
+  const os::Fd nowhere = os::open_file("/dev/null", O_WRONLY);
+  Console console(nowhere.get(), env);
+  const git::Revision head(start_folder(selection), "HEAD", env);
+  if (!selection.matrix_from) selection.matrix_from = usual_source(selection, head, env);
+  const Project trusted = read_project(selection, env);
+  const std::string objection =
+      receipts::shortened(objection_to_own_matrix(selection, trusted, head, env), kBytesForFaults);
+  if (only_allowed_failures_are_due(selection, trusted, options, env, console))
+    return {objection.empty(), objection};
+  const auto [project, result] = run_or_refuse(selection, options, env, console);
+  if (result.record.result == receipts::Result::kPassed)
+    return {objection.empty(), objection.empty() ? verdict_of(result.record, {}) : objection};
+  return {false, objection + brief_on_failures(result, Advice(selection, options, project, env),
+                                               kMostBytes - kBytesForFaults - objection.size())};
+}
+
+}  // namespace
+
+int stop_hook(Selection selection, RunOptions options, const Environment& env) {
+  static const RE2 kRepeated(R"("stop_hook_active"\s*:\s*true)", RE2::Latin1);
+  const bool is_repeated = RE2::PartialMatch(read_request(), kRepeated);
+  options.reuse = options.allow_dirty = true;
+  Finding finding;
+  std::string warnings;
+  std::optional<Refusals> refusals;
+  try {
+    refusals.emplace(selection, env);
+    settle_fix(selection, env,
+               [&](const std::string& text) { warnings += "warning: " + text + "\n"; });
+    finding = examine(selection, options, env);
+  } catch (const std::exception& error) {
+    finding.text = receipts::shortened(message_for(error), kMostBytes / 2);
+  }
+  int status = kMayStop;
+  std::string lead;
+  if (finding.passed) {
+    refusals->clear();
+  } else {
+    const auto count = refusals ? refusals->add() : std::nullopt;
+    status = (count ? *count > kMostRefusals : is_repeated) ? kGivenUp : kMustGoOn;
+    lead = status == kGivenUp
+               ? "verigate: the files still do not pass, and have not changed, so it gives up.\n"
+               : "verigate: the work is not done until the present files pass the gate.\n";
+  }
+  const std::string text =
+      Defuser(platform_of(env))
+          .feed(join({lead, receipts::shortened(warnings, kBytesForFaults / 2), finding.text}, ""));
+  static_cast<void>(
+      std::fputs(text.substr(0, receipts::character_start(text, kMostBytes)).c_str(), stderr));
+  return status;
+}
+
+}  // namespace verigate::runner
