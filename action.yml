@@ -49,6 +49,10 @@ inputs:
   allow-dirty:
     description: '"true" to run with uncommitted changes'
     default: 'false'
+  quiet:
+    description: >-
+      "true" to print only the end of each failing check's output, and the verdict
+    default: 'false'
   archive-url:
     description: A verigate tarball to use if none is installed, instead of building one
   archive-sha256:
@@ -72,6 +76,12 @@ outputs:
   junit:
     description: The path of junit.xml
     value: ${{ steps.gate.outputs.junit }}
+  flaky:
+    description: The checks that passed only on a later try, separated by commas
+    value: ${{ steps.gate.outputs.flaky }}
+  allowed-failures:
+    description: The checks that did not pass and were allowed to fail, separated by commas
+    value: ${{ steps.gate.outputs.allowed-failures }}
 
 runs:
   using: composite
@@ -122,6 +132,7 @@ runs:
         GATE_PROFILE: ${{ inputs.profile }}
         GATE_BACKEND: ${{ inputs.backend }}
         GATE_OUT: ${{ inputs.out }}
+        GATE_QUIET: ${{ inputs.quiet }}
         GATE_ALLOW_DIRTY: ${{ inputs.allow-dirty }}
       run: exec bash "$GITHUB_ACTION_PATH/ci/github/run.sh"
     # After a failure too, since that withdraws a pass.

@@ -10,6 +10,9 @@ fi
   micromamba create --yes --quiet --prefix "$tools" --channel conda-forge act actionlint cosign nodejs=22
 [ -x "$tools/bin/gitlab-ci-local" ] ||
   PATH=$tools/bin:$PATH npm install --global --prefix "$tools" --no-audit --no-fund --loglevel=error gitlab-ci-local@4.75.1
+[ -x "$tools/bin/lefthook" ] ||
+  PATH=$tools/bin:$PATH npm install --global --prefix "$tools" --no-audit --no-fund --loglevel=error \
+    --ignore-scripts husky@9 lefthook@1
 # The client inside actions/cache.
 [ -d "$tools/lib/node_modules/@actions/cache" ] ||
   PATH=$tools/bin:$PATH npm install --global --prefix "$tools" --no-audit --no-fund --loglevel=error @actions/cache@4.1.0

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Fetches what the examples need into $1/examples, for the end-to-end tests: the Node.js examples'
-# dependencies, and pnpm and uv.
+# dependencies, and pnpm, prettier and uv.
 set -eu
 mkdir -p "$1/examples"
 examples=$(realpath "$1/examples")
@@ -22,6 +22,9 @@ for example in vitest jest; do
   cp "examples/$example/package.json" "$folder"
   (cd "$folder" && npm install --no-audit --no-fund --loglevel=error && cp package.json fetched)
 done
+
+[ -x "$examples/prettier/node_modules/.bin/prettier" ] ||
+  npm install --prefix "$examples/prettier" --no-audit --no-fund --loglevel=error prettier@3
 
 folder=$examples/pnpm
 cmp -s examples/pnpm/pnpm-lock.yaml "$folder/pnpm-lock.yaml" && [ -e "$folder/fetched" ] && exit 0

@@ -13,7 +13,7 @@ packages_of() {
       curl iproute2 python3-jsonschema python3-yaml postgresql redis-server ;;
     # Those that are often installed by other means are left alone if they are on PATH.
     toolchains) echo ccache git-lfs python3-pytest python3-venv junit4 libsurefire-java \
-      bats meson ruby rake ruby-bundler ruby-minitest \
+      bats clang-format-19 meson ruby rake ruby-bundler ruby-minitest \
       libmaven-compiler-plugin-java libmaven-resources-plugin-java "$(unless go golang-go)" \
       "$(unless cargo cargo)" "$(unless npm npm)" "$(unless mvn maven)" \
       "$(unless javac default-jdk-headless)" ;;

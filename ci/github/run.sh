@@ -31,6 +31,7 @@ case ${words[0]} in
     option --sandbox "${GATE_BACKEND:-}"
     [[ ${GATE_ALLOW_DIRTY:-} != true ]] || words+=(--allow-dirty)
     switch setup "${GATE_SETUP:-}"
+    switch quiet "${GATE_QUIET:-}"
     [[ -z ${GATE_CACHE_FOLDER:-} ]] || words+=(--reuse --cache "$GATE_CACHE_FOLDER")
     switch staged "${GATE_STAGED:-}"
     option --merge "${GATE_MERGE:-}"

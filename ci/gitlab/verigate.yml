@@ -16,6 +16,7 @@ spec:
     commit: {default: '', description: A commit to check or verify instead of the checked-out one}
     merge: {default: '', description: 'A base, such as origin/main, whose merge with the commit is checked'}
     staged: {default: false, type: boolean, description: Check the index}
+    quiet: {default: false, type: boolean, description: "Print only the end of each failing check's output, and the verdict"}
     profile: {default: '', options: ['', ci, filtered, development]}
     backend: {default: auto, options: [auto, namespaces, landlock, none]}
     out: {default: .verigate, description: "The output folder, from the project's root"}
@@ -47,6 +48,7 @@ spec:
     GATE_COMMIT: $[[ inputs.commit ]]
     GATE_MERGE: $[[ inputs.merge ]]
     GATE_STAGED: staged-$[[ inputs.staged ]]
+    GATE_QUIET: quiet-$[[ inputs.quiet ]]
     GATE_PROFILE: $[[ inputs.profile ]]
     GATE_BACKEND: $[[ inputs.backend ]]
     GATE_OUT: $[[ inputs.out ]]
@@ -65,6 +67,7 @@ spec:
       if [ "$GATE_MODE" = run ]; then
         if [ "$GATE_SETUP" = setup-true ]; then set -- "$@" --setup; fi
         if [ -n "${GATE_CACHE:-}" ]; then set -- "$@" --reuse --cache "$PWD/$GATE_CACHE"; fi
+        if [ "$GATE_QUIET" = quiet-true ]; then set -- "$@" --quiet; fi
         if [ "$GATE_STAGED" = staged-true ]; then set -- "$@" --staged; fi
         if [ -n "${GATE_COMMIT:-}" ]; then set -- "$@" --commit "$GATE_COMMIT"; fi
         if [ -n "${GATE_MERGE:-}" ]; then set -- "$@" --merge "$GATE_MERGE"; fi

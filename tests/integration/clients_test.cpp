@@ -23,12 +23,15 @@ FOR_THIS_USER(Clients);
 
 TEST_P(Clients, GitlabRunsTheTemplateAndKeepsTheEvidence) {
   REQUIRE_PROGRAM("gitlab-ci-local");
-  matrix("checks: {good: 'true', bad: 'false'}");
+  matrix("checks: {good: 'true', bad: 'false', soft: {run: 'false', allow-failure: true}}");
   const std::string later =
-      "later: {stage: deploy, when: always, script: ['echo got $VERIGATE_RESULT; test -s "
+      "later: {stage: deploy, when: always, script: ['echo got $VERIGATE_RESULT "
+      "$VERIGATE_ALLOWED_FAILURES; test -s "
       "$VERIGATE_JUNIT']}\n";
-  EXPECT_THAT(gitlab("include: [{local: template.yml, inputs: {checks: good}}]\n" + later),
-              exits(0, "got passed"));
+  EXPECT_THAT(
+      gitlab("include: [{local: template.yml, inputs: {checks: 'good,soft', quiet: true}}]\n" +
+             later),
+      AllOf(exits(0, "got passed soft"), Not(exits(0, "==> good"))));
   EXPECT_THAT(gitlab("include: [{local: template.yml}]\n" + later), exits(1, "got failed"));
   EXPECT_EQ(record().result, receipts::Result::kFailed);
 }

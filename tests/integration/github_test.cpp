@@ -64,6 +64,18 @@ TEST_P(Action, PassesFailsAndCatchesAChange) {
   EXPECT_FALSE(fs::exists(bench.path() / "ran"));
 }
 
+TEST_P(Action, NamesFlakyChecksAndAllowedFailures) {
+  REQUIRE_PROGRAM("act");
+  matrix(
+      "checks: {late: {run: 'rmdir build || ! mkdir build', retries: 1}, soft: {run: 'false', "
+      "allow-failure: true}}");
+  EXPECT_THAT(
+      act("quiet: true",
+          "      - run: echo F=${{ steps.gate.outputs.flaky }} A=${{ "
+          "steps.gate.outputs.allowed-failures }}\n"),
+      AllOf(exits(0, "got passed"), exits(0, "| F=late A=soft"), Not(exits(0, "==> late"))));
+}
+
 TEST_P(Action, SetsUpAndChecksAMergeInACleanCheckout) {
   REQUIRE_PROGRAM("act");
   matrix(R"(setup: {s: {run: mkdir build && touch build/made, outputs: build}}

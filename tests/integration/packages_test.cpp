@@ -21,6 +21,10 @@ class Packages : public ClientBench {
                  "/share/bash-completion/completions/verigate; COMP_WORDS=(verigate run --fail); "
                  "COMP_CWORD=2; _verigate; echo $COMPREPLY"),
               "--fail-fast");
+    EXPECT_EQ(ok(". " + prefix + R"(/share/bash-completion/completions/verigate
+                 ask() { COMP_WORDS=(verigate "$@"); COMP_CWORD=$#; _verigate; echo "${COMPREPLY[@]}"; }
+                 ask ho; ask hook un; ask hook install pre; ask hook stop --matrix)"),
+              "hook\nuninstall\npre-commit pre-push\n--matrix-from");
     ok("zsh -n " + prefix + "/share/zsh/vendor-completions/_verigate");
   }
 };

@@ -196,6 +196,16 @@ TEST(Loader, FlagsReplaceChecksAndKeepDefaults) {
               HasSubstr("--check: duplicate check name"));
 }
 
+TEST(Loader, SettingsForFailuresArePartOfTheMeaningUnlessAtTheirDefaults) {
+  const auto with = [](const std::string& keys) {
+    return meaning("checks: {c: {run: x, junit: r.xml, " + keys + "}}");
+  };
+  EXPECT_EQ(with("retries: 0, allow-failure: false"), with(""));
+  const std::set all = {with(""),       with("retries: 1"), with("allow-failure: true"),
+                        with("fix: x"), with("fix: [x]"),   with("min-tests: 1")};
+  EXPECT_EQ(all.size(), 6);
+}
+
 TEST(Loader, EachFaultHasItsPlaceAndRemedy) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "m.yml:1:1: the matrix has no checks"},
@@ -211,6 +221,15 @@ TEST(Loader, EachFaultHasItsPlaceAndRemedy) {
       {"checks: {a: '# only a comment'}", "the command is empty"},
       {"checks: {a: []}", "the command is empty"},
       {"checks: {a: {cwd: x}}", "has no command"},
+      {"checks: {a: {run: x, retries: 6}}", "m.yml:1:31: '6' is not a number from 0 to 5"},
+      {"retries: -1\nchecks: {a: x}", "m.yml:1:10: '-1' is not a number"},
+      {"checks: {a: {run: x, allow-failure: maybe}}", "m.yml:1:37: "},
+      {"allow-failure: true\nchecks: {a: x}", "m.yml:1:1: unknown key"},
+      {"checks: {a: {run: x, junit: r.xml, min-tests: 1.5}}", "m.yml:1:47: '1.5' is not a number"},
+      {"checks: {a: {run: x, min-tests: 3}}", "m.yml:1:22: 'min-tests' counts the tests in JUnit"},
+      {"checks: {a: {run: x, fix: ''}}", "m.yml:1:27: the command is empty"},
+      {"checks: {a: {run: x, pass-env: ['A_?']}}", "m.yml:1:33: 'A_?' is not a valid pattern"},
+      {"checks: {a: {run: x, retries: 1}, a.try-1: x}", "would share its log with a try of 'a'"},
       {"checks: {-a: x}", "not a valid check name"},
       {"checks: {a/b: x}", "not a valid check name"},
       {"checks: {" + std::string(65, 'a') + ": x}", "not a valid check name"},

@@ -152,5 +152,38 @@ TEST(Verdict, EachObjectionOutranksThoseBeforeIt) {
   }
 }
 
+TEST(Verdict, MinTestsCountsThoseThatRanAndNoSettingWaivesIt) {
+  for (const bool allow_zero : {false, true}) {
+    const matrix::Check check = {
+        .junit = {"r.xml"}, .allow_zero_tests = allow_zero, .min_tests = 3};
+    const auto reason = [&](receipts::TestCounts tests, std::size_t missing = 0) {
+      return verdict(check, {.outcome = {.kind = Kind::kExited, .exit_code = 0},
+                             .workspace = kUnchanged,
+                             .tests = tests,
+                             .missing_reports = missing})
+          .reason;
+    };
+    EXPECT_EQ(reason({.total = 4, .skipped = 1}), std::nullopt);
+    EXPECT_EQ(reason({.total = 4, .skipped = 2}), Reason::kTooFewTests);
+    EXPECT_EQ(reason({}), Reason::kTooFewTests);
+    EXPECT_EQ(reason({}, 1), allow_zero ? Reason::kTooFewTests : Reason::kReportUnusable);
+  }
+}
+
+TEST(Verdict, OnlyAHarmlessFailureIsPlain) {
+  for (const auto& [outcome, expected] : kOutcomes) {
+    const bool is_the_gates = outcome.kind == Kind::kCancelled || outcome.kind == Kind::kLost ||
+                              outcome.kind == Kind::kSetupFailed;
+    EXPECT_EQ(is_plain_failure({}, {.outcome = outcome, .workspace = kUnchanged}),
+              expected.reason && !is_the_gates);
+    for (const CheckFacts& facts : std::vector<CheckFacts>{
+             {.outcome = outcome, .workspace = kChanged},
+             {.outcome = outcome, .workspace = kNotInspected},
+             {.outcome = outcome, .interrupted = true, .workspace = kUnchanged},
+             {.outcome = outcome, .workspace = kUnchanged, .created_protected_path = true}})
+      EXPECT_FALSE(is_plain_failure({}, facts));
+  }
+}
+
 }  // namespace
 }  // namespace verigate::runner

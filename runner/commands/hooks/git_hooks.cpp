@@ -110,8 +110,10 @@ class PrePush {
     std::set<std::string> seen;
     for (const Push& push : pushes) {
       // A tag can name a file or a tree.
-      if (!reader->resolve(push.object + "^{commit}") && reader->resolve(push.object + "^{object}"))
-        continue;
+      const auto names = [&](const char* kind) {
+        return reader->resolve(push.object + kind).has_value();
+      };
+      if (!names("^{commit}") && (names("^{tree}") || names("^{blob}"))) continue;
       const git::Revision commit(start, push.object, env_);
       if (!seen.insert(commit.commit).second || check(push, commit, last)) continue;
       console_.print(

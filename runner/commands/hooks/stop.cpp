@@ -97,21 +97,24 @@ std::string objection_to_own_matrix(const Selection& trusting, const Project& tr
 }
 
 /// Of a matrix with `inputs`, `--reuse` would try again each check that failed and was allowed to.
-bool only_allowed_failures_are_due(const Selection& selection, const Project& project,
-                                   const RunOptions& options, const Environment& env,
-                                   Console& console) {
+/// If nothing else is due, this gives the caveats of the last run.
+std::optional<receipts::Caveats> unchanged_pass(const Selection& selection, const Project& project,
+                                                const RunOptions& options, const Environment& env,
+                                                Console& console) {
   const receipts::Evidence last = read_evidence(project.results / kReceiptFile);
   if (!last.bytes || !has_inputs(project.matrix) ||
       std::ranges::none_of(project.matrix.checks, &matrix::Check::allow_failure))
-    return false;
-  Trust trust;
-  if (options.key_file) trust.key_files = {*options.key_file};
-  const receipts::Decision decision = weigh({last}, project, trust, env);
-  if (!decision.rejections.empty()) return false;
+    return std::nullopt;
+  const auto repository = git::open_objects(project.workspace.repository.value(), env);
+  const receipts::Decision decision =
+      weigh({last}, project, trust_for_hooks(options, *repository), env);
+  if (!decision.rejections.empty()) return std::nullopt;
   Venue venue = open_venue(selection, {}, &matrix::Matrix::clean, env, console.progress());
-  return std::ranges::all_of(plan_run(venue, options, env, console), [&](const Intent& intent) {
-    return intent.carries || decision.caveats.allowed_failures.contains(intent.name);
-  });
+  for (const Intent& intent : plan_run(venue, options, env, console)) {
+    if (!intent.carries && !decision.caveats.allowed_failures.contains(intent.name))
+      return std::nullopt;
+  }
+  return decision.caveats;
 }
 
 struct Finding {
@@ -128,8 +131,8 @@ Finding examine(Selection& selection, const RunOptions& options, const Environme
   const Project trusted = read_project(selection, env);
   const std::string objection =
       receipts::shortened(objection_to_own_matrix(selection, trusted, head, env), kBytesForFaults);
-  if (only_allowed_failures_are_due(selection, trusted, options, env, console))
-    return {objection.empty(), objection};
+  if (const auto caveats = unchanged_pass(selection, trusted, options, env, console))
+    return {objection.empty(), objection.empty() ? "PASSED\n" + describe(*caveats) : objection};
   const auto [project, result] = run_or_refuse(selection, options, env, console);
   if (result.record.result == receipts::Result::kPassed)
     return {objection.empty(), objection.empty() ? verdict_of(result.record, {}) : objection};

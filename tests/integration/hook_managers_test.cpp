@@ -1,0 +1,54 @@
+#include "tests/support/workbench.hpp"
+
+namespace verigate::testing {
+namespace {
+
+/// The lines that `hook install` prints are given to the real programs.
+class HookManagers : public Workbench {
+ protected:
+  void SetUp() override {
+    Workbench::SetUp();
+    launch.env["PATH"] += ":" BUILD_FOLDER "/tools/bin";
+    matrix("checks: {c: grep -q one a.txt}");
+    ok("git init -q --bare ../server; git remote add origin ../server; git checkout -qb bad; "
+       "echo broken > a.txt; git commit -qam bad; git checkout -q main");
+  }
+
+  void add_advice(const std::string& hook, const std::string& file) const {
+    ok("verigate hook install " + hook + " | sed '1,2d;$d' >> " + file);
+  }
+
+  void expect_both_gates() const {
+    EXPECT_THAT(sh("echo broken > a.txt; git commit -qm x a.txt"), exits(1, "1 of 1 check failed"));
+    ok("echo one more > a.txt; git add -A; git commit -qm x; git push origin main");
+    EXPECT_THAT(sh("git push origin bad"), exits(1, "1 of 1 check failed"));
+  }
+};
+FOR_THIS_USER(HookManagers);
+
+TEST_P(HookManagers, Husky) {
+  REQUIRE_PROGRAM("husky");
+  ok("husky");
+  for (const std::string hook : {"pre-commit", "pre-push"}) add_advice(hook, ".husky/" + hook);
+  expect_both_gates();
+}
+
+TEST_P(HookManagers, Lefthook) {
+  REQUIRE_PROGRAM("lefthook");
+  ok("touch lefthook.yml");
+  for (const char* hook : {"pre-commit", "pre-push"}) add_advice(hook, "lefthook.yml");
+  ok("lefthook install");
+  expect_both_gates();
+}
+
+TEST_P(HookManagers, PreCommit) {
+  REQUIRE_PROGRAM("pre-commit");
+  ok("echo repos: > .pre-commit-config.yaml");
+  for (const char* hook : {"pre-commit", "pre-push"}) add_advice(hook, ".pre-commit-config.yaml");
+  commit();
+  ok("pre-commit install -t pre-commit -t pre-push");
+  expect_both_gates();
+}
+
+}  // namespace
+}  // namespace verigate::testing
