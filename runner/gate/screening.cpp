@@ -100,7 +100,11 @@ void screen_matrix(const matrix::Matrix& matrix, std::string_view backend) {
       for (const auto& [title, command] : commands_of(check))
         refuse(title, admit(*command, matrix.rules));
       screen_command(check, matrix, backend);
-      if (check.fix) refuse("'fix' command of " + title_of(check), admit(*check.fix, matrix.rules));
+      if (!check.fix) continue;
+      const std::string title = "'fix' command of " + title_of(check);
+      refuse(title, admit(*check.fix, matrix.rules));
+      refuse(title, screen(*check.fix, matrix.rules, containment_of(check, matrix, backend),
+                           [](const std::string&) { return true; }));
     }
   }
 }

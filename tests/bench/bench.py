@@ -184,6 +184,16 @@ def carry() -> None:
     row("Under landlock, `stat` in a check with `inputs`", veiled, "without", plain, None, "µs")
 
 
+def hooks() -> None:
+    place = many(20000)
+    ref = sh("echo HEAD $(git rev-parse HEAD) refs/heads/main " + "0" * 40, place).strip()
+    (WORK / "refs").write_text(ref + "\n")
+    sh("verigate hook install pre-push --force; verigate run --reuse", place)
+    push, verify = medians(place, [f"sh -c '.git/hooks/pre-push < {WORK}/refs'", "sh -c 'verigate verify'"], 15, 3)
+    row("The pre-push hook, after a run", push, "`verify`", verify, 1)
+    sh("verigate hook uninstall pre-push", place)
+
+
 def output() -> None:
     sh(f"git ls-files -z '*.c' | xargs -0 cat 2>/dev/null | head -c 200000000 > {WORK}/text", linux())
     settings = {"readable": f"{WORK}/text", "limits": {"output": "1GiB"}, "checks": {"c": ["cat", f"{WORK}/text"]}}
@@ -294,7 +304,7 @@ def main() -> None:
             del os.environ[name]
     os.environ.update(HOME=str(WORK / "home"), PATH=":".join(map(str, [BUILD, *peers, "/usr/bin", "/bin"])), LANG="C.UTF-8", TURBO_TELEMETRY_DISABLED="1")
     sh("git config --global user.name Bench; git config --global user.email bench@example.org")
-    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, carry, output, build, loopback, services, container, memory, scale]
+    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, carry, hooks, output, build, loopback, services, container, memory, scale]
     print("| Work | verigate | Against | Takes | Ratio | Target |\n|---|--:|---|--:|--:|---|")
     for measure in rows:
         if measure.__name__ in sys.argv[2:] or len(sys.argv) == 2:

@@ -75,6 +75,8 @@ TEST_P(Fix, IsWhatTheVerdictAdvisesAndWritesNoResults) {
   expect_nothing_applied(3, "a.txt changed since the fix", "--undo");
   EXPECT_THAT(sh("sed -i /mine/d a.txt; verigate fix --undo; git status --short"),
               exits(0, "UNDONE"));
+  matrix("rules: {mend: forbidden}\nchecks: {c: {run: 'true', fix: mend}}");
+  EXPECT_THAT(sh("verigate validate"), exits(2, "the 'fix' command of check 'c'"));
   matrix("checks: {c: 'true'}");
   expect_nothing_applied(2, "no check has a fixer");
 }

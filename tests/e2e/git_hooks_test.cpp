@@ -55,6 +55,7 @@ TEST_P(GitHooks, PrePushChecksEachRef) {
   EXPECT_EQ(on_server(), "");
   EXPECT_THAT(sh("git push origin main good v1 blob old refs/notes/commits"),
               exits(0, "has no matrix"));
+  EXPECT_THAT(ok("git push --porcelain --dry-run origin main:other"), Not(HasSubstr("verigate")));
   const int before = runs();
   ok("git push origin :good; git push origin main");
   EXPECT_EQ(runs(), before);

@@ -58,7 +58,7 @@ TEST_P(Github, OutputsAndTheSummaryAreSetOnFailureToo) {
   EXPECT_EQ(ok("cat ../output"), "result=invalid\nfingerprint=" + record().fingerprint.hex() +
                                      "\nreceipt=" + repo.native() +
                                      "/.verigate/receipt.json\njunit=" + repo.native() +
-                                     "/.verigate/junit.xml");
+                                     "/.verigate/junit.xml\nflaky=\nallowed-failures=");
   EXPECT_THAT(ok("cat ../summary"), AllOf(HasSubstr("| ✅ passed | `good` |"),
                                           HasSubstr("````text\n  ```'`\n  # <b>x</b>\n````"),
                                           HasSubstr("````diff\n--- a.txt")));

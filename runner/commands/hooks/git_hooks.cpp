@@ -6,11 +6,9 @@
 
 #include "receipts/text.hpp"
 #include "runner/base/files.hpp"
+#include "runner/commands/hooks/earlier_pass.hpp"
 #include "runner/commands/hooks/hooks.hpp"
-#include "runner/git/notes.hpp"
 #include "runner/git/program.hpp"
-#include "runner/reuse/passes.hpp"
-#include "runner/store/state.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::runner {
@@ -132,7 +130,7 @@ class PrePush {
       console_.print("verigate: " + title + " has no matrix, so it is not checked\n");
       return true;
     }
-    if (const auto caveats = earlier_pass(commit, last)) {
+    if (const auto caveats = earlier_pass(commit, last, selection_, options_, env_)) {
       console_.print(join({"verigate: ", title, " has passed already\n", describe(*caveats)}, ""));
       return true;
     }
@@ -141,22 +139,6 @@ class PrePush {
     RunOptions options = options_;
     options.source.commit = commit.commit;
     return run(selection_, options, false, env_) == 0;
-  }
-
-  [[nodiscard]] std::optional<receipts::Caveats> earlier_pass(const git::Revision& commit,
-                                                              const receipts::Evidence& last) const
-      try {
-    const SelectedMatrix chosen = load_matrix(commit, selection_, env_);
-    std::vector<receipts::Evidence> evidence = git::attached_receipts(commit);
-    evidence.push_back(last);
-    for (std::string& bytes : stored_receipts(state_folder(env_), chosen.identity.digest))
-      evidence.push_back({"", std::move(bytes)});
-    const receipts::Decision decision =
-        weigh(evidence, commit, chosen, trust_for_hooks(options_, *commit.reader), env_);
-    if (!decision.rejections.empty()) return std::nullopt;
-    return decision.caveats;
-  } catch (const Failure&) {
-    return std::nullopt;  // Such as for want of a key. The run makes one, or says what is wrong.
   }
 
   const Selection& selection_;
@@ -171,14 +153,6 @@ bool has_matrix(const StoredFiles& files, const Selection& selection) {
   return selection.file || read_matrix(files, start_folder(selection), std::nullopt).file;
 }
 
-Trust trust_for_hooks(const RunOptions& options, git::Reader& repository) {
-  static const RE2 kTrue("(?i)true|yes|on|1");
-  Trust trust = {.allow_local_ignores = RE2::FullMatch(
-                     repository.config("verigate.allowlocalignores").value_or(""), kTrue)};
-  if (options.key_file) trust.key_files = {*options.key_file};
-  return trust;
-}
-
 int run_hook(const HookCall& call, const Selection& selection, RunOptions options,
              const Environment& env) {
   constexpr std::size_t kMostListBytes = std::size_t{256} << 20U;
@@ -189,6 +163,8 @@ int run_hook(const HookCall& call, const Selection& selection, RunOptions option
     throw Failure(ExitCode::kRefused, "the list of refs is over 256 MiB", "Push fewer at once.");
   if (const int status = run_kept_hook(call, list, env); status != 0) return status;
 
+  // Programs read the output of `git push --porcelain`, which a hook shares.
+  os::check(dup2(STDERR_FILENO, STDOUT_FILENO), "write to standard error");
   const Environment own = as_at_the_prompt(env);
   options.reuse = options.setup = options.quiet = true;
   if (call.name == "pre-commit") {

@@ -40,7 +40,4 @@ int stop_hook(Selection selection, RunOptions options, const Environment& env);
 /// Whether the selection has a matrix among those files.
 bool has_matrix(const StoredFiles& files, const Selection& selection);
 
-/// The key that the options name, and the user's choice about their own ignore rules.
-Trust trust_for_hooks(const RunOptions& options, git::Reader& repository);
-
 }  // namespace verigate::runner

@@ -8,6 +8,7 @@
 #include <re2/re2.h>
 
 #include "receipts/text.hpp"
+#include "runner/commands/hooks/earlier_pass.hpp"
 #include "runner/commands/hooks/hooks.hpp"
 #include "runner/commands/hooks/refusals.hpp"
 #include "runner/git/program.hpp"
@@ -94,27 +95,6 @@ std::string objection_to_own_matrix(const Selection& trusting, const Project& tr
   }
   if (!departure) return "";
   return message_of({ExitCode::kRefused, "the matrix here " + *departure, remedy});
-}
-
-/// Of a matrix with `inputs`, `--reuse` would try again each check that failed and was allowed to.
-/// If nothing else is due, this gives the caveats of the last run.
-std::optional<receipts::Caveats> unchanged_pass(const Selection& selection, const Project& project,
-                                                const RunOptions& options, const Environment& env,
-                                                Console& console) {
-  const receipts::Evidence last = read_evidence(project.results / kReceiptFile);
-  if (!last.bytes || !has_inputs(project.matrix) ||
-      std::ranges::none_of(project.matrix.checks, &matrix::Check::allow_failure))
-    return std::nullopt;
-  const auto repository = git::open_objects(project.workspace.repository.value(), env);
-  const receipts::Decision decision =
-      weigh({last}, project, trust_for_hooks(options, *repository), env);
-  if (!decision.rejections.empty()) return std::nullopt;
-  Venue venue = open_venue(selection, {}, &matrix::Matrix::clean, env, console.progress());
-  for (const Intent& intent : plan_run(venue, options, env, console)) {
-    if (!intent.carries && !decision.caveats.allowed_failures.contains(intent.name))
-      return std::nullopt;
-  }
-  return decision.caveats;
 }
 
 struct Finding {
