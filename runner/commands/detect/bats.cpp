@@ -1,0 +1,23 @@
+#include "receipts/text.hpp"
+#include "runner/commands/detect/common.hpp"
+
+namespace verigate::runner::detect {
+
+Proposal bats(const ProjectFolder& folder, const Options& /*options*/) {
+  Words folders;
+  for (const std::string& file : folder.own(R"((?:(?:test|spec).*/)?[^/]*\.bats)")) {
+    // Bats and its libraries are often copied in, with tests of their own.
+    if (!contains(file, "(?:^|/)(?:bats(?:-[^/]*)?|test_helper|libs?|examples?)/"))
+      append(folders, {receipts::shell_word(plain_path(folder_of(file)))});
+  }
+  if (folders.empty() || folder.says("package.json", R"("test"\s*:.*bats)")) return {};
+  const Words own = folder.those_present({"node_modules/.bin/bats", "test/libs/bats/bin/bats",
+                                          "tests/bats/bin/bats", "test/bats/bin/bats"});
+  const std::string command = line_of({own.empty() ? "bats" : own[0], "--report-formatter junit",
+                                       "--output .test-reports", line_of(folders)});
+  Proposal found = {.kinds = {"bats"}, .checks = {reporting_test(command, "report.xml")}};
+  if (command.starts_with("node_modules")) found.dependencies = {"node_modules"};
+  return found;
+}
+
+}  // namespace verigate::runner::detect

@@ -1,0 +1,133 @@
+#include <map>
+
+#include <re2/re2.h>
+
+#include "runner/commands/detect/native.hpp"
+
+namespace verigate::runner::detect {
+namespace {
+
+/// With continued lines joined. Empty if there is none.
+std::string makefile(const ProjectFolder& folder) {
+  const Words files = folder.those_present({"GNUmakefile", "makefile", "Makefile"});
+  std::string text = files.empty() ? "" : folder.text(files[0]);
+  RE2::GlobalReplace(&text, RE2(R"(\\\r?\n\s*)", RE2::Latin1), " ");
+  return text;
+}
+
+/// With the values of plain variables put in. Functions and unknown variables stay as they are.
+std::string expanded(std::string text) {
+  static const RE2 kAssignment(R"((?m)^(\w+)[ \t]*[:?+]*=[ \t]*([^#\r\n]*[^#\s]))", RE2::Latin1);
+  static const RE2 kUse(R"(\$[({](\w+)[)}])", RE2::Latin1);
+  constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
+  std::map<std::string, std::string> values;
+  re2::StringPiece rest(text);
+  for (std::string name, value; RE2::FindAndConsume(&rest, kAssignment, &name, &value);)
+    values[name] = line_of({values[name], value});
+  for (int depth = 0; depth < 3; ++depth) {
+    std::string next;
+    std::size_t done = 0;
+    re2::StringPiece unread(text);
+    for (std::string name; next.size() < kMostBytes && RE2::FindAndConsume(&unread, kUse, &name);) {
+      const std::size_t end = text.size() - unread.size();
+      if (!values.contains(name)) continue;
+      next.append(text, done, end - name.size() - 3 - done).append(values[name]);
+      done = end;
+    }
+    text = next.append(text, done);
+  }
+  return text;
+}
+
+/// What the recipes say that they make, and what `clean` removes.
+Words named_outputs(const std::string& text) {
+  Words lists = captures(text, R"((?m)^\t.*\s-o[ \t]*([^\s;]+))");
+  append(lists,
+         captures(text, R"((?m)^([^\s:=#][^:=\n]*):(?:.*\n\t)*.*(?:-o|>|\bar \w+)[ \t]*\$@)"));
+  for (const std::string& recipe : captures(text, R"((?m)^clean[ \t]*:(.*(?:\n\t.*)*))"))
+    append(lists, captures(recipe, R"((?:^|[\t;]\s*)[@-]*(?:rm|\$\(RM\))[ \t]([^;&|>\n]*))"));
+  Words outputs;
+  for (std::string list : lists) {
+    // What a function gives is not known.
+    while (RE2::GlobalReplace(&list, RE2(R"(\$\([^()]*\))", RE2::Latin1), "?") > 0) {
+    }
+    RE2::GlobalReplace(&list, "%", "*");
+    for (std::string word : captures(list, R"((\S+))")) {
+      if (word.starts_with("./")) word.erase(0, 2);
+      if (matches(word, R"((?:\.?\w|\*\.?\w)[\w.+*/-]*)") && !contains(word, R"(\.\.)"))
+        append(outputs, {plain_path(word)});
+    }
+  }
+  return outputs;
+}
+
+Words outputs_of(const ProjectFolder& folder, const std::string& text) {
+  Words patterns;
+  if (make_compiles(folder)) patterns = {"*.o"};
+  if (contains(text, R"(\s-MM?D\b)")) patterns.emplace_back("*.d");
+  for (const std::string& output : named_outputs(expanded(text))) {
+    if (output.ends_with(".o") && holds(patterns, "*.o")) continue;
+    // A folder that holds sources is only ever emptied of some things.
+    if (!folder.inner(output + "/").sources(R"(.*\.(?:c|cc|cpp|h|hpp|sh|py))").empty()) continue;
+    const bool is_folder = folder.git_ignores(output + "/") && !folder.git_ignores(output);
+    if (!is_folder) append(patterns, {"/" + output});
+  }
+  // A program that make's built-in rules link from the source of the same name.
+  for (const std::string& needed : captures(expanded(text), R"((?m)^[\w ./-]+:([^=\n].*))")) {
+    for (const std::string& word : captures(needed, R"((\w[\w/-]*)(?:\s|$))")) {
+      if (!folder.has(word) && (folder.has(word + ".c") || folder.has(word + ".cpp")))
+        append(patterns, {"/" + word});
+    }
+  }
+  return patterns;
+}
+
+/// Empty if the Makefile has no goal that only builds.
+std::string build_command(const std::string& text, const Words& targets) {
+  Words goals = captures(text, R"((?m)^\.DEFAULT_GOAL\s*:?=\s*(\S+))");
+  append(goals, targets);
+  constexpr const char* kDoesMore =
+      "help|usage|(?:un)?install|clean|tests?|check|lint|fmt|format|run|serve|dev|start|up|down|"
+      "deploy|release|publish|setup|init";
+  if (goals.empty() || !matches(goals[0], kDoesMore)) return "make";
+  if (holds(targets, "all")) return "make all";
+  return holds(targets, "build") ? "make build" : "";
+}
+
+}  // namespace
+
+bool make_compiles(const ProjectFolder& folder) {
+  return contains(
+             makefile(folder),
+             R"(\$[({](?:CC|CXX)[)}]|\bC(?:XX)?FLAGS\b|\t@?(?:gcc|cc|[cg]\+\+|clang(?:\+\+)?)\s|\.o\b)") &&
+         !folder.sources(R"(.*\.(?:c|cc|cpp|cxx))").empty();
+}
+
+Proposal make(const ProjectFolder& folder, const Options& options) {
+  if (folder.those_present({"GNUmakefile", "makefile", "Makefile"}).empty()) return {};
+  const std::string text = makefile(folder);
+  Words targets;
+  for (const std::string& names : captures(text, R"((?m)^([\w$][^:=#\n]*)::?(?:[^=]|$))"))
+    append(targets, captures(names, R"((\S+))"));
+  Proposal found = {.kinds = {"Make"}, .ignore = outputs_of(folder, text), .covers = {"Make"}};
+  add_clang_format(folder, options, found);
+  const std::string build = build_command(text, targets);
+  if (!build.empty()) found.checks.push_back({"build", build});
+  if (holds(targets, "lint")) found.checks.push_back({"lint", "make lint"});
+  for (const std::string goal : {"test", "check", "tests"}) {
+    if (!holds(targets, goal)) continue;
+    found.checks.push_back(
+        {.name = "test", .command = "make " + goal, .needs = build.empty() ? "" : "build"});
+    break;
+  }
+  // Recursive make builds there too.
+  for (const std::string& inner : folder.folders_with("Makefile")) {
+    if (inner.empty()) continue;
+    for (const std::string& pattern :
+         outputs_of(folder.inner(inner), makefile(folder.inner(inner))))
+      append(found.ignore, {pattern.starts_with('/') ? "/" + inner + pattern.substr(1) : pattern});
+  }
+  return found;
+}
+
+}  // namespace verigate::runner::detect
