@@ -313,7 +313,7 @@ TEST_P(Installers, EachLockfileImpliesItsStep) {
       {"build.gradle", "gradlew", "./gradlew --no-daemon"},
       {"Gemfile", "Gemfile.lock", "BUNDLE_FROZEN=true bundle install"}};
   for (const auto& [manifest, lockfile, command] : projects) {
-    ok("git clean -qfd; mkdir -p app/spec app/tests; touch app/spec/a_spec.rb");
+    ok("git clean -qfd; mkdir -p app/spec app/tests; touch app/spec/a_spec.rb app/tests/test_a.py");
     write("app/" + manifest, R"({"scripts": {"test": "x"}})");
     write("app/" + lockfile, "");
     EXPECT_THAT(ok("verigate init --setup >&2; verigate validate >&2; cat verigate.yml"),

@@ -218,7 +218,7 @@ class Init : public Workbench {
   /// The matrix that it writes passes, and fails once `breakage` has run.
   void exercise(const std::string& breakage) const {
     commit("verigate init");
-    EXPECT_THAT(sh("verigate run && verigate run"), exits(0));
+    EXPECT_THAT(sh("verigate run && verigate run --staged && verigate run"), exits(0));
     commit(breakage);
     EXPECT_THAT(sh("verigate run"), exits(1));
   }
@@ -263,6 +263,26 @@ TEST_P(Init, BatsBesideAMakefileThatOnlyBuilds) {
   exercise("echo > a.txt");
 }
 
+TEST_P(Init, CMakeTestsBehindAnOption) {
+  write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(a NONE)\noption(A_TESTS \"\" OFF)\n"
+        "if(A_TESTS)\nadd_subdirectory(tests)\nendif()\n");
+  write("tests/CMakeLists.txt",
+        "enable_testing()\nadd_test(a grep one ${CMAKE_SOURCE_DIR}/a.txt)\n");
+  exercise("echo > a.txt");
+}
+
+TEST_P(Init, ANodeProjectBelowTheTopWithItsModules) {
+  REQUIRE_PROGRAM("npm");
+  write("apps/web/package.json", R"({"scripts": {"test": "node --test"}})");
+  write("apps/web/.gitignore", "node_modules\n");
+  write("apps/web/node_modules/four.js", "module.exports = 4;\n");
+  write("apps/web/a.test.js",
+        "require('node:test')('a', () => require('assert').equal(require('four'), 2 + 2));\n");
+  exercise("sed -i 's/2 + 2/5/' apps/web/a.test.js");
+  EXPECT_THAT(ok("cat .verigate/junit.xml"), HasSubstr("name=\"a\""));
+}
+
 TEST_P(Init, WhatItIgnoresHidesNoSource) {
   for (const char* file : {"pom.xml", "core/pom.xml", "core/src/main/target/A.java",
                            "CMakeLists.txt", "build/release.sh"})
@@ -275,6 +295,7 @@ TEST_P(Init, FindsTheProjectsOfAMonorepo) {
   write("web app/package.json", R"({"scripts": {"test": "jest", "lint": "eslint", "start": "x"}})");
   write("api/go.mod", "module a\n");
   write("api/Cargo.toml", "");
+  ok("mkdir api/tests; touch api/a_test.go api/tests/a.rs 'web app/a.test.js'");
   EXPECT_THAT(sh("verigate init"), exits(0, "(cd 'web app' && npm install)"));
   EXPECT_EQ(ok("verigate validate | sed 1d | cut -d: -f1 | xargs"),
             "api-rust-test api-go-vet api-go-test webapp-lint webapp-test");

@@ -13,8 +13,9 @@ Proposal bats(const ProjectFolder& folder, const Options& /*options*/) {
   if (folders.empty() || folder.says("package.json", R"("test"\s*:.*bats)")) return {};
   const Words own = folder.those_present({"node_modules/.bin/bats", "test/libs/bats/bin/bats",
                                           "tests/bats/bin/bats", "test/bats/bin/bats"});
+  // Bats does not wait for the process that writes its report. The pipe does.
   const std::string command = line_of({own.empty() ? "bats" : own[0], "--report-formatter junit",
-                                       "--output .test-reports", line_of(folders)});
+                                       "--output .test-reports", line_of(folders), "2>&1 | cat"});
   Proposal found = {.kinds = {"bats"}, .checks = {reporting_test(command, "report.xml")}};
   if (command.starts_with("node_modules")) found.dependencies = {"node_modules"};
   return found;

@@ -184,7 +184,12 @@ Words captures(const std::string& text, const std::string& pattern) {
   const RE2 wanted(pattern, RE2::Latin1);
   re2::StringPiece rest(text);
   Words found;
-  for (std::string word; RE2::FindAndConsume(&rest, wanted, &word);) found.push_back(word);
+  std::size_t left = rest.size();
+  // A match of nothing would be found for ever.
+  for (std::string word; RE2::FindAndConsume(&rest, wanted, &word) && rest.size() < left;) {
+    found.push_back(word);
+    left = rest.size();
+  }
   return found;
 }
 
