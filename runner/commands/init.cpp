@@ -21,7 +21,11 @@ std::string notes_on(const detect::Proposal& proposal) {
       }))
     text += "Found no tests to run. If there are some, add their command.\n";
   detect::Words unignored = proposal.ignore;
-  std::erase(unignored, detect::kReports);
+  // The reports hide themselves, and a lockfile may well be committed.
+  std::erase_if(unignored, [](const std::string& pattern) {
+    return pattern == detect::kReports ||
+           detect::contains(pattern, R"([.-]lock(?:\.\w+)?$|\.sum$)");
+  });
   if (!unignored.empty())
     text += "Keep these out of your commits, since git does not ignore them: " +
             receipts::some_of(unignored) + "\n";

@@ -54,7 +54,7 @@ std::string scripts(const std::string& members, const std::string& more = "") {
 }
 
 TEST(InitNode, AScriptThatWritesIsTheFixAndNeverTheCheck) {
-  const Found found({{"package.json", scripts(R"("lint": "eslint src --fix",
+  const Found found(Files{{"package.json", scripts(R"("lint": "eslint src --fix",
       "format": "prettier -w . && biome format --write", "build": "tsc", "test": "tap")")}});
   EXPECT_EQ(found.names, "format lint build test");
   EXPECT_EQ(found["lint"].command, "npx --no-install eslint src");
@@ -65,14 +65,15 @@ TEST(InitNode, AScriptThatWritesIsTheFixAndNeverTheCheck) {
   EXPECT_THAT(found.dependencies, ElementsAre("node_modules"));
   EXPECT_THAT(found.pragmas, ElementsAre("prettier-ignore"));
   EXPECT_EQ(
-      Found({{"package.json", scripts(R"("lint": "run-s lint:*", "lint:a": "x --fix")")}}).names,
+      Found(Files{{"package.json", scripts(R"("lint": "run-s lint:*", "lint:a": "x --fix")")}})
+          .names,
       "");
 }
 
 TEST(InitNode, AScriptThatOnlyChecksGetsAFix) {
-  const Found found({{"package.json", scripts(R"("lint": "eslint . && tsc", "fmt:check": "x",
+  const Found found(Files{{"package.json", scripts(R"("lint": "eslint . && tsc", "fmt:check": "x",
       "fmt": "y", "check-types": "tsc")",
-                                              R"("packageManager": "pnpm@9.0.0",)")}});
+                                                   R"("packageManager": "pnpm@9.0.0",)")}});
   EXPECT_EQ(found.names, "format lint typecheck");
   EXPECT_EQ(found["lint"].fix, "pnpm exec eslint . --fix");
   EXPECT_EQ(found["format"].fix, "pnpm run fmt");
@@ -95,15 +96,16 @@ TEST(InitNode, TestsRunOnceAndReportWhereTheRunnerCan) {
     EXPECT_THAT(found["test"].command, HasSubstr(command));
     EXPECT_EQ(found["test"].junit, report);
   }
-  EXPECT_EQ(Found({{"package.json", scripts(R"("test": "react-scripts test")")}}).names, "");
+  EXPECT_EQ(Found(Files{{"package.json", scripts(R"("test": "react-scripts test")")}}).names, "");
 }
 
 TEST(InitNode, AWorkspaceIsInstalledOnceAndBuiltInOrder) {
   const std::string both = R"("build": "tsup", "test": "tap")";
-  const Found found({{"package.json", R"({"workspaces": ["apps/*", "libs/**"]})"},
-                     {"apps/web/package.json", scripts(both, R"("dependencies": {"ui": "*"},)")},
-                     {"libs/ui/package.json", scripts(both, R"("name": "ui",)")},
-                     {"other/package.json", scripts(R"("test": "tap")")}});
+  const Found found(
+      Files{{"package.json", R"({"workspaces": ["apps/*", "libs/**"]})"},
+            {"apps/web/package.json", scripts(both, R"("dependencies": {"ui": "*"},)")},
+            {"libs/ui/package.json", scripts(both, R"("name": "ui",)")},
+            {"other/package.json", scripts(R"("test": "tap")")}});
   EXPECT_EQ(found.names, "build ui-test web-test other-test");
   EXPECT_EQ(found["build"].command,
             "(cd libs/ui && npm run build) && (cd apps/web && npm run build)");
@@ -112,9 +114,9 @@ TEST(InitNode, AWorkspaceIsInstalledOnceAndBuiltInOrder) {
 }
 
 TEST(InitNode, TaskRunnersDoNotAnswerFromTheirCaches) {
-  EXPECT_EQ(Found({{"package.json", scripts(R"("test": "turbo test")")}})["test"].command,
+  EXPECT_EQ(Found(Files{{"package.json", scripts(R"("test": "turbo test")")}})["test"].command,
             "TURBO_FORCE=true npm run test");
-  EXPECT_THAT(Found({{"package.json", "{}"}, {"nx.json", R"({"test": {}})"}})["test"].command,
+  EXPECT_THAT(Found(Files{{"package.json", "{}"}, {"nx.json", R"({"test": {}})"}})["test"].command,
               EndsWith("NX_SKIP_NX_CACHE=true npx --no-install nx run-many -t test"));
 }
 
@@ -123,14 +125,14 @@ TEST(InitNode, AFolderOfSourcesIsNoOutput) {
       {{"package.json", scripts(R"("build": "node build/all.js")", R"("main": "lib/a.js",)")},
        {"build/all.js", ""},
        {".gitignore", "node_modules"}});
-  EXPECT_THAT(found.ignore, ElementsAre("/lib/"));
+  EXPECT_THAT(found.ignore, ElementsAre("/package-lock.json", "/lib/"));
 }
 
 TEST(InitPython, FindsNestedTestsAndASrcLayout) {
-  const Found found({{"pyproject.toml", "[project]\n"},
-                     {"src/a/__init__.py", ""},
-                     {"tests/unit/test_a.py", ""},
-                     {"examples/test_b.py", ""}});
+  const Found found(Files{{"pyproject.toml", "[project]\n"},
+                          {"src/a/__init__.py", ""},
+                          {"tests/unit/test_a.py", ""},
+                          {"examples/test_b.py", ""}});
   EXPECT_THAT(found["test"].command,
               EndsWith("PYTHONPATH=src:. pytest --junitxml=.test-reports/pytest.xml tests"));
   EXPECT_THAT(found.prepare, IsEmpty());
@@ -147,7 +149,7 @@ TEST(InitPython, DependenciesGoIntoAnEnvironmentThatACleanRunSees) {
       {"pdm.lock", "", "pdm sync"},
       {"Pipfile", "", "pipenv install"}};
   for (const auto& [file, text, command] : cases) {
-    const Found found({{file, text}, {"tests/test_a.py", "def test_a(): pass"}});
+    const Found found(Files{{file, text}, {"tests/test_a.py", "def test_a(): pass"}});
     EXPECT_THAT(found.prepare, ElementsAre(HasSubstr(command)));
     EXPECT_THAT(found.dependencies, Contains("/.venv/"));
     EXPECT_THAT(found["test"].command, HasSubstr(".venv/bin/python -m pytest"));
@@ -156,9 +158,9 @@ TEST(InitPython, DependenciesGoIntoAnEnvironmentThatACleanRunSees) {
 }
 
 TEST(InitPython, DjangoRunsItsOwnTests) {
-  EXPECT_THAT(Found({{"requirements.txt", ""},
-                     {"site/manage.py", "django"},
-                     {"site/a/tests.py", "def test_a"}})["test"]
+  EXPECT_THAT(Found(Files{{"requirements.txt", ""},
+                          {"site/manage.py", "django"},
+                          {"site/a/tests.py", "def test_a"}})["test"]
                   .command,
               EndsWith("site/manage.py test --noinput site"));
 }
@@ -173,11 +175,11 @@ TEST(InitPython, AStyleCheckNeedsItsSettingsAndItsProgram) {
 }
 
 TEST(InitNative, CMakeTestsBehindAnOptionAndInASubfolder) {
-  const Found found({{"CMakeLists.txt", "option(A_FUZZ_TESTS x)\noption(A_BUILD_TESTS x OFF)"},
-                     {"tests/CMakeLists.txt", "enable_testing()\nadd_test(a b)"},
-                     {".clang-format", ""},
-                     {"a.c", ""},
-                     {"third_party/b.c", ""}},
+  const Found found(Files{{"CMakeLists.txt", "option(A_FUZZ_TESTS x)\noption(A_BUILD_TESTS x OFF)"},
+                          {"tests/CMakeLists.txt", "enable_testing()\nadd_test(a b)"},
+                          {".clang-format", ""},
+                          {"a.c", ""},
+                          {"third_party/b.c", ""}},
                     {"clang-format"});
   EXPECT_THAT(found["build"].command, HasSubstr("-B build -DA_BUILD_TESTS=ON &&"));
   EXPECT_EQ(found["test"].junit, "build/tests/junit.xml");
@@ -186,13 +188,14 @@ TEST(InitNative, CMakeTestsBehindAnOptionAndInASubfolder) {
 }
 
 TEST(InitNative, WhatAMakefileMakesIsIgnored) {
-  const Found found({{"Makefile",
-                      "BIN = app\n$(BIN): a.o\n\t$(CC) -o $@ $^\ntest:\nclean:\n\trm -rf out src "
-                      "../x / * $(shell a b)\n"},
-                     {"src/a.c", ""}});
+  const Found found(
+      Files{{"Makefile",
+             "BIN = app\n$(BIN): a.o\n\t$(CC) -o $@ $^\ntest:\nclean:\n\trm -rf out src "
+             "../x / * $(shell a b)\n"},
+            {"src/a.c", ""}});
   EXPECT_EQ(found.names, "build test");
   EXPECT_THAT(found.ignore, ElementsAre("*.o", "/app", "/out"));
-  EXPECT_EQ(Found({{"Makefile", "deploy:\ntest:\n"}}).names, "test");
+  EXPECT_EQ(Found(Files{{"Makefile", "deploy:\ntest:\n"}}).names, "test");
 }
 
 TEST(InitLayouts, EachEcosystemHasItsTestCommand) {
@@ -222,17 +225,17 @@ TEST(InitLayouts, EachEcosystemHasItsTestCommand) {
 }
 
 TEST(InitLayouts, ProjectsBelowAFrontThatIsOnlyTooling) {
-  const Found found({{"Makefile", "up:\ntest:\n"},
-                     {"package.json", scripts(R"("prepare": "husky")")},
-                     {"backend/pytest.ini", ""},
-                     {"backend/test_a.py", ""},
-                     {"services/pay/go.mod", ""},
-                     {"services/pay/a_test.go", ""},
-                     {"examples/a/package.json", scripts(R"("test": "tap")")},
-                     {".gitignore", "/old/"},
-                     {"old/Cargo.toml", ""},
-                     {"module/.git", ""},
-                     {"module/Cargo.toml", ""}});
+  const Found found(Files{{"Makefile", "up:\ntest:\n"},
+                          {"package.json", scripts(R"("prepare": "husky")")},
+                          {"backend/pytest.ini", ""},
+                          {"backend/test_a.py", ""},
+                          {"services/pay/go.mod", ""},
+                          {"services/pay/a_test.go", ""},
+                          {"examples/a/package.json", scripts(R"("test": "tap")")},
+                          {".gitignore", "/old/"},
+                          {"old/Cargo.toml", ""},
+                          {"module/.git", ""},
+                          {"module/Cargo.toml", ""}});
   EXPECT_EQ(found.names, "backend-test pay-vet pay-test");
   EXPECT_EQ(found["backend-test"].junit, "backend/.test-reports/pytest.xml");
 }

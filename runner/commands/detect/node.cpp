@@ -97,7 +97,7 @@ std::vector<Check> checks_for(const Workspace& workspace, const std::string& job
   }
   if (!check) return {};
   // A result from their caches is not a task that ran on these files.
-  const std::string commands = check->command + workspace.top.reach(job);
+  const std::string commands = line_of({check->command, workspace.top.reach(job)});
   if (contains(commands, R"(\bturbo\b)")) check->command.insert(0, "TURBO_FORCE=true ");
   if (contains(commands, R"(\bnx\b)"))
     check->command.insert(0, "NX_DAEMON=false NX_SKIP_NX_CACHE=true ");

@@ -179,6 +179,7 @@ void add_node_install(const ProjectFolder& folder, Proposal& found) {
   }
   found.steps = {step};
   if (locks.empty() && tool != "npm") add_lockfile(folder, lockfiles_of(tool)[0], found);
+  if (locks.empty() && tool == "npm") found.ignore.emplace_back("/package-lock.json");
   if (!folder.has("node_modules") && !folder.has(".pnp.cjs"))
     found.prepare = {tool + (tool == "npm" && !locks.empty() ? " ci" : " install")};
 }
