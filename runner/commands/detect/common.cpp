@@ -89,7 +89,7 @@ void add_if(bool is_there, const std::string& program, Check check, Proposal& pr
   }
 }
 
-std::string for_own_files(const ProjectFolder& folder, const Words& endings, const Words& outputs) {
+std::string for_own_files(const ProjectFolder& folder, const Words& endings, const Words& ignored) {
   // Unlike ls-files, grep leaves out what was deleted but is still in the index.
   Words words = {"git grep -lz",
                  is_in_repository(folder) ? "--untracked" : "--no-index --exclude-standard",
@@ -98,8 +98,9 @@ std::string for_own_files(const ProjectFolder& folder, const Words& endings, con
     if (!folder.own(R"(.*\.)" + ending).empty()) words.push_back("'*." + ending + "'");
   }
   Words left_out = foreign_folders(folder);
-  for (const std::string& output : outputs) {
-    if (!folder.git_ignores(output)) left_out.push_back(output);
+  for (const std::string& output : ignored) {
+    if (matches(output, "/.*/") && !folder.git_ignores(output.substr(1)))
+      left_out.push_back(output.substr(1));
   }
   for (const std::string& path : left_out) words.push_back(receipts::shell_word(":!" + path));
   return line_of(words) + " | xargs -0";

@@ -24,8 +24,9 @@ bool is_installed(const std::string& program, const Options& options);
 void add_if(bool is_there, const std::string& program, Check check, Proposal& proposal);
 
 /// The start of a pipeline that gives a program the project's own files with these endings.
+/// `ignored` are the matrix's ignore patterns, which git does not know.
 std::string for_own_files(const ProjectFolder& folder, const Words& endings,
-                          const Words& outputs = {});
+                          const Words& ignored = {});
 
 /// An ignore pattern for the output of each module. One that matched at any depth would also hide a
 /// source folder of that name.

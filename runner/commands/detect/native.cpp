@@ -108,11 +108,7 @@ void add_clang_format(const ProjectFolder& folder, const Options& options, Propo
   // Versions disagree about the layout, so one that the project names is the only right one.
   const Words versions = captures(automation(folder), R"(\b(clang-format-\d+))");
   const std::string program = versions.empty() ? "clang-format" : versions[0];
-  Words outputs;
-  for (const std::string& pattern : found.ignore) {
-    if (matches(pattern, "/build[^/]*/")) outputs.push_back(pattern.substr(1));
-  }
-  const std::string command = line_of({for_own_files(folder, endings, outputs), program});
+  const std::string command = line_of({for_own_files(folder, endings, found.ignore), program});
   add_if(is_installed(program, options), program,
          {"format", command + " --dry-run --Werror", command + " -i"}, found);
 }

@@ -14,6 +14,15 @@ struct Workspace {
   std::vector<Package> members;
 };
 
+Words outputs_of(const Workspace& workspace) {
+  Words patterns = node_outputs(workspace.folder, workspace.top);
+  for (const Package& member : workspace.members)
+    append(patterns, node_outputs(workspace.folder, member));
+  if (workspace.folder.has("turbo.json")) patterns.emplace_back(".turbo/");
+  if (workspace.folder.has("nx.json")) append(patterns, {"/.nx/", "/dist/", "/coverage/"});
+  return patterns;
+}
+
 /// One command that runs each check's `command` or `fix` in that check's folder.
 std::string in_each(const std::vector<Check>& checks, std::string Check::* command) {
   Words parts;
@@ -72,8 +81,8 @@ std::optional<Check> configured_check(const Workspace& workspace, const std::str
       folder.own(R"(.*\.(?:jsx?|tsx?|[mc]js))").empty())
     return std::nullopt;
   const std::string command = line_of(
-      {for_own_files(folder, {"js", "jsx", "mjs", "cjs", "ts", "tsx"}, {"node_modules/", "dist/"}),
-       run, "prettier"});
+      {for_own_files(folder, {"js", "jsx", "mjs", "cjs", "ts", "tsx"}, outputs_of(workspace)), run,
+       "prettier"});
   return Check{job, command + " --check", command + " --write"};
 }
 
@@ -104,14 +113,6 @@ std::vector<Check> checks_for(const Workspace& workspace, const std::string& job
   return {*check};
 }
 
-void add_outputs(const Workspace& workspace, Proposal& found) {
-  append(found.ignore, node_outputs(workspace.folder, workspace.top));
-  for (const Package& member : workspace.members)
-    append(found.ignore, node_outputs(workspace.folder, member));
-  if (workspace.folder.has("turbo.json")) found.ignore.emplace_back(".turbo/");
-  if (workspace.folder.has("nx.json")) append(found.ignore, {"/.nx/", "/dist/", "/coverage/"});
-}
-
 }  // namespace
 
 Proposal node(const ProjectFolder& folder, const Options& /*options*/) {
@@ -131,7 +132,7 @@ Proposal node(const ProjectFolder& folder, const Options& /*options*/) {
     }
   }
   add_node_install(folder, found);
-  add_outputs(workspace, found);
+  append(found.ignore, outputs_of(workspace));
   if (folder.says("package.json", "prettier")) found.pragmas = {"prettier-ignore"};
   if (workspace.members.empty()) return found;
   found.covers = {"Node.js"};
