@@ -168,6 +168,8 @@ std::optional<Check> tests_of(const ProjectFolder& folder, const Package& packag
       return test_check(package, tool, name);
   }
   if (!names.empty()) return test_check(package, tool, names[0]);
+  // Bun needs no script, but the members of a workspace may have their own.
+  if (folder.any_says(folder.own(R"(.*/package\.json)"), R"("test"\s*:)")) return std::nullopt;
   if (tool != "bun" || !folder.any_says(folder.own(R"(.*[._](?:test|spec)\.[jt]sx?)"), "bun:test"))
     return std::nullopt;
   return reporting_test("bun test --reporter=junit --reporter-outfile=.test-reports/bun.xml",
