@@ -46,12 +46,15 @@ bool holds_credential(const std::string& name, const std::string& value) {
 
 /// Stricter than has_secret_name(): a variable that is wrongly left out can still be named in full.
 bool may_be_credential(const std::string& name, const std::string& value, const std::string& key) {
+  static const RE2 kInnocent("(?i)(?:MON|TUR|HOC|HOT)KEY|(?:BY|COM)PASS");
   static const RE2 kName(
-      "(?i)(?:^|[_.-])(?:(?:SSH|GPG|APP|AUTH|PRIV|ACCESS|SIGNING|MASTER)?KEYS?|"
-      "PAT|PASS|PWD?|O?AUTH|AUTHORIZATION|BEARER|JWT|COOKIES?|CREDS?|"
-      "WEBHOOK|DSN)\\d*(?:$|[_.-])|^VERIGATE_");
-  return has_secret_name(name) || RE2::PartialMatch(name, kName) || holds_credential(name, value) ||
-         value.find("PRIVATE KEY-----") != std::string::npos ||
+      "(?i:KEYS?|PASS(?:CODE)?|PWD?|AUTH|AUTHORIZATION|BEARER|JWT|COOKIES?|CREDS?|WEBHOOK|DSN|"
+      "(?:^|[_.-])PAT)(?:$|[^A-Za-z]|[A-Z][a-z])|^VERIGATE_");
+  static const RE2 kValue("PRIVATE KEY-----|(?i:key|pwd)=[^\\s;]{6}", RE2::Latin1);
+  std::string words = name;
+  RE2::GlobalReplace(&words, kInnocent, "x");
+  return has_secret_name(name) || RE2::PartialMatch(words, kName) ||
+         holds_credential(name, value) || RE2::PartialMatch(value, kValue) ||
          (!key.empty() && value.find(key) != std::string::npos);
 }
 

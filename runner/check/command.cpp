@@ -6,6 +6,7 @@
 #include "receipts/text.hpp"
 #include "runner/base/files.hpp"
 #include "runner/isolation/outside_dependencies.hpp"
+#include "runner/redaction/secret_finder.hpp"
 #include "sandbox/download_caches.hpp"
 #include "sandbox/variables.hpp"
 
@@ -113,7 +114,10 @@ void settle_in_image(const sandbox::Image& image, Environment& env) {
 Environment requested_environment(const matrix::Check& check, const Environment& host) {
   const bool on_host = runs_on_host(check);
   Environment env = check.env;
-  const std::set<std::string> listed = sandbox::expand_names(check.pass_env, host);
+  std::set<std::string> listed = sandbox::expand_names(check.pass_env, host);
+  std::erase_if(listed, [&](const std::string& name) {
+    return !check.pass_env.contains(name) && !SecretFinder({}, {}).find(host.at(name)).empty();
+  });
   env.merge(on_host ? sandbox::allowlisted(host, listed)
                     : sandbox::allowlisted_for_image(host, listed));
   for (const auto& [name, value] :

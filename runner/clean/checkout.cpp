@@ -27,9 +27,10 @@ using namespace std::chrono_literals;
 
 constexpr const char* kRubbish = "rubbish";
 
-KeptFolder claim_one(const fs::path& real_root, const Environment& env, bool& is_first) {
+KeptFolder claim_one(const fs::path& real_root, const std::string& kind, const Environment& env,
+                     bool& is_first) {
   // Root and a user may share a home, and could not remove each other's files.
-  const std::string name = state_name(real_root / std::to_string(geteuid()));
+  const std::string name = state_name(real_root / (std::to_string(geteuid()) + kind));
   std::optional<KeptFolder> folder;
   for (int number = 1; !folder; ++number) {
     is_first = number == 1;
@@ -73,8 +74,9 @@ void explained(const Environment& env, const std::function<void()>& work) {
   }
 }
 
-Checkout::Checkout(const fs::path& real_root, const Environment& env, const MakeSource& make_source)
-    : folder_(claim_one(real_root, env, is_kept_)),
+Checkout::Checkout(const fs::path& real_root, const Environment& env, const MakeSource& make_source,
+                   const std::string& kind)
+    : folder_(claim_one(real_root, kind, env, is_kept_)),
       root_(folder_.path() / "files" / real_root.filename()),
       folder_mode_(mode_for_folders()) {
   const auto git = sandbox::find_program("git", env, real_root);

@@ -19,8 +19,10 @@ class Checkout {
   using MakeSource = std::function<Source(const git::Workshop&, const fs::path& root)>;
 
   /// Takes the one that is kept for the workspace at `real_root` or, if that is in use, one that
-  /// will not be kept. It settles what is to be checked, and writes none of those files yet.
-  Checkout(const fs::path& real_root, const Environment& env, const MakeSource& make_source);
+  /// will not be kept. It settles what is to be checked, and writes none of those files yet. Each
+  /// `kind` has a checkout of its own.
+  Checkout(const fs::path& real_root, const Environment& env, const MakeSource& make_source,
+           const std::string& kind = "");
   ~Checkout();
   Checkout(const Checkout&) = delete;
   Checkout& operator=(const Checkout&) = delete;

@@ -102,9 +102,11 @@ class Builder {
 
   /// Returns the part's commit.
   std::string take_worktree(Part& part, const Baseline& baseline, const Uncommitted& unstaged,
-                            const fs::path& real_root, const Edits* edits) {
+                            const fs::path& real_root, const Variation& variation) {
+    if (variation.is_unconverted) part.repository.convert_nothing();
     part.entries = worktree_entries(part, baseline, unstaged, real_root);
-    if (edits != nullptr) lay_over(part, *edits, baseline.coverage, workshop_.scratch / "edits");
+    if (variation.edits != nullptr)
+      lay_over(part, *variation.edits, baseline.coverage, workshop_.scratch / "edits");
     refuse_unsafe_paths(part);
     for (const Submodule& submodule : submodules_of(part)) {
       const auto scope = baseline.coverage.scopes.find(part.folder + submodule.path + "/");
@@ -114,7 +116,7 @@ class Builder {
       }
       Part& inner = add_submodule(submodule, part, {scope->second.repository.value().location});
       link_of(submodule, part).id =
-          receipts::parse_digest(take_worktree(inner, baseline, unstaged, real_root, edits))
+          receipts::parse_digest(take_worktree(inner, baseline, unstaged, real_root, variation))
               .value();
     }
     const auto& repository = baseline.coverage.scopes.at(part.folder).repository;
@@ -220,18 +222,20 @@ StoredFiles Source::files() const {
           title, commit, read};
 }
 
-std::pair<Source, Baseline> source_of_worktree(const Workspace& workspace, const Edits* edits,
+std::pair<Source, Baseline> source_of_worktree(const Workspace& workspace,
+                                               const Variation& variation,
                                                const git::Workshop& workshop, const fs::path& root,
                                                const Progress& progress) {
   Builder builder(workshop, root);
   builder.source = {.kind = "worktree", .title = "the worktree"};
   // Most of that is waiting for git.
   auto top = in_background([&] { return &builder.add_top(workspace.repository); });
-  Baseline seen = take_baseline(
-      workspace, workshop.host, {.with_sha1 = true, .progress = progress},
-      [&](const Baseline& baseline) {
-        builder.take_worktree(*top.get(), baseline, find_unstaged(baseline), workspace.root, edits);
-      });
+  Baseline seen =
+      take_baseline(workspace, workshop.host, {.with_sha1 = true, .progress = progress},
+                    [&](const Baseline& baseline) {
+                      builder.take_worktree(*top.get(), baseline, find_unstaged(baseline),
+                                            workspace.root, variation);
+                    });
   return {std::move(builder.source), std::move(seen)};
 }
 

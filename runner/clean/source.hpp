@@ -54,8 +54,15 @@ struct Source {
 // These create the git folders of a checkout at `root`, and no other file of it. They throw Failure
 // for what the user can mend, and std::runtime_error for the rest.
 
+/// What `fix` asks of a source of the worktree.
+struct Variation {
+  const Edits* edits = nullptr;
+  bool is_unconverted = false;  ///< The files have the worktree's own bytes, and not a clone's.
+};
+
 /// The covered files, as `git add --all` would store them, and the look at them that it rests on.
-std::pair<Source, Baseline> source_of_worktree(const Workspace& workspace, const Edits* edits,
+std::pair<Source, Baseline> source_of_worktree(const Workspace& workspace,
+                                               const Variation& variation,
                                                const git::Workshop& workshop, const fs::path& root,
                                                const Progress& progress);
 

@@ -73,14 +73,18 @@ Venue open_venue(const Selection& selection, const SourceChoice& choice,
   }
   venue.real = venue.project.workspace;
   if ((is_clean(venue.project.matrix) || choice.clean) && !venue.checkout) {
+    // A fix must suit the files as the matrix's own runs see them.
+    const Variation variation = {choice.edits,
+                                 choice.edits != nullptr && !venue.project.matrix.clean};
     venue.checkout = std::make_unique<Checkout>(
-        venue.real.root, env, [&](const git::Workshop& workshop, const fs::path& root) {
-          auto [source, seen] =
-              source_of_worktree(venue.real, choice.edits, workshop, root, progress);
+        venue.real.root, env,
+        [&](const git::Workshop& workshop, const fs::path& root) {
+          auto [source, seen] = source_of_worktree(venue.real, variation, workshop, root, progress);
           if (has_inputs(venue.project.matrix) || choice.edits != nullptr)
             venue.first_look = std::move(seen);
           return std::move(source);
-        });
+        },
+        variation.is_unconverted ? "-as-is" : "");
   }
   if (venue.checkout) {
     enter_checkout(venue);

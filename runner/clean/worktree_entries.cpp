@@ -33,6 +33,27 @@ std::set<std::string> files_to_add(const Part& part, const Baseline& baseline,
   return paths;
 }
 
+/// The tracked files that git converts when it stores them. LFS gives its own back as they were.
+std::set<std::string> converted_files(const Part& part, const Baseline& baseline,
+                                      std::span<const Entry> index) {
+  std::vector<std::string> paths;
+  std::vector<Entry> rules;
+  for (const Entry& entry : index) {
+    if (entry.conflicted) continue;
+    if (place_of(entry.path).second == kAttributesFile) rules.push_back(entry);
+    const File* file = baseline.snapshot.find(part.folder + entry.path);
+    if (file != nullptr && file->content.id_in(part.repository.algorithm()) != entry.id)
+      paths.push_back(entry.path);
+  }
+  if (paths.empty()) return {};
+  std::vector<git::Attributes> attributes = part.repository.attributes(paths, rules);
+  std::set<std::string> converted;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (attributes.at(i)["filter"] != "lfs") converted.insert(paths[i]);
+  }
+  return converted;
+}
+
 /// For an entry with no file of its own to add: empty if it is deleted.
 std::optional<Entry> as_it_stands(Entry entry, const std::string& path,
                                   const git::Repository& repository, const Baseline& baseline) {
@@ -51,9 +72,10 @@ std::optional<Entry> as_it_stands(Entry entry, const std::string& path,
 
 std::vector<Entry> worktree_entries(const Part& part, const Baseline& baseline,
                                     const Uncommitted& unstaged, const fs::path& real_root) {
-  const std::set<std::string> added = files_to_add(part, baseline, unstaged);
+  std::set<std::string> added = files_to_add(part, baseline, unstaged);
   const auto& repository = baseline.coverage.scopes.at(part.folder).repository;
   const std::span<const Entry> index = repository ? repository->index : std::span<const Entry>();
+  if (!part.repository.converts()) added.merge(converted_files(part, baseline, index));
   std::vector<Entry> entries;
   std::vector<Entry> known;
   entries.reserve(index.size() + added.size());
@@ -61,7 +83,7 @@ std::vector<Entry> worktree_entries(const Part& part, const Baseline& baseline,
     const Entry& entry = index[i];
     if (i > 0 && index[i - 1].path == entry.path) continue;  // A conflict has up to three.
     const bool is_changed = !unstaged.empty() && unstaged.contains(part.folder + entry.path);
-    const bool is_added = is_changed && added.contains(entry.path);
+    const bool is_added = !added.empty() && added.contains(entry.path);
     if (is_added || (entry.skip_worktree && entry.path.ends_with(".gitattributes")))
       known.push_back(entry);
     if (is_added) continue;

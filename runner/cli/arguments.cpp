@@ -431,7 +431,8 @@ Action define_hook(CLI::App& app, Invocation& call) {
   CLI::App& install =
       add_hook_verb(app, "install", "Install a git hook, keeping the one that is there", call);
   add_matrix_file(install, call.selection);
-  install.add_flag("--force", call.force, "Install it even beside husky, lefthook or pre-commit");
+  install.add_flag("--force", call.force,
+                   "Even beside husky, lefthook or pre-commit, or over one for another matrix");
   CLI::App& uninstall = add_hook_verb(app, "uninstall", "Remove that hook again", call);
   add_directory(uninstall, call.selection);
   CLI::App& run =
@@ -448,6 +449,7 @@ Action define_hook(CLI::App& app, Invocation& call) {
     add_backend(*verb, call);
     add_key(*verb, call);
   }
+  stop.add_flag("--setup", call.run.setup, "First run the set-up steps that are due");
   add_only(stop, call.selection);
   add_only(run, call.selection);
   app.footer(kHookExamples);

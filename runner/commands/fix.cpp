@@ -10,60 +10,12 @@
 #include "runner/commands/run.hpp"
 #include "runner/report/report.hpp"
 #include "runner/workspace/apply.hpp"
-#include "runner/workspace/exchange.hpp"
 
 namespace verigate::runner {
 namespace {
 
 using receipts::Algorithm;
 using receipts::Tone;
-
-bool is_as_read(const std::optional<FileImage>& now, const File* read) {
-  if (!now || read == nullptr) return !now && read == nullptr;
-  const bool is_link = S_ISLNK(now->mode);
-  return now->mode != 0 && is_link == (read->mode == git::Mode::kSymlink) &&
-         (is_link || ((now->mode ^ read->permissions) & S_IXUSR) == 0) &&
-         git::blob_id(now->bytes, Algorithm::kSha256) == read->content.id;
-}
-
-/// The user's own permissions stay, but for what the fixer did to the executable bit.
-mode_t mode_after(const git::FileChange& change, const std::optional<FileImage>& present) {
-  const git::Mode wanted = change.after.value().mode;
-  const bool is_executable = wanted == git::Mode::kExecutable;
-  if (wanted == git::Mode::kSymlink) return S_IFLNK | ACCESSPERMS;
-  if (!present || !S_ISREG(present->mode)) {
-    const mode_t mask = umask(0);
-    umask(mask);
-    return S_IFREG | ((is_executable ? kOrdinaryFolder : kOrdinaryFile) & ~mask);
-  }
-  constexpr mode_t kReadBits = 0444;
-  constexpr mode_t kExecuteBits = 0111;
-  if (change.before && change.before->mode == wanted) return present->mode;
-  return is_executable ? present->mode | ((present->mode & kReadBits) >> 2U)
-                       : present->mode & ~kExecuteBits;
-}
-
-std::vector<Replacement> replacements_for(const Fixing& fixing, const Workspace& workspace) {
-  const os::Fd root = open_folder(AT_FDCWD, workspace.root);
-  std::vector<Replacement> files;
-  std::vector<std::string> changed;
-  for (const auto& [path, edit] : fixing.edits()) {
-    const File* read = fixing.as_read(path);
-    Replacement file = {path,
-                        image_at(root.get(), path, read != nullptr ? read->content.stamp.size : 0)};
-    if ((read != nullptr) != edit.change.before.has_value())
-      throw Failure(ExitCode::kFailed,
-                    "a fixer changed " + named(path) +
-                        ", which your worktree leaves out, so nothing was applied",
-                    "Check it out, or keep the fixer from it with the check's 'inputs'.");
-    if (!is_as_read(file.before, read)) changed.push_back(path);
-    if (edit.change.after)
-      file.after = {mode_after(edit.change, file.before), edit.change.after->bytes};
-    files.push_back(std::move(file));
-  }
-  if (!changed.empty()) throw changed_meanwhile(changed);
-  return files;
-}
 
 std::string describe(const std::vector<Replacement>& files) {
   constexpr std::size_t kListed = 40;
@@ -105,8 +57,8 @@ std::string keep_patch(const Edits& edits, const Site& site, const Environment& 
   const os::Fd folder = make_folders(AT_FDCWD, site.results.native(), kOrdinaryFolder);
   mark_ignored(folder.get());
   const std::string name = name_of_patch(*patch);
-  if (!status_at(folder.get(), name)) write_atomically(folder.get(), name, *patch, kOrdinaryFile);
-  return "The fixers' patch is kept. To take it anyway: " +
+  if (!status_at(folder.get(), name)) write_atomically(folder.get(), name, *patch, kPrivateFile);
+  return "The fixers' patch is kept. To try it anyway: " +
          command_to_apply(site.results / name, site.workspace.root);
 } catch (const std::runtime_error& error) {
   return "The fixers' patch could not be kept: " + receipts::one_line(error.what());
@@ -149,7 +101,7 @@ int fix(const Selection& selection, RunOptions options, const Environment& env) 
   const receipts::Style style = console.style();
   if (files.empty()) {
     console.print("\n" + style.paint(Tone::kGood, "UNCHANGED") + "  nothing to fix; " + passed +
-                  "\n");
+                  " in a private checkout" + "\n");
     return 0;
   }
   console.print(receipts::join({"\n", describe(files), "\n", style.paint(Tone::kGood, "FIXED"),

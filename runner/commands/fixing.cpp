@@ -24,8 +24,11 @@ matrix::Check fixer_of(matrix::Check check) {
   return check;
 }
 
-bool is_same(const std::optional<git::Version>& one, const std::optional<git::Version>& other) {
-  return one && other ? one->mode == other->mode && one->bytes == other->bytes : !one && !other;
+bool changes_nothing(const Edit& edit) {
+  const auto& [path, before, after] = edit.change;
+  if (!before || !after) return !before && !after;
+  return before->mode == after->mode &&
+         git::blob_id(after->bytes, receipts::Algorithm::kSha256) == edit.old_id;
 }
 
 Failure not_passed(const std::string& cause, const std::string& remedy) {
@@ -78,8 +81,7 @@ void Fixing::add_edits(Edits more, const Snapshot& worktree) {
   for (auto& [path, edit] : more) {
     if (const auto earlier = edits_.find(path); earlier != edits_.end()) {
       earlier->second.change.after = std::move(edit.change.after);
-      const auto& [change, has_old_bytes] = earlier->second;
-      if (has_old_bytes && is_same(change.before, change.after)) edits_.erase(earlier);
+      if (changes_nothing(earlier->second)) edits_.erase(earlier);
       continue;
     }
     as_read_.erase(path);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runner/gate/gate.hpp"
+#include "runner/workspace/journal.hpp"
 
 namespace verigate::runner {
 
@@ -37,6 +38,10 @@ class Fixing {
   Edits edits_;
   std::map<std::string, File> as_read_;
 };
+
+/// What its edits mean for the worktree as it is now. Throws Failure if a fixer did not see one of
+/// the files as that is. It is in replacements.cpp.
+std::vector<Replacement> replacements_for(const Fixing& fixing, const Workspace& workspace);
 
 /// What checks usually need of the ignored files, in gitignore syntax.
 const std::vector<std::string>& usual_dependencies();

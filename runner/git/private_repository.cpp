@@ -221,10 +221,24 @@ void PrivateRepository::set_head(const std::string& commit,
   if (branch) write_file(place_.git_dir / *branch, commit + "\n");
 }
 
+void PrivateRepository::convert_nothing() {
+  static const RE2 kFilter(R"(filter\..+\.(?:clean|smudge|process|required))", RE2::Latin1);
+  std::string config = read_named_file(place_.git_dir / "config", SIZE_MAX);
+  for (const auto& [key, value] :
+       settings_of(program_for(without_files()).ask({"config", "--list", "-z"}))) {
+    if (RE2::FullMatch(key, kFilter) && !key.starts_with("filter.lfs."))
+      config += config_line({key, ""});
+  }
+  write_file(place_.git_dir / "config", config);
+  write_file(place_.git_dir / "info/attributes",
+             "* -text !crlf !eol !ident !working-tree-encoding\n");
+  converts_ = false;
+}
+
 std::vector<Entry> PrivateRepository::add(const fs::path& folder,
                                           const std::vector<std::string>& paths,
                                           std::span<const Entry> known) const {
-  Location location = origins_.empty() ? place_ : origins_.front();
+  Location location = origins_.empty() || !converts_ ? place_ : origins_.front();
   location.root = folder;
   Program git = program_for(with_index(location, known));
   git.env["GIT_OBJECT_DIRECTORY"] = place_.git_dir / "objects";

@@ -36,6 +36,10 @@ class PrivateRepository {
   [[nodiscard]] std::optional<std::string> branch_named(const std::string& name) const;
   void set_head(const std::string& commit, const std::optional<std::string>& branch) const;
 
+  /// From here on git stores and writes files byte for byte, but for those of LFS.
+  void convert_nothing();
+  [[nodiscard]] bool converts() const { return converts_; }
+
   /// Stores files of `folder`, the origin's work tree, as `git add` would there. `known` are their
   /// entries so far, and attributes files that are not checked out. Gives the index that results.
   [[nodiscard]] std::vector<Entry> add(const fs::path& folder,
@@ -82,6 +86,7 @@ class PrivateRepository {
   Location place_;
   std::vector<Location> origins_;
   receipts::Algorithm algorithm_ = receipts::Algorithm::kSha1;
+  bool converts_ = true;
   std::vector<fs::path> lfs_stores_;
   std::unique_ptr<Reader> reader_;
 };

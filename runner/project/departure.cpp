@@ -8,7 +8,7 @@
 namespace verigate::runner {
 
 std::optional<std::string> first_departure(matrix::Matrix trusted, matrix::Matrix own) {
-  for (matrix::Check& check : trusted.checks) {
+  for (const matrix::Check& check : trusted.checks) {
     const auto same = std::ranges::find(own.checks, check.name, &matrix::Check::name);
     if (same == own.checks.end()) return "lacks the check " + named(check.name);
     same->fix = check.fix;

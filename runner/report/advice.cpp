@@ -49,8 +49,11 @@ Advice::Advice(const Selection& selection, const RunOptions& options, const Proj
   flags.add_value("--workspace", overrides.workspace);
   flags.add_if(overrides.allow_zero_tests, "--allow-zero-tests");
   flags.add_value("--out", selection.out);
-  flags.add_if(options.source.clean, "--clean");
-  flags.add_if(options.source.staged, "--staged");
+  // That of `git commit -a` or `git commit PATH` is gone once the hook has failed.
+  const bool is_index_fleeting =
+      options.source.staged && sandbox::value_of(env, "GIT_INDEX_FILE").ends_with(".lock");
+  flags.add_if(options.source.clean || is_index_fleeting, "--clean");
+  flags.add_if(options.source.staged && !is_index_fleeting, "--staged");
   flags.add_value("--commit", options.source.commit);
   flags.add_value("--merge", options.source.merge);
   flags.add_if(options.setup && !matrix_.setup.empty(), "--setup");
@@ -64,6 +67,7 @@ Advice::Advice(const Selection& selection, const RunOptions& options, const Proj
       flags.add(redacted(secrets, std::get<matrix::ShellLine>(check.command).text));
     }
   }
+  if (is_index_fleeting) flags.text += "  # unlike that commit, this takes all of your files";
   run_flags_ = receipts::printable(flags.text);
 }
 

@@ -72,7 +72,11 @@ std::string brief_on_failures(const RunResult& run, const Advice& advice, std::s
   if (run.failure) text += message_of(*run.failure);
   for (const std::string& recovery : run.recoveries) text += recovery + "\n";
   text = receipts::shortened(text, most / 3);
-  const std::vector<std::string> failed = names_where(run.record, receipts::fails_the_run);
+  // An allowed failure matters only if the run failed for need of that check.
+  const auto matters = names_where(run.record, receipts::fails_the_run).empty()
+                           ? receipts::went_wrong
+                           : receipts::fails_the_run;
+  const std::vector<std::string> failed = names_where(run.record, matters);
   const std::string commands = receipts::shortened(
       receipts::join(
           {"\n", advice.on_fixing(run.record), "To try again, run: ",
@@ -81,7 +85,7 @@ std::string brief_on_failures(const RunResult& run, const Advice& advice, std::s
       most / 4);
   std::size_t left = failed.size();
   for (const CheckRecord& check : steps_and_checks(run.record)) {
-    if (fails_the_run(check))
+    if (matters(check))
       text += brief_on(check, run, (most - std::min(most, text.size() + commands.size())) / left--);
   }
   return text + commands;

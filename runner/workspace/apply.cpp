@@ -22,9 +22,10 @@ std::vector<Exchange> exchanges_of(const Transaction& transaction, Way way) {
   for (const bool deletes : {true, false}) {
     std::size_t number = 0;
     for (const auto& [path, before, after] : transaction.files) {
-      const Exchange exchange = {
-          path, way == Way::kForward ? before : after, way == Way::kForward ? after : before,
+      const Exchange forward = {
+          path, before, after,
           receipts::join({".verigate-fix", transaction.token, std::to_string(number++)}, "-")};
+      const Exchange exchange = way == Way::kForward ? forward : forward.reversed();
       if (exchange.to.has_value() != deletes) exchanges.push_back(exchange);
     }
   }
@@ -68,41 +69,63 @@ void clear_up(int root, const Transaction& transaction, const Warn& warn) {
   }
 }
 
-/// Gives the files that are neither as they were, nor as it made them. Those stay.
-std::vector<std::string> take_back(int root, const Transaction& transaction, const Warn& warn) {
+/// A file that is no longer as the transaction made it stays.
+void take_back(int root, const Transaction& transaction, const Warn& warn) {
   clear_up(root, transaction, warn);
   for (const Exchange& exchange : exchanges_of(transaction, Way::kBack)) {
     if (exchange.carry_out(root) && !exchange.to)
       remove_emptied_folders(root, exchange.path, transaction);
   }
   clear_up(root, transaction, [](const std::string&) {});
-  std::vector<std::string> edited;
+}
+
+/// Gives the files that are neither as they were nor as it would make them. Those stay.
+std::set<std::string> finish(int root, const Transaction& transaction) {
+  std::set<std::string> edited;
   for (const Exchange& exchange : exchanges_of(transaction, Way::kForward)) {
-    if (!exchange.can_begin(root)) edited.push_back(exchange.path);
+    if (!exchange.carry_out(root) && !exchange.reversed().can_begin(root))
+      edited.insert(exchange.path);
+    if (!exchange.to) remove_emptied_folders(root, exchange.path, transaction);
   }
+  clear_up(root, transaction, [](const std::string&) {});
   return edited;
 }
 
+/// It goes forward, because a file that looks fixed may by now be the user's own work.
 void settle(const Journal& journal, int root, const Warn& warn) try {
-  const auto transaction = journal.pending();
+  auto transaction = journal.pending();
   if (!transaction) return;
   const std::string command = transaction->is_undo ? "'verigate fix --undo'" : "'verigate fix'";
-  if (std::ranges::all_of(exchanges_of(*transaction, Way::kBack),
-                          [&](const Exchange& exchange) { return exchange.can_begin(root); })) {
-    clear_up(root, *transaction, warn);
-    journal.commit(*transaction);
-    return warn(command + " was cut short just as it ended. All of its changes stand");
+  clear_up(root, *transaction, warn);
+  if (std::ranges::none_of(exchanges_of(*transaction, Way::kBack),
+                           [&](const Exchange& exchange) { return exchange.can_begin(root); })) {
+    journal.abandon();
+    return warn(command + " was cut short, and none of its changes is in your files");
   }
-  const std::vector<std::string> edited = take_back(root, *transaction, warn);
-  journal.abandon();
-  warn(receipts::join({command, " was cut short, so its changes are taken back",
-                       edited.empty() ? "" : ", but not in the files that were edited since: ",
-                       receipts::some_of(edited)},
+  std::set<std::string> edited;
+  try {
+    edited = finish(root, *transaction);
+  } catch (const std::system_error& error) {
+    take_back(root, *transaction, warn);
+    journal.abandon();
+    return warn(
+        receipts::join({command, " was cut short and cannot be finished, so it is taken back: ",
+                        receipts::one_line(error.what())},
+                       ""));
+  }
+  // So that the rest can be undone.
+  if (std::erase_if(transaction->files,
+                    [&](const Replacement& file) { return edited.contains(file.path); }) > 0)
+    journal.begin(*transaction);
+  journal.commit(*transaction);
+  warn(receipts::join({command, " was cut short, and is finished now",
+                       edited.empty() ? "" : ", but for the files that were edited since: ",
+                       receipts::some_of({edited.begin(), edited.end()})},
                       ""));
 } catch (const std::runtime_error& error) {
   throw Failure(
       ExitCode::kGateFailed,
-      "'verigate fix' was cut short, and cannot be taken back: " + receipts::one_line(error.what()),
+      "'verigate fix' was cut short, and cannot be put right: " + receipts::one_line(error.what()),
       "Check permissions and free space, and run again. To keep the files as they are, "
       "move away " +
           named(journal.pending_file()) + ", which has both versions of each.");
@@ -135,8 +158,9 @@ void carry_out(const Journal& journal, int root, Transaction& transaction, const
 
 Failure changed_meanwhile(const std::vector<std::string>& paths) {
   return {ExitCode::kWorkspaceChanged,
-          receipts::some_of(paths) + " changed meanwhile, so nothing was applied",
-          "Run 'verigate fix' again, and leave those files alone until it ends."};
+          receipts::some_of(paths) +
+              " changed meanwhile, or an ignored file is in the way, so nothing was applied",
+          "Run 'verigate fix' again and leave those files alone until it ends, or move that file."};
 }
 
 void apply_all(const Workspace& workspace, std::vector<Replacement> files, const Warn& warn) {

@@ -74,6 +74,7 @@ std::optional<Edit> edit_of(const Guard& guard, const std::optional<fs::path>& r
   }
   if (before != nullptr) {
     auto old = earlier_version(guard, rescued, *before);
+    edit.old_id = before->content.id;
     edit.has_old_bytes = old.has_value();
     edit.change.before = std::move(old).value_or(git::Version{.mode = before->mode});
   }

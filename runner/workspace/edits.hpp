@@ -11,6 +11,7 @@ struct Edit {
   git::FileChange change;
   /// If not, its `before` has only the mode: git does not store the bytes that it checked out.
   bool has_old_bytes = true;
+  Digest old_id;  ///< Their blob id in SHA-256 form.
 };
 
 /// By path.

@@ -26,6 +26,14 @@ bool is_as_expected(int folder, const std::string& path, const Exchange& exchang
   return ((found->mode ^ expected->mode) & telling) == 0 && found->bytes == expected->bytes;
 }
 
+/// It opens the file to nobody whom the user has shut out meanwhile.
+mode_t mode_for(const Exchange& exchange, const std::optional<struct stat>& present) {
+  const mode_t wanted = exchange.to.value().mode;
+  if (!present || !S_ISREG(present->st_mode)) return wanted;
+  if (!changes_mode(exchange)) return present->st_mode;
+  return wanted & ~(exchange.from.value().mode & ~present->st_mode & (S_IRWXG | S_IRWXO));
+}
+
 void write_temporary(int folder, const std::string& name, const Exchange& exchange) {
   const FileImage& image = exchange.to.value();
   const std::string& temporary = exchange.temporary;
@@ -37,8 +45,7 @@ void write_temporary(int folder, const std::string& name, const Exchange& exchan
         openat(folder, temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kPrivateFile),
         "write", exchange.path));
     os::write_all(file.get(), image.bytes);
-    const mode_t mode = present && !changes_mode(exchange) ? present->st_mode : image.mode;
-    std::ignore = fchmod(file.get(), mode & ACCESSPERMS);
+    std::ignore = fchmod(file.get(), mode_for(exchange, present) & ACCESSPERMS);
     os::check(close(file.release()), "write", exchange.path);
   }
   if (present) {

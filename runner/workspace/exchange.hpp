@@ -17,6 +17,7 @@ struct Exchange {
   const std::optional<FileImage>& to;
   std::string temporary;  ///< A name in the file's folder.
 
+  [[nodiscard]] Exchange reversed() const { return {path, to, from, temporary}; }
   /// Whether the file is as in `from`.
   [[nodiscard]] bool can_begin(int root) const;
   /// Makes it as in `to`, at one stroke. False if it is not as in `from`, and then it stays.

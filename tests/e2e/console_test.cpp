@@ -65,7 +65,10 @@ TEST_P(ConsoleOutput, TooFewTestsSaysHowMany) {
 }
 
 TEST_P(ConsoleOutput, APatternPassesItsVariablesAndCountsForReuse) {
-  launch.env.insert({{"E2E_URL", "x"}, {"E2E_TOKEN", "fake-token"}, {"OTHER", "y"}});
+  launch.env.insert({{"E2E_URL", "x"},
+                     {"E2E_TOKEN", "fake-token"},
+                     {"E2E_HEADER", "Authorization: Bearer fake0fake0fake0fake0"},
+                     {"OTHER", "y"}});
   matrix("checks: {c: {run: env | grep -e E2E -e OTHER, pass-env: ['E2E_*']}}");
   EXPECT_EQ(ok("verigate run >&2; cat .verigate/logs/c.log"), "E2E_URL=x");
   EXPECT_THAT(ok("E2E_NEW=1 verigate run --reuse"), HasSubstr("the variable E2E_NEW"));

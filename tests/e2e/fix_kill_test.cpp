@@ -130,7 +130,7 @@ TEST_P(KilledFix, SoDoesAnUndo) {
   EXPECT_GT(number, 50);
 }
 
-TEST_P(KilledFix, AndTheCommandThatTakesItBack) {
+TEST_P(KilledFix, AndTheCommandThatFinishesIt) {
   reset();
   apply_and_be_killed();
   fs::copy(memory.path(), bench.path() / "half",
@@ -138,7 +138,7 @@ TEST_P(KilledFix, AndTheCommandThatTakesItBack) {
   int number = 0;
   for (; at_system_call(number, [&] { settle(); }, kill_it); ++number) {
     settle();
-    ASSERT_EQ(files(), kBefore) << number;
+    ASSERT_EQ(files(), kAfter) << number;
     for (const char* name : {"files", "verigate"}) fs::remove_all(memory.path() / name);
     fs::copy(bench.path() / "half", memory.path(),
              fs::copy_options::recursive | fs::copy_options::copy_symlinks);
@@ -165,14 +165,15 @@ TEST_P(KilledFix, ASaveAtAnySystemCallIsKept) {
   }
 }
 
-TEST_P(KilledFix, TheNextCommandTakesItBackAndSparesLaterEdits) {
+TEST_P(KilledFix, TheNextCommandFinishesItAndSparesLaterEdits) {
   reset();
   apply_and_be_killed();
   write_file(workspace.root / "a.txt", "mine\n");
   launch.cwd = workspace.root;
   EXPECT_THAT(sh("verigate fingerprint"),
-              exits(0, "taken back, but not in the files that were edited since: a.txt"));
-  EXPECT_EQ(ok("cat a.txt src/b.txt; ls -A"), "mine\ntwo\na.txt\nsrc");
+              exits(0, "finished now, but for the files that were edited since: a.txt"));
+  EXPECT_EQ(ok("cat a.txt src/f; ls -A"), "mine\nnew\na.txt\nnew\nsrc");
+  EXPECT_EQ(ok("verigate fix --undo >&2; cat a.txt src/b.txt; ls -A"), "mine\ntwo\na.txt\nsrc");
   EXPECT_EQ(sh("verigate fingerprint").err, "");
 }
 

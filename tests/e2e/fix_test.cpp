@@ -84,7 +84,7 @@ TEST_P(Fix, IsWhatTheVerdictAdvisesAndWritesNoResults) {
 TEST_P(Fix, KeepsThePatchWhenAChecksStillFails) {
   matrix("checks: {c: {run: 'false', fix: sed -i s/one/ONE/ a.txt, allow-failure: true}}");
   expect_nothing_applied(1, "c still did not pass");
-  EXPECT_EQ(ok("eval \"$(verigate fix 2>&1 | sed -n 's/.*take it anyway: //p')\"; cat a.txt"),
+  EXPECT_EQ(ok("eval \"$(verigate fix 2>&1 | sed -n 's/.*try it anyway: //p')\"; cat a.txt"),
             "ONE");
   EXPECT_EQ(ok("git status --short"), " M a.txt");
 }
@@ -138,11 +138,34 @@ TEST_P(Fixers, WorkOnConvertedFilesInSubmodulesAndWithoutGit) {
       "checks: {c: {run: '! grep -r one a.txt lib/a.txt', fix: sed -i s/one/ONE/ a.txt "
       "lib/a.txt}}");
   const std::string before = state();
-  EXPECT_EQ(ok("verigate fix >&2; cat a.txt lib/a.txt"), "ONE\r\nONE");
+  EXPECT_EQ(ok("verigate fix >&2; cat a.txt lib/a.txt"), "ONE\nONE");
   ok("verigate fix --undo");
   EXPECT_EQ(state(), before);
   EXPECT_EQ(ok("rm -rf .git lib/.git .gitmodules .gitattributes; verigate fix >&2; cat lib/a.txt"),
             "ONE");
+}
+
+TEST_P(Fixers, NoFilterGetsIntoTheWorktree) {
+  const std::string check = "checks: {c: {run: grep -q ONE a.txt, fix: sed -i s/one/ONE/ a.txt}}";
+  for (const std::string scope : {"--local", "--global"}) {
+    commit("git config " + scope + " filter.f.clean 'sed /mine/d'; git config " + scope +
+           " filter.f.smudge 'tr x y'; echo 'a.txt filter=f' > .gitattributes; printf 'one "
+           "x\\nmine\\n' > a.txt");
+    matrix("clean: true\n" + check);
+    expect_nothing_applied(1, "a git filter makes 'a.txt' differ");
+    matrix(check);
+    EXPECT_EQ(ok("verigate fix >&2; cat a.txt"), "ONE x\nmine");
+  }
+}
+
+TEST_P(Fixers, SeeTheLineEndingsThatTheMatrixsRunsSee) {
+  commit(R"(echo '* text=auto' > .gitattributes; printf 'one\r\n' > a.txt; sleep 0.02)");
+  matrix("clean: true\n" + std::string(kUpperCase));
+  EXPECT_EQ(ok("verigate fix >&2; verigate run >&2; cat a.txt; verigate fix --undo >&2"), "ONE\r");
+  matrix(R"(setup: {s: {run: mkdir -p build, inputs: src, outputs: build}}
+checks: {c: {run: grep -qx one a.txt, fix: sed -i 's/\r//' a.txt}})");
+  EXPECT_THAT(sh("verigate setup; verigate run"), exits(1, "verigate fix"));
+  EXPECT_EQ(ok("verigate fix --setup >&2; verigate run --allow-dirty >&2; cat a.txt"), "one");
 }
 
 TEST_P(Fixers, AnIgnoredFileInTheWayStays) {

@@ -31,10 +31,11 @@ TEST_P(GitHooks, PreCommitChecksWhatIsCommitted) {
   EXPECT_THAT(sh("echo bad > a.txt; git add a.txt; echo one > a.txt; git commit -m x"),
               exits(1, "To rerun c: verigate run --only c --staged"));
   EXPECT_THAT(sh("git commit -am x --allow-empty"), exits(0, "PASSED"));
-  EXPECT_THAT(sh("echo bad > a.txt; git commit -m x a.txt"), exits(1, "FAILED"));
+  EXPECT_THAT(sh("echo bad > a.txt; git commit -m x a.txt"),
+              exits(1, "verigate run --only c --clean"));
   EXPECT_THAT(sh("echo new > new; git add new; git commit -m x"), exits(0, "PASSED"));
   EXPECT_THAT(sh("git rm -q verigate.yml; git commit -m x"),
-              exits(1, "no verigate.yml in the index"));
+              exits(1, "would leave no verigate.yml"));
   ok("git reset -q --hard; git worktree add -q ../linked");
   EXPECT_THAT(sh("cd ../linked; echo bad > a.txt; git commit -am x"), exits(1, "FAILED"));
   EXPECT_THAT(sh("cd ../linked; echo one more > a.txt; git commit -am x"), exits(0, "PASSED"));
@@ -51,7 +52,7 @@ TEST_P(GitHooks, PrePushChecksEachRef) {
      "bad > a.txt");
   EXPECT_THAT(sh("git push origin good main bad"), exits(1, "refs/heads/bad did not pass"));
   EXPECT_THAT(sh("git push origin v2"), exits(1, "refs/tags/v2 did not pass"));
-  EXPECT_THAT(sh("git push origin bare"), exits(1, "no verigate.yml in the commit"));
+  EXPECT_THAT(sh("git push origin bare"), exits(1, "would leave no verigate.yml"));
   EXPECT_EQ(on_server(), "");
   EXPECT_THAT(sh("git push origin main good v1 blob old refs/notes/commits"),
               exits(0, "has no matrix"));
@@ -61,6 +62,9 @@ TEST_P(GitHooks, PrePushChecksEachRef) {
   EXPECT_EQ(runs(), before);
   EXPECT_EQ(on_server(), "main old notes/commits blob v1");
   EXPECT_EQ(ok("cat a.txt"), "bad");
+  EXPECT_THAT(sh("git push -f origin old:main"), exits(1, "would leave no verigate.yml"));
+  EXPECT_THAT(sh("git push --no-verify origin bare; git push origin bare:new"),
+              exits(1, "would leave no"));
 }
 
 class HookReuse : public GitHooks {};
@@ -82,6 +86,10 @@ TEST_P(HookReuse, APassThatVerifyWouldRejectDoesNotCount) {
   EXPECT_THAT(sh("git push origin main"), exits(1, "failed: b"));
   ok("echo helper > .git/info/exclude; touch helper; verigate run");
   EXPECT_THAT(sh("git push origin main"), exits(1, "failed: b"));
+  matrix("checks: {b: {run: test -z \"$BREAK\", pass-env: BREAK}}");
+  EXPECT_THAT(sh("rm helper; verigate run; verigate attach; export BREAK=1; verigate run || git "
+                 "push origin main"),
+              exits(1, "did not pass"));
 }
 
 class HookFiles : public GitHooks {};
@@ -89,7 +97,8 @@ FOR_ORDINARY_USER(HookFiles);
 
 TEST_P(HookFiles, AHookThatIsThereStillRunsAsItself) {
   write(".git/hooks/dispatch", R"sh(#!/bin/sh
-    here=$(dirname "$0"); "$here/$(basename "$0").d/part" "$@" > "$here/said"; test ! -e "$here/../../../veto")sh");
+    here=$(dirname "$0"); test "$(readlink "$0")" = dispatch || exit 0
+    $(find "$here/$(basename "$0").d" -type f) "$@" > "$here/said"; test ! -e "$here/../../../veto")sh");
   write(".git/hooks/pre-push.d/part", "echo $1; cut -d' ' -f1");
   ok("cd .git/hooks; chmod +x dispatch */part; ln -s dispatch pre-push");
   const std::string before = ok("ls -l --time-style=+ .git/hooks; ls -A .git | grep -v refs");
@@ -112,11 +121,19 @@ TEST_P(HookFiles, NoneIsLost) {
   EXPECT_THAT(sh("echo second > .git/hooks/pre-commit; verigate hook install pre-commit"),
               exits(2, "two hooks"));
   EXPECT_EQ(ok("cat .git/hooks/*"), "second\nfirst");
+  EXPECT_THAT(sh("ln -sf pre-commit.before-verigate .git/hooks/pre-commit; verigate hook install "
+                 "pre-commit"),
+              exits(0));
+  EXPECT_EQ(ok("verigate hook uninstall pre-commit >&2; cat .git/hooks/*"), "first");
+  EXPECT_THAT(sh("ln -s pre-commit .git/hooks/commit-msg; verigate hook install pre-commit"),
+              exits(2, "'commit-msg' is a symlink"));
+  ok("verigate hook install pre-push; cp verigate.yml src");
+  EXPECT_THAT(sh("verigate hook install pre-push -C src"), exits(2, "another matrix"));
   EXPECT_THAT(sh("verigate hook install post-merge"), exits(2, "Choose pre-commit or pre-push"));
 }
 
 TEST_P(HookFiles, GoWhereGitLooksAndFindTheMatrixAndTheProgram) {
-  commit("mkdir \"it's\"; git mv verigate.yml a.txt \"it's\"; git worktree add -q ../linked");
+  commit(R"(mkdir "it's"; git mv verigate.yml a.txt "it's"; git worktree add -q ../linked)");
   ok("git -C ../linked merge -q main");
   for (const std::string setting :
        {"true", "git config core.hooksPath '~/hooks'", "git config core.hooksPath .githooks"}) {

@@ -20,7 +20,7 @@ class HookManagers : public Workbench {
 
   void expect_both_gates() const {
     EXPECT_THAT(sh("echo broken > a.txt; git commit -qm x a.txt"), exits(1, "1 of 1 check failed"));
-    ok("echo one more > a.txt; git add -A; git commit -qm x; git push origin main");
+    ok("echo one more > a.txt; git add -A; git commit -qm x; git push -u origin main");
     EXPECT_THAT(sh("git push origin bad"), exits(1, "1 of 1 check failed"));
   }
 };
@@ -35,9 +35,12 @@ TEST_P(HookManagers, Husky) {
 
 TEST_P(HookManagers, Lefthook) {
   REQUIRE_PROGRAM("lefthook");
-  ok("touch lefthook.yml");
-  for (const char* hook : {"pre-commit", "pre-push"}) add_advice(hook, "lefthook.yml");
-  ok("lefthook install");
+  ok(R"(touch lefthook.yml
+        for hook in pre-commit pre-push; do
+          verigate hook install $hook > ../advice; mkdir -p .lefthook/$hook
+          sed '1,2d;/^Then/,$d' ../advice >> lefthook.yml; grep ^verigate ../advice > .lefthook/$hook/verigate.sh
+        done
+        lefthook install)");
   expect_both_gates();
 }
 

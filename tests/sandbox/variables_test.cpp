@@ -18,10 +18,11 @@ TEST(NamePatterns, AStarStandsForAnyText) {
 TEST(NamePatterns, NeverMatchACredential) {
   for (const char* name :
        {"VERIGATE_KEY", "A_TOKEN", "A_PASSWORD", "A_SECRET_2", "KEY", "A_KEY_2", "A_APIKEY",
-        "CI_JOB_JWT", "SSH_AUTH_SOCK", "PASS", "a_cookie", "MYSQL_PWD"})
+        "CI_JOB_JWT", "SSH_AUTH_SOCK", "PASS", "a_cookie", "MYSQL_PWD", "a_privateKey",
+        "A_DEPLOYKEY", "A_DBPASS", "A_ADMINPW", "apiKeyId"})
     EXPECT_THAT(expand_names({"*"}, {{name, "x"}}), IsEmpty()) << name;
-  for (const char* value :
-       {"postgres://me:fake@db/x", "-----BEGIN PRIVATE KEY-----", "a fake-key b"})
+  for (const char* value : {"postgres://me:fake@db/x", "-----BEGIN PRIVATE KEY-----",
+                            "a fake-key b", "Server=x;Pwd=fakefake"})
     EXPECT_THAT(expand_names({"*"}, {{"A", value}, {"VERIGATE_KEY", "fake-key\n"}}), IsEmpty())
         << value;
   for (const char* name : {"A_KEYBOARD", "MONKEY", "BYPASS", "GIT_AUTHOR_NAME", "TOKENIZERS_MODE"})

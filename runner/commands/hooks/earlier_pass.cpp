@@ -24,11 +24,11 @@ Trust trust_for_hooks(const RunOptions& options, git::Reader& repository) {
 }
 
 /// By its own word, which only tells whether it is worth verifying.
-bool claims_tree(const Evidence& receipt, const std::optional<std::string>& tree) {
+std::optional<receipts::RunRecord> claim_of(const Evidence& receipt) {
   try {
-    return record_of(receipts::read_envelope(receipt.bytes.value_or(""))).tree == tree;
+    return record_of(receipts::read_envelope(receipt.bytes.value_or("")));
   } catch (const receipts::Malformed&) {
-    return false;
+    return std::nullopt;
   }
 }
 
@@ -39,12 +39,17 @@ std::optional<receipts::Caveats> earlier_pass(const git::Revision& commit, const
                                               const Environment& env) try {
   const SelectedMatrix chosen = load_matrix(commit, selection, env);
   const auto among = [&](std::vector<Evidence> evidence, const std::optional<std::string>& tree) {
-    std::erase_if(evidence, [&](const Evidence& receipt) { return !claims_tree(receipt, tree); });
+    std::erase_if(evidence, [&](const Evidence& receipt) {
+      const auto claim = claim_of(receipt);
+      return !claim || claim->tree != tree;
+    });
     const receipts::Decision decision =
         weigh(evidence, commit, chosen, trust_for_hooks(options, *commit.reader), env);
     return decision.rejections.empty() ? std::optional(decision.caveats) : std::nullopt;
   };
   if (auto caveats = among({last}, commit.tree)) return caveats;
+  if (const auto claim = claim_of(last); claim && claim->tree == commit.tree && claim->reason)
+    return std::nullopt;  // A failure outranks an older pass.
   std::vector<Evidence> all = git::attached_receipts(commit);
   all.push_back(last);
   for (std::string& bytes : stored_receipts(state_folder(env), chosen.identity.digest))

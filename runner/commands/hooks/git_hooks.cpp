@@ -32,32 +32,48 @@ Environment as_at_the_prompt(Environment env) {
   return env;
 }
 
+Failure lack_of_matrix(const std::string& subject) {
+  return {ExitCode::kRefused, subject + " would leave no verigate.yml, so nothing can be checked",
+          "Add it. If that is meant, give git --no-verify."};
+}
+
 /// A branch from before the matrix has none, and nor has another repository that shares the hooks.
-bool expects_a_matrix(const Selection& selection, const Environment& env) {
+/// Throws Failure if the index alone lacks one.
+bool is_matrix_staged(const Selection& selection, const Environment& env) {
   const Site site = find_site(selection, env);
-  if (site.matrix_file || !site.workspace.repository) return true;
-  const git::Location& location = *site.workspace.repository;
+  if (!site.workspace.repository || selection.matrix_from) return true;
+  git::Location location = *site.workspace.repository;
+  location.index_file = git::index_being_committed(location, env);
   const git::Repository repository = git::open_repository(location, env, location.root);
-  const auto read = [&](const std::string& path) -> std::optional<std::string> {
-    const bool is_there = repository.find(path) != nullptr ||
-                          (repository.head && repository.reader->resolve("HEAD:" + path));
-    return is_there ? std::optional<std::string>("\n") : std::nullopt;
+  const auto is_among = [&](const auto& has) {
+    const auto read = [&](const std::string& path) {
+      return has(path) ? std::optional<std::string>(std::in_place, 1, '\n') : std::nullopt;
+    };
+    return has_matrix({.location = location, .read = read}, selection);
   };
-  return has_matrix({.location = location, .read = read}, selection);
+  if (is_among([&](const std::string& path) { return repository.find(path) != nullptr; }))
+    return true;
+  if (site.matrix_file || is_among([&](const std::string& path) {
+        return repository.head && repository.reader->resolve("HEAD:" + path);
+      }))
+    throw lack_of_matrix("this commit");
+  return false;
 }
 
 struct Push {
   std::string object;
   std::string source;  ///< As the user wrote it.
   std::string target;
+  std::string replaced;  ///< What the remote has there.
 };
 
 std::vector<Push> pushes_in(const std::string& list) {
-  static const RE2 kLine(R"((.+) ([[:xdigit:]]{40,64}) (\S+) [[:xdigit:]]{40,64}\r?)", RE2::Latin1);
+  static const RE2 kLine(R"((.+) ([[:xdigit:]]{40,64}) (\S+) ([[:xdigit:]]{40,64})\r?)",
+                         RE2::Latin1);
   std::vector<Push> pushes;
   for (const std::string& line : os::split(list, '\n')) {
     Push push;
-    if (!RE2::FullMatch(line, kLine, &push.source, &push.object, &push.target))
+    if (!RE2::FullMatch(line, kLine, &push.source, &push.object, &push.target, &push.replaced))
       throw Failure(ExitCode::kRefused, "this is no line of git's list of refs: " + named(line),
                     "Give the hook the standard input that git gave.");
     const bool is_deletion = push.object.find_first_not_of('0') == std::string::npos;
@@ -78,10 +94,18 @@ Push guess_push(const Environment& env, Console& console) {
   return {name, name, name};
 }
 
-/// Whether the commits that no remote has yet did away with a matrix.
-bool drops_a_matrix(const git::Revision& commit, const fs::path& start, const Environment& env) {
+/// Whether a commit with no matrix had one in its history, or replaces one that has.
+bool drops_a_matrix(const Push& push, const git::Revision& commit, const Selection& selection,
+                    const Environment& env) {
+  const fs::path start = start_folder(selection);
+  if (!push.replaced.empty() && commit.reader->resolve(push.replaced + "^{commit}") &&
+      has_matrix(files_of({start, push.replaced, env}), selection))
+    return true;
   std::vector<std::string> words = {"--literal-pathspecs", "rev-list", "--full-history", "-1",
-                                    commit.commit,         "--not",    "--remotes",      "--"};
+                                    commit.commit};
+  // A repository that only shares the hooks is spared a search of all its history.
+  if (!find_site(selection, env).matrix_file) words.insert(words.end(), {"--not", "--remotes"});
+  words.emplace_back("--");
   for (std::string folder = folder_below(commit.location.root, start);;
        folder = place_of(folder).first) {
     for (const char* name : kMatrixNames) words.push_back(folder + name);
@@ -125,8 +149,9 @@ class PrePush {
   bool check(const Push& push, const git::Revision& commit, const receipts::Evidence& last) {
     const std::string title =
         join({one_line(push.target), " (", commit.commit.substr(0, 12), ")"}, "");
-    if (!has_matrix(files_of(commit), selection_) && !selection_.matrix_from &&
-        !drops_a_matrix(commit, start_folder(selection_), env_)) {
+    if (!has_matrix(files_of(commit), selection_) && !selection_.matrix_from) {
+      if (drops_a_matrix(push, commit, selection_, env_))
+        throw lack_of_matrix("the push of " + title);
       console_.print("verigate: " + title + " has no matrix, so it is not checked\n");
       return true;
     }
@@ -169,7 +194,7 @@ int run_hook(const HookCall& call, const Selection& selection, RunOptions option
   options.reuse = options.setup = options.quiet = true;
   if (call.name == "pre-commit") {
     options.source.staged = true;
-    return expects_a_matrix(selection, own) ? run(selection, options, false, own) : 0;
+    return is_matrix_staged(selection, own) ? run(selection, options, false, own) : 0;
   }
   Console console(STDOUT_FILENO, own);
   // Git's own list is empty when there is nothing to push.

@@ -20,13 +20,17 @@ namespace {
 using receipts::join;
 using receipts::shell_word;
 
-constexpr std::string_view kOpening = "#!/bin/sh\n# Written by 'verigate hook install'.";
+std::string opening_for(const std::string& name) {
+  return join({"#!/bin/sh\n# Written by 'verigate hook install'. 'verigate hook uninstall ", name,
+               "' removes it.\n"},
+              "");
+}
 
 /// Where git looks for one hook, and what is there.
 struct HookPlace {
   HookPlace(const std::string& name, const Selection& selection, const Environment& env);
 
-  [[nodiscard]] fs::path kept() const { return file.native() + kKeptSuffix; }
+  [[nodiscard]] fs::path kept() const { return fs::path(file).replace_extension(kKeptSuffix); }
   [[nodiscard]] bool is_in_worktree() const {
     return os::is_within(file, repository.root) && !os::is_within(file, repository.common_dir);
   }
@@ -56,6 +60,9 @@ HookPlace::HookPlace(const std::string& name, const Selection& selection, const 
   const fs::path folder =
       git::settings_of(*git::open_objects(repository, env), repository, env).hooks_path;
   file = fs::weakly_canonical(folder) / name;
+  // `pre-commit install` moves the hook that it finds there, and still runs it.
+  const fs::path moved = fs::path(file).replace_extension(".legacy");
+  if (text_of(moved).value_or("").starts_with(opening_for(name))) file = moved;
   script = text_of(file);
 }
 
@@ -69,26 +76,40 @@ std::string flags_for(const Selection& selection, const Site& site) {
   return flags;
 }
 
-/// `fallback` is for git clients that start with another PATH.
+/// `fallback` is a shell word, for git clients that start with another PATH.
 std::string script_for(const std::string& name, const std::string& flags,
                        const std::string& fallback) {
   return join(
-      {std::string(kOpening), " 'verigate hook uninstall ", name, "' removes it.\n",
-       "program=$(command -v verigate || command -v ", shell_word(fallback), ") || {\n",
+      {opening_for(name), "program=$(command -v verigate || command -v ", fallback, ") || {\n",
        "  echo \"verigate is not on PATH. Install it, or remove $0.\" >&2\n  exit 1\n}\n",
        "exec \"$program\" hook run ", name, flags, " --hooks \"$(dirname \"$0\")\" -- \"$@\"\n"},
       "");
 }
 
-/// Whether it is ours, with nothing of the user's added.
-bool is_as_installed(const std::string& name, const std::string& script) {
+/// The flags in a script that is ours, with nothing of the user's added.
+std::optional<std::string> flags_in(const std::string& name, const std::string& script) {
   static const RE2 kParts(
       R"((?s)\|\| command -v ([^\n]*)\) \|\| \{\n.* hook run \S+([^\n]*) --hooks )", RE2::Latin1);
   std::string fallback;
   std::string flags;
-  if (!RE2::PartialMatch(script, kParts, &fallback, &flags)) return false;
-  std::string expected = script_for(name, flags, "FALLBACK");
-  return script == expected.replace(expected.find("FALLBACK"), sizeof "FALLBACK" - 1, fallback);
+  if (RE2::PartialMatch(script, kParts, &fallback, &flags) &&
+      script == script_for(name, flags, fallback))
+    return flags;
+  return std::nullopt;
+}
+
+/// Another hook that is a symlink to this one would run ours in its place.
+void refuse_if_linked_to(const HookPlace& place) {
+  const fs::path folder = place.file.parent_path();
+  for (const os::FolderEntry& entry : os::some_entries(folder)) {
+    const auto resolved =
+        folder / entry.name == place.file ? std::nullopt : os::follow(folder / entry.name);
+    const auto is_it = [&](const auto& link) { return link.first == place.file; };
+    if (resolved && (resolved->path == place.file || std::ranges::any_of(resolved->links, is_it)))
+      throw Failure(ExitCode::kRefused,
+                    named(entry.name) + " is a symlink to " + named(for_display(place.file)),
+                    "Give that script a name of its own, link every hook to that, and run again.");
+  }
 }
 
 void move_hook(const fs::path& from, const fs::path& to) {
@@ -137,8 +158,13 @@ Answer install_hook(const std::string& name, const Selection& selection, bool fo
   const std::string flags = flags_for(selection, site);
   const std::string script = place.script.value_or("");
   const std::string shown = receipts::one_line(for_display(place.file));
-  const bool is_ours = is_as_installed(name, script);
-  if (!is_ours && script.starts_with(kOpening))
+  const auto earlier_flags = flags_in(name, script);
+  const bool is_ours = earlier_flags.has_value();
+  if (earlier_flags.value_or(flags) != flags && !force)
+    throw Failure(ExitCode::kRefused,
+                  named(shown) + " already checks another matrix, and can check only one",
+                  "Pass --force to replace it, or write one matrix for both.");
+  if (!is_ours && script.starts_with(opening_for(name)))
     return {shown + " is installed already, and has been edited, so it stays as it is.\n"};
   const std::string warning = warning_on_matrix(selection, site, env);
   if (const auto advice = is_ours || force
@@ -146,17 +172,19 @@ Answer install_hook(const std::string& name, const Selection& selection, bool fo
                               : advice_for_manager(place.repository.root, script, name,
                                                    join({"verigate hook run ", name, flags}, "")))
     return {*advice + warning};
-  const bool keeps_another = place.script && !is_ours;
-  if (const auto kept = text_of(place.kept()); keeps_another && kept && kept != place.script)
+  refuse_if_linked_to(place);
+  const auto kept = text_of(place.kept());
+  if (place.script && !is_ours && kept && kept != place.script)
     throw Failure(ExitCode::kRefused,
                   join({"there are two hooks to keep, ", named(shown), " and ",
                         named(for_display(place.kept()))},
                        ""),
                   "Merge them into the first, remove the second, and run again.");
+  const bool keeps_another = place.script && !is_ours && !kept;
   // A folder in the worktree is shared with others, whose program lies elsewhere.
   const std::string fallback =
       place.is_in_worktree() ? "verigate" : fs::read_symlink("/proc/self/exe").native();
-  write_hook(place, keeps_another, script_for(name, flags, fallback));
+  write_hook(place, keeps_another, script_for(name, flags, shell_word(fallback)));
 
   std::string text =
       join({is_ours ? "Renewed " : "Installed ", shown, ". It checks ",
@@ -177,9 +205,9 @@ Answer uninstall_hook(const std::string& name, const Selection& selection, const
   const HookPlace place(name, selection, env);
   const std::string shown = receipts::one_line(for_display(place.file));
   const bool has_kept = text_of(place.kept()).has_value();
-  if (place.script ? !place.script->starts_with(kOpening) : !has_kept)
+  if (place.script ? !place.script->starts_with(opening_for(name)) : !has_kept)
     return {"verigate has no " + name + " hook installed here.\n"};
-  if (place.script && !is_as_installed(name, *place.script))
+  if (place.script && !flags_in(name, *place.script))
     throw Failure(ExitCode::kRefused, named(shown) + " has been edited since it was installed",
                   "Take verigate's lines out of it yourself.");
   if (has_kept) {

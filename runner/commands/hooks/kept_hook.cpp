@@ -9,6 +9,7 @@
 
 #include "runner/base/files.hpp"
 #include "runner/commands/hooks/hooks.hpp"
+#include "runner/fingerprint/snapshot.hpp"
 #include "sandbox/os/spawn.hpp"
 #include "sandbox/os/temporary_folder.hpp"
 
@@ -44,31 +45,47 @@ int run_program(const fs::path& file, const HookCall& call, const std::optional<
   return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
+/// The same file under another name, or a symlink with the same text.
+void duplicate(const fs::path& from, const fs::path& to) {
+  if (link(from.c_str(), to.c_str()) != 0) fs::copy(from, to, fs::copy_options::copy_symlinks);
+}
+
 }  // namespace
 
 // Hooks often go by their own name, and find their parts from their own folder. So it is started
-// under that name, in a folder of links beside the real one.
+// under that name, in a twin of that folder at the same depth.
 int run_kept_hook(const HookCall& call, const std::optional<std::string>& input,
                   const Environment& env) {
+  constexpr std::size_t kMostEntries = 2000;
   if (!call.folder) return 0;
   const fs::path hooks = fs::canonical(*call.folder);
   const std::string kept = call.name + kKeptSuffix;
   // Git passes over one that is not executable too.
   if (access((hooks / kept).c_str(), X_OK) != 0) return 0;
-  if (access(hooks.parent_path().c_str(), W_OK) != 0)
+  const auto entries = list_tree(open_folder(AT_FDCWD, hooks).get(), "", kMostEntries);
+  if (!entries || access(hooks.parent_path().c_str(), W_OK) != 0)
     return run_program(hooks / kept, call, input, env);
   const os::TemporaryFolder twin({hooks.parent_path()});
-  mark_ignored(open_folder(AT_FDCWD, twin.path()).get());
-  fs::create_symlink(hooks / kept, twin.path() / call.name);
-  for (const os::FolderEntry& entry : os::some_entries(hooks)) {
-    if (entry.name != kept && entry.name != call.name && entry.name != ".gitignore")
-      fs::create_symlink(hooks / entry.name, twin.path() / entry.name);
+  const os::Fd top = open_folder(AT_FDCWD, twin.path());
+  mark_ignored(top.get());
+  for (const std::string& path : *entries) {
+    if (path.ends_with('/')) {
+      make_folders(top.get(), path, kOrdinaryFolder);
+    } else if (path != call.name && path != ".gitignore") {
+      duplicate(hooks / path, twin.path() / (path == kept ? call.name : path));
+    }
   }
+  std::map<std::string, Stamp> before;
+  for (const std::string& path : list_tree(top.get(), "").value_or(*entries))
+    before[path] = Stamp::at(top.get(), path);
   const int status = run_program(twin.path() / call.name, call, input, env);
-  for (const os::FolderEntry& entry : os::some_entries(twin.path())) {
-    const fs::path made = twin.path() / entry.name;
-    if (std::error_code stays; !fs::is_symlink(made) && entry.name != ".gitignore")
-      fs::rename(made, hooks / (entry.name == call.name ? kept : entry.name), stays);
+  // What it wrote there was meant for the real folder.
+  for (const std::string& path : list_tree(top.get(), "").value_or(*entries)) {
+    const Stamp now = Stamp::at(top.get(), path);
+    if (path.ends_with('/') || (now.inode == before[path].inode && now.mtime == before[path].mtime)) continue;
+    const fs::path real = hooks / (path == call.name ? kept : path);
+    fs::create_directories(real.parent_path());
+    fs::rename(twin.path() / path, real);
   }
   return status;
 }

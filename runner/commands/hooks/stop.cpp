@@ -14,6 +14,7 @@
 #include "runner/git/program.hpp"
 #include "runner/project/departure.hpp"
 #include "runner/report/failures.hpp"
+#include "sandbox/os/split.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -53,15 +54,35 @@ std::string message_for(const std::exception& error) {
       {ExitCode::kRefused, receipts::one_line(describe(first)), receipts::one_line(first.remedy)});
 }
 
-/// The upstream branch, if there is one and it has a matrix.
+/// The newest commit before HEAD that a remote has, if HEAD itself is on none.
+std::string last_published(const git::Program& git) {
+  for (const std::string& line :
+       os::split(git.run({"rev-list", "--boundary", "HEAD", "--not", "--remotes"}).output, '\n')) {
+    if (line.starts_with('-')) return line.substr(1);
+  }
+  return "";
+}
+
+/// The first of these that has a matrix. An agent can commit, and make a branch with no upstream.
 std::string usual_source(const Selection& selection, const git::Revision& head,
                          const Environment& env) {
-  const git::Answer answer =
-      git::program_in(head.location, env).run({"rev-parse", "--symbolic-full-name", "@{upstream}"});
-  const std::string upstream = answer.output.substr(0, answer.output.find('\n'));
-  if (!answer.succeeded || !head.reader->resolve(upstream + "^{commit}")) return "HEAD";
-  return has_matrix(files_of({start_folder(selection), upstream, env}), selection) ? upstream
-                                                                                   : "HEAD";
+  const git::Program git = git::program_in(head.location, env);
+  const auto serves = [&](const std::string& name) {
+    return !name.empty() && head.reader->resolve(name + "^{commit}") &&
+           has_matrix(files_of({start_folder(selection), name, env}), selection);
+  };
+  const git::Answer answer = git.run({"rev-parse", "--symbolic-full-name", "@{upstream}"});
+  std::string upstream = answer.output.substr(0, answer.output.find('\n'));
+  if (answer.succeeded && serves(upstream)) return upstream;
+  const std::string published = last_published(git);
+  return serves(published) ? published : "HEAD";
+}
+
+/// Where HEAD and the trusted matrix's commit part, or else HEAD.
+std::string fork_point(const Project& trusted, const git::Revision& head, const Environment& env) {
+  const git::Answer base = git::program_in(head.location, env)
+                               .run({"merge-base", head.commit, trusted.identity.revision.value()});
+  return base.succeeded ? base.output.substr(0, base.output.find('\n')) : head.commit;
 }
 
 /// Empty unless the matrix here demands less than the trusted one, by a change on this side.
@@ -72,11 +93,7 @@ std::string objection_to_own_matrix(const Selection& trusting, const Project& tr
   plain.only.clear();
   if (!plain.file) plain.directory = trusted.workspace.root / trusted.workspace.matrix_folder;
   if (!trusted.notice) return "";
-  const git::Answer base = git::program_in(head.location, env)
-                               .run({"merge-base", head.commit, trusted.identity.revision.value()});
-  const git::Revision start(start_folder(trusting),
-                            base.succeeded ? base.output.substr(0, base.output.find('\n')) : "HEAD",
-                            env);
+  const git::Revision start(start_folder(trusting), fork_point(trusted, head, env), env);
   if (!trusting.file && !read_matrix(files_of(start), plain.directory, std::nullopt).file)
     return "";
   const std::string remedy =
@@ -97,6 +114,28 @@ std::string objection_to_own_matrix(const Selection& trusting, const Project& tr
   return message_of({ExitCode::kRefused, "the matrix here " + *departure, remedy});
 }
 
+git::Revision head_of(const Selection& selection, const Environment& env) {
+  const fs::path start = start_folder(selection);
+  if (const auto found = git::discover(start, env);
+      found && !git::open_objects(*found, env)->head())
+    throw Failure(ExitCode::kRefused, "there is no commit yet to take the matrix from",
+                  "Commit verigate.yml.");
+  return {start, "HEAD", env};
+}
+
+/// Why the checks that ran may not be those that the agent knows.
+std::string note_on_source(const Selection& selection, const Project& trusted,
+                           const git::Revision& head, const Environment& env) {
+  if (!trusted.notice) return "";
+  const bool is_behind = fork_point(trusted, head, env) != trusted.identity.revision;
+  return receipts::shortened(
+      join({"The checks are those of ", named(selection.matrix_from.value()),
+            is_behind ? ", which has commits that this branch lacks. Merge those first.\n"
+                      : ". Any that were added here did not run.\n"},
+           ""),
+      kBytesForFaults);
+}
+
 struct Finding {
   bool passed = false;
   std::string text;
@@ -106,18 +145,20 @@ struct Finding {
 Finding examine(Selection& selection, const RunOptions& options, const Environment& env) {
   const os::Fd nowhere = os::open_file("/dev/null", O_WRONLY);
   Console console(nowhere.get(), env);
-  const git::Revision head(start_folder(selection), "HEAD", env);
+  const git::Revision head = head_of(selection, env);
   if (!selection.matrix_from) selection.matrix_from = usual_source(selection, head, env);
   const Project trusted = read_project(selection, env);
   const std::string objection =
       receipts::shortened(objection_to_own_matrix(selection, trusted, head, env), kBytesForFaults);
+  const std::string lead =
+      objection.empty() ? note_on_source(selection, trusted, head, env) : objection;
   if (const auto caveats = unchanged_pass(selection, trusted, options, env, console))
-    return {objection.empty(), objection.empty() ? "PASSED\n" + describe(*caveats) : objection};
+    return {objection.empty(), objection.empty() ? lead + "PASSED\n" + describe(*caveats) : lead};
   const auto [project, result] = run_or_refuse(selection, options, env, console);
   if (result.record.result == receipts::Result::kPassed)
-    return {objection.empty(), objection.empty() ? verdict_of(result.record, {}) : objection};
-  return {false, objection + brief_on_failures(result, Advice(selection, options, project, env),
-                                               kMostBytes - kBytesForFaults - objection.size())};
+    return {objection.empty(), objection.empty() ? lead + verdict_of(result.record, {}) : lead};
+  return {false, lead + brief_on_failures(result, Advice(selection, options, project, env),
+                                          kMostBytes - kBytesForFaults - lead.size())};
 }
 
 }  // namespace
@@ -143,7 +184,8 @@ int stop_hook(Selection selection, RunOptions options, const Environment& env) {
     refusals->clear();
   } else {
     const auto count = refusals ? refusals->add() : std::nullopt;
-    status = (count ? *count > kMostRefusals : is_repeated) ? kGivenUp : kMustGoOn;
+    const bool is_enough = count ? *count > kMostRefusals : is_repeated;
+    status = is_enough ? kGivenUp : kMustGoOn;
     lead = status == kGivenUp
                ? "verigate: the files still do not pass, and have not changed, so it gives up.\n"
                : "verigate: the work is not done until the present files pass the gate.\n";
