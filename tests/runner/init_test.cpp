@@ -187,6 +187,14 @@ TEST(InitNative, CMakeTestsBehindAnOptionAndInASubfolder) {
               EndsWith("'*.c' ':!third_party/' ':!build/' | xargs -0 clang-format -i"));
 }
 
+TEST(InitNative, AProjectOfTestsCountsOnlyIfTheTopHasNone) {
+  Files files = {{"CMakeLists.txt", "project(a)"},
+                 {"test/CMakeLists.txt", "project(t)\nenable_testing()\nadd_test(a ../a)"}};
+  EXPECT_THAT(Found(files)["build"].command, StartsWith("cmake -S test "));
+  files["CMakeLists.txt"] += "\ninclude(CTest)\nadd_test(a a)";
+  EXPECT_THAT(Found(files)["build"].command, StartsWith("cmake -S . "));
+}
+
 TEST(InitNative, WhatAMakefileMakesIsIgnored) {
   const Found found(
       Files{{"Makefile",
@@ -195,6 +203,10 @@ TEST(InitNative, WhatAMakefileMakesIsIgnored) {
             {"src/a.c", ""}});
   EXPECT_EQ(found.names, "build test");
   EXPECT_THAT(found.ignore, ElementsAre("*.o", "/app", "/out"));
+  EXPECT_THAT(Found(Files{{"Makefile", "test: one\none: t/a.c\n\t$(CC) $< -o t/$@\n\t./t/$@\n"},
+                          {"t/a.c", ""}})
+                  .ignore,
+              Contains("/t/one"));
   EXPECT_EQ(Found(Files{{"Makefile", "deploy:\ntest:\n"}}).names, "test");
 }
 

@@ -44,6 +44,11 @@ Words named_outputs(const std::string& text) {
   Words lists = captures(text, R"((?m)^\t.*\s-o[ \t]*([^\s;]+))");
   append(lists,
          captures(text, R"((?m)^([^\s:=#][^:=\n]*):(?:.*\n\t)*.*(?:-o|>|\bar \w+)[ \t]*\$@)"));
+  static const RE2 kInFolder(R"((?m)^([\w.-]+)[ \t]*:(?:.*\n\t)*.*-o[ \t]*([\w./-]+/)\$@)",
+                             RE2::Latin1);
+  re2::StringPiece rest(text);
+  for (std::string target, folder; RE2::FindAndConsume(&rest, kInFolder, &target, &folder);)
+    lists.push_back(folder + target);
   for (const std::string& recipe : captures(text, R"((?m)^clean[ \t]*:(.*(?:\n\t.*)*))"))
     append(lists, captures(recipe, R"((?:^|[\t;]\s*)[@-]*(?:rm|\$\(RM\))[ \t]([^;&|>\n]*))"));
   Words outputs;

@@ -42,6 +42,8 @@ std::string cmake_test_flag(const ProjectFolder& folder) {
 
 /// A folder of tests that is a project of its own and brings in the library. Otherwise "".
 std::string cmake_source(const ProjectFolder& folder) {
+  // Beside tests at the top, such a project tests the installed package.
+  if (folder.says("CMakeLists.txt", R"((?im)^\s*add_test\s*\()")) return "";
   for (const std::string tests : {"test", "tests"}) {
     if (folder.says(tests + "/CMakeLists.txt", kIsProject) &&
         folder.says(tests + "/CMakeLists.txt", R"(\.\.[\s)/"])") &&
