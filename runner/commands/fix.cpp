@@ -52,7 +52,7 @@ std::string keep_patch(const Edits& edits, const Site& site, const Environment& 
   const auto patch =
       patch_of(edits, repository ? git::algorithm_of(*git::open_objects(*repository, env))
                                  : Algorithm::kSha1);
-  if (!patch) return "No patch is kept, since git converts a file that has changed meanwhile.";
+  if (!patch) return "No patch is kept, since git has not stored the bytes that a fixer was given.";
   remove_kept_patches(site.results);
   const os::Fd folder = make_folders(AT_FDCWD, site.results.native(), kOrdinaryFolder);
   mark_ignored(folder.get());

@@ -38,22 +38,30 @@ mode_t mode_after(const git::FileChange& change, const std::optional<FileImage>&
 }
 
 std::string with_crlf(const std::string& text) { return Poco::replace(text, "\n", "\r\n"); }
+std::string without_crlf(const std::string& text) { return Poco::replace(text, "\r\n", "\n"); }
+
+bool was_given(const std::string& bytes, const Edit& edit) {
+  return git::blob_id(bytes, Algorithm::kSha256) == edit.old_id;
+}
 
 /// A clean checkout may have had other line endings than the user's file. Any other difference is a
 /// filter's doing, and what that took out or encoded would be lost.
-std::string bytes_after(const Edit& edit, const std::optional<FileImage>& present) {
-  const std::string& after = edit.change.after.value().bytes;
-  const auto was_given = [&](const std::string& bytes) {
-    return git::blob_id(bytes, Algorithm::kSha256) == edit.old_id;
-  };
-  if (!present || was_given(present->bytes)) return after;
-  const std::string plain = Poco::replace(present->bytes, "\r\n", "\n");
-  if (was_given(plain)) return after.find('\r') == std::string::npos ? with_crlf(after) : after;
-  if (was_given(with_crlf(plain))) return after;
+void refuse_if_filtered(const Edit& edit, const std::string& present) {
+  if (was_given(present, edit)) return;
+  const std::string plain = without_crlf(present);
+  if (was_given(plain, edit) || was_given(with_crlf(plain), edit)) return;
   throw Failure(ExitCode::kFailed,
                 "a git filter makes " + named(edit.change.path) +
                     " differ in a clean checkout from your worktree, so nothing was applied",
                 "Keep the fixer from that file, and run it on yours by hand.");
+}
+
+/// A file whose lines all end in CRLF keeps that, if only git took it away.
+std::string bytes_after(const Edit& edit, const std::optional<FileImage>& present) {
+  const std::string& after = edit.change.after.value().bytes;
+  const bool had_crlf = present && !was_given(present->bytes, edit) &&
+                        with_crlf(without_crlf(present->bytes)) == present->bytes;
+  return had_crlf && after.find('\r') == std::string::npos ? with_crlf(after) : after;
 }
 
 }  // namespace
@@ -73,9 +81,11 @@ std::vector<Replacement> replacements_for(const Fixing& fixing, const Workspace&
         path, image_at(root.get(), path, read != nullptr ? read->content.stamp.size : 0)});
     if (!is_as_read(file.before, read)) {
       changed.push_back(path);
-    } else if (edit.change.after) {
-      file.after = {mode_after(edit.change, file.before), bytes_after(edit, file.before)};
+      continue;
     }
+    if (file.before) refuse_if_filtered(edit, file.before->bytes);
+    if (edit.change.after)
+      file.after = {mode_after(edit.change, file.before), bytes_after(edit, file.before)};
   }
   if (!changed.empty()) throw changed_meanwhile(changed);
   return files;

@@ -153,6 +153,8 @@ TEST_P(Fixers, NoFilterGetsIntoTheWorktree) {
            "x\\nmine\\n' > a.txt");
     matrix("clean: true\n" + check);
     expect_nothing_applied(1, "a git filter makes 'a.txt' differ");
+    matrix("clean: true\nchecks: {c: {run: 'true', fix: mv a.txt b.txt}}");
+    expect_nothing_applied(1, "a git filter makes 'a.txt' differ");
     matrix(check);
     EXPECT_EQ(ok("verigate fix >&2; cat a.txt"), "ONE x\nmine");
   }
@@ -162,6 +164,9 @@ TEST_P(Fixers, SeeTheLineEndingsThatTheMatrixsRunsSee) {
   commit(R"(echo '* text=auto' > .gitattributes; printf 'one\r\n' > a.txt; sleep 0.02)");
   matrix("clean: true\n" + std::string(kUpperCase));
   EXPECT_EQ(ok("verigate fix >&2; verigate run >&2; cat a.txt; verigate fix --undo >&2"), "ONE\r");
+  EXPECT_EQ(
+      ok(R"(printf 'one\ntwo\r\n' > a.txt; verigate fix >&2; cat a.txt; printf 'one\r\n' > a.txt)"),
+      "ONE\ntwo");
   matrix(R"(setup: {s: {run: mkdir -p build, inputs: src, outputs: build}}
 checks: {c: {run: grep -qx one a.txt, fix: sed -i 's/\r//' a.txt}})");
   EXPECT_THAT(sh("verigate setup; verigate run"), exits(1, "verigate fix"));

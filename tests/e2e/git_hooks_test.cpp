@@ -112,6 +112,12 @@ TEST_P(HookFiles, AHookThatIsThereStillRunsAsItself) {
   EXPECT_EQ(ok("ls -l --time-style=+ .git/hooks; ls -A .git | grep -v refs"), before);
 }
 
+TEST_P(HookFiles, WhatAKeptHookRemovesFromItsFolderIsGone) {
+  ok(R"sh(cd .git/hooks; echo 'rm "$(dirname "$0")/once"' > pre-commit; chmod +x pre-commit; touch once)sh");
+  ok("verigate hook install pre-commit; git commit --allow-empty -m x");
+  EXPECT_THAT(sh("git commit --allow-empty -m x"), exits(1, "once"));
+}
+
 TEST_P(HookFiles, NoneIsLost) {
   ok("echo first > .git/hooks/pre-commit; verigate hook install pre-commit; git commit "
      "--allow-empty -m x");

@@ -81,7 +81,8 @@ TEST_P(StopHook, AWeakenedMatrixIsNoWayOut) {
               AllOf(exits(2, "changes the check 'c'"), exits(2, "broken")));
   EXPECT_THAT(stop("git commit -qam x"), exits(2, "--matrix-from refs/remotes/origin/main"));
   EXPECT_THAT(stop("echo one > a.txt"), exits(2, "changes the check 'c'"));
-  EXPECT_THAT(stop("git checkout -qb other; touch other"), exits(2, "changes the check 'c'"));
+  EXPECT_THAT(stop("git checkout -qb other --track main; touch other"),
+              exits(2, "changes the check 'c'"));
   EXPECT_THAT(stop("git checkout -q main; rm other verigate.yml"), exits(2, "is gone"));
   EXPECT_THAT(stop("echo 'checks: [' > verigate.yml"), exits(2, "verigate.yml:"));
   EXPECT_THAT(stop("git checkout -q origin/main .; sed -i 's/^checks: {/&more: x, /' verigate.yml"),

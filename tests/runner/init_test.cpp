@@ -187,6 +187,53 @@ TEST(InitNative, CMakeTestsBehindAnOptionAndInASubfolder) {
               EndsWith("'*.c' ':!third_party/' ':!build/' | xargs -0 clang-format -i"));
 }
 
+TEST(InitNative, NoSourceIsIgnoredAndNoGoalIsTakenForAFolder) {
+  const Found found(
+      Files{{"Makefile", "test:\n\tset -o pipefail\nclean:\n\trm -rf test_* lib app\n"},
+            {"test_a.sh", "x"},
+            {"lib/a.lua", "x"},
+            {"test/run.sh", "x"}});
+  EXPECT_THAT(found.ignore, ElementsAre("/app"));
+  EXPECT_EQ(found["test"].command, "make --eval=.PHONY:test test");
+}
+
+TEST(InitPython, UnittestIsChosenOnlyIfItFindsEveryTest) {
+  const auto command = [](const std::string& more) {
+    return Found(Files{{"tests/test_a.py",
+                        "class A(unittest.TestCase):\n  def test_a(self): pass\n" + more}})["test"]
+        .command;
+  };
+  EXPECT_THAT(command(""), HasSubstr("unittest"));
+  for (const char* more : {"def test_b(): pass", "class TestB:\n  pass"})
+    EXPECT_THAT(command(more), HasSubstr("pytest"));
+}
+
+TEST(InitNode, AScriptIsTurnedOnlyWhereThatIsSure) {
+  const auto check = [](const std::string& members) {
+    const Found found(Files{{"package.json", scripts(members)}});
+    return found.checks.empty() ? detect::Check{} : found.checks[0];
+  };
+  EXPECT_EQ(check(R"("format": "cd web && prettier --check .")").fix, "");
+  EXPECT_EQ(check(R"("lint": "x", "fix": "node migrate.js")").fix, "");
+  EXPECT_EQ(check(R"("format": "prettier --write src # all")").command, "");
+  EXPECT_EQ(check(R"("format": "prettier --write -- src")").command, "");
+  EXPECT_THAT(
+      Found(Files{{"package.json", scripts(R"("lint": "eslint . --fix && tsc", "test": "tap")")}})
+          .notes,
+      ElementsAre(HasSubstr("'lint'")));
+}
+
+TEST(InitNode, MembersTestsRunUnlessTheTopsMayRunThem) {
+  const auto count = [](const std::string& test) {
+    return Found(Files{{"package.json",
+                        scripts(R"("test": ")" + test + '"', R"("workspaces": ["a"],)")},
+                       {"a/package.json", scripts(R"("test": "tap")")}})
+        .checks.size();
+  };
+  EXPECT_EQ(count("node t.js"), 2);
+  EXPECT_EQ(count("npm test --workspaces"), 1);
+}
+
 TEST(InitNative, AProjectOfTestsCountsOnlyIfTheTopHasNone) {
   Files files = {{"CMakeLists.txt", "project(a)"},
                  {"test/CMakeLists.txt", "project(t)\nenable_testing()\nadd_test(a ../a)"}};
@@ -200,7 +247,7 @@ TEST(InitNative, WhatAMakefileMakesIsIgnored) {
       Files{{"Makefile",
              "BIN = app\n$(BIN): a.o\n\t$(CC) -o $@ $^\ntest:\nclean:\n\trm -rf out src "
              "../x / * $(shell a b)\n"},
-            {"src/a.c", ""}});
+            {"src/a.c", "x"}});
   EXPECT_EQ(found.names, "build test");
   EXPECT_THAT(found.ignore, ElementsAre("*.o", "/app", "/out"));
   EXPECT_THAT(Found(Files{{"Makefile", "test: one\none: t/a.c\n\t$(CC) $< -o t/$@\n\t./t/$@\n"},

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <map>
 
+#include <Poco/String.h>
 #include <re2/re2.h>
 
 #include "runner/commands/detect/native.hpp"
@@ -42,6 +44,7 @@ std::string expanded(std::string text) {
 /// What the recipes say that they make, and what `clean` removes.
 Words named_outputs(const std::string& text) {
   Words lists = captures(text, R"((?m)^\t.*\s-o[ \t]*([^\s;]+))");
+  std::erase(lists, "pipefail");
   append(lists,
          captures(text, R"((?m)^([^\s:=#][^:=\n]*):(?:.*\n\t)*.*(?:-o|>|\bar \w+)[ \t]*\$@)"));
   static const RE2 kInFolder(R"((?m)^([\w.-]+)[ \t]*:(?:.*\n\t)*.*-o[ \t]*([\w./-]+/)\$@)",
@@ -66,14 +69,22 @@ Words named_outputs(const std::string& text) {
   return outputs;
 }
 
+/// Of a folder of sources, or a pattern that matches some, a recipe only ever removes a part.
+bool names_a_source(const ProjectFolder& folder, const std::string& output) {
+  const std::string pattern = Poco::replace(RE2::QuoteMeta(output), R"(\*)", "[^/]*");
+  return std::ranges::any_of(folder.sources(pattern + "(?:/.*)?"), [&](const std::string& path) {
+    const std::string text = folder.text(path);
+    return !text.empty() && text.find('\0') == std::string::npos && !path.ends_with(".d");
+  });
+}
+
 Words outputs_of(const ProjectFolder& folder, const std::string& text) {
   Words patterns;
   if (make_compiles(folder)) patterns = {"*.o"};
   if (contains(text, R"(\s-MM?D\b)")) patterns.emplace_back("*.d");
   for (const std::string& output : named_outputs(expanded(text))) {
     if (output.ends_with(".o") && holds(patterns, "*.o")) continue;
-    // A folder that holds sources is only ever emptied of some things.
-    if (!folder.inner(output + "/").sources(R"(.*\.(?:c|cc|cpp|h|hpp|sh|py))").empty()) continue;
+    if (names_a_source(folder, output)) continue;
     const bool is_folder = folder.git_ignores(output + "/") && !folder.git_ignores(output);
     if (!is_folder) append(patterns, {"/" + output});
   }
@@ -99,6 +110,14 @@ std::string build_command(const std::string& text, const Words& targets) {
   return holds(targets, "build") ? "make build" : "";
 }
 
+/// Make would take a file or folder of the goal's name for its result, and run nothing.
+std::string command_for_goal(const ProjectFolder& folder, const std::string& goal) {
+  const bool is_shadowed =
+      folder.has(goal) &&
+      !contains(makefile(folder), R"((?m)^\.PHONY\s*:.*\b)" + goal + R"((?:\s|$))");
+  return line_of({"make", is_shadowed ? "--eval=.PHONY:" + goal : "", goal});
+}
+
 }  // namespace
 
 bool make_compiles(const ProjectFolder& folder) {
@@ -118,11 +137,12 @@ Proposal make(const ProjectFolder& folder, const Options& options) {
   add_clang_format(folder, options, found);
   const std::string build = build_command(text, targets);
   if (!build.empty()) found.checks.push_back({"build", build});
-  if (holds(targets, "lint")) found.checks.push_back({"lint", "make lint"});
+  if (holds(targets, "lint")) found.checks.push_back({"lint", command_for_goal(folder, "lint")});
   for (const std::string goal : {"test", "check", "tests"}) {
     if (!holds(targets, goal)) continue;
-    found.checks.push_back(
-        {.name = "test", .command = "make " + goal, .needs = build.empty() ? "" : "build"});
+    found.checks.push_back({.name = "test",
+                            .command = command_for_goal(folder, goal),
+                            .needs = build.empty() ? "" : "build"});
     break;
   }
   // Recursive make builds there too.

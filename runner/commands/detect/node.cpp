@@ -97,6 +97,12 @@ std::optional<Check> nx_check(const Workspace& workspace, const std::string& job
   return Check{job, line_of({run_installed(workspace.tool), "nx run-many -t", job})};
 }
 
+/// False only for a test script that runs one named file, or one folder of the top's.
+bool may_test_members(const Workspace& workspace) {
+  return !matches(workspace.top.script("test"),
+                  R"((?:node|tsx|mocha|tap)(?: --\S+)* (?:\./)?(?:[\w.-]+\.\w+|tests?(?:/\S*)?))");
+}
+
 std::vector<Check> checks_for(const Workspace& workspace, const std::string& job) {
   std::optional<Check> check = job == "format" ? std::nullopt : nx_check(workspace, job);
   if (!check) check = script_check(workspace.folder, workspace.top, workspace.tool, job);
@@ -105,6 +111,11 @@ std::vector<Check> checks_for(const Workspace& workspace, const std::string& job
     check = configured_check(workspace, job);
   }
   if (!check) return {};
+  if (job == "test" && !may_test_members(workspace)) {
+    std::vector<Check> checks = member_checks(workspace, job);
+    checks.insert(checks.begin(), *check);
+    return checks;
+  }
   // A result from their caches is not a task that ran on these files.
   const std::string commands = line_of({check->command, workspace.top.reach(job)});
   if (contains(commands, R"(\bturbo\b)")) check->command.insert(0, "TURBO_FORCE=true ");
@@ -130,6 +141,10 @@ Proposal node(const ProjectFolder& folder, const Options& /*options*/) {
       if (is_built) check.needs = "build";
       found.checks.push_back(std::move(check));
     }
+    if ((job == "format" || job == "lint") && !has_check(found, job) &&
+        !workspace.top.script(job).empty())
+      found.notes.push_back(receipts::join(
+          {"The script '", job, "' seems to change files, so no check runs it."}, ""));
   }
   add_node_install(folder, found);
   append(found.ignore, outputs_of(workspace));

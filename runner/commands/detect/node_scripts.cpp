@@ -50,7 +50,7 @@ std::string turned(std::string command, bool to_write) {
   RE2::Replace(&command, "^biome ci", "biome check");
   for (const Flags& flags : kFlags) {
     if (!matches(command, std::string("(?:") + flags.program + R"()(?: [^;&<>`$\x00-\x1f]*)?)") ||
-        contains(command, R"( \|)"))
+        contains(command, R"( \|| #| --(?: |$))"))
       continue;
     const RE2 modes(command.starts_with("prettier")
                         ? " (?:--write|--check|--list-different|-[wcl])( |$)"
@@ -62,14 +62,15 @@ std::string turned(std::string command, bool to_write) {
   return "";
 }
 
-/// A script of such commands, as one to run in its place. To fix, other commands are left out.
+/// A script of such commands, as one to run in its place. To fix, other commands are left out,
+/// unless they could bear on the rest.
 std::string turned_script(const std::string& tool, const std::string& script, bool to_write) {
   Words commands;
   for (const std::string& part : captures(script + "&&", "(.*?)&&")) {
     const std::string command = turned(Poco::trim(part), to_write);
     if (!command.empty())
       commands.push_back(line_of({run_installed(tool), command}));
-    else if (!to_write)
+    else if (!to_write || contains(part, R"(^\s*(?:cd|pushd|export|\w+=\S*)\b)"))
       return "";
   }
   return receipts::valid_text(script) == script ? receipts::join(commands, " && ") : "";
@@ -81,7 +82,8 @@ std::optional<Check> style_check(const Package& package, const std::string& tool
   Words reading;
   Words writing;
   for (const std::string& name : script_names().at(job)) {
-    if (package.script(name).empty()) continue;
+    // One that is called just that may fix anything.
+    if (package.script(name).empty() || (name == "fix" && !writes(package.reach(name)))) continue;
     // A script that hands the job to other packages does not show whether it writes.
     const bool is_unclear =
         matches(name, "format|fmt|prettier") &&

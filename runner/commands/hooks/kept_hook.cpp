@@ -82,10 +82,17 @@ int run_kept_hook(const HookCall& call, const std::optional<std::string>& input,
   // What it wrote there was meant for the real folder.
   for (const std::string& path : list_tree(top.get(), "").value_or(*entries)) {
     const Stamp now = Stamp::at(top.get(), path);
-    if (path.ends_with('/') || (now.inode == before[path].inode && now.mtime == before[path].mtime)) continue;
+    if (path.ends_with('/') || (now.inode == before[path].inode && now.mtime == before[path].mtime))
+      continue;
     const fs::path real = hooks / (path == call.name ? kept : path);
     fs::create_directories(real.parent_path());
     fs::rename(twin.path() / path, real);
+    before.erase(path);
+  }
+  // So was what it removed.
+  for (const auto& [path, stamp] : before) {
+    if (!path.ends_with('/') && path != ".gitignore" && !status_at(top.get(), path))
+      unlink((hooks / (path == call.name ? kept : path)).c_str());
   }
   return status;
 }

@@ -54,16 +54,8 @@ std::string message_for(const std::exception& error) {
       {ExitCode::kRefused, receipts::one_line(describe(first)), receipts::one_line(first.remedy)});
 }
 
-/// The newest commit before HEAD that a remote has, if HEAD itself is on none.
-std::string last_published(const git::Program& git) {
-  for (const std::string& line :
-       os::split(git.run({"rev-list", "--boundary", "HEAD", "--not", "--remotes"}).output, '\n')) {
-    if (line.starts_with('-')) return line.substr(1);
-  }
-  return "";
-}
-
-/// The first of these that has a matrix. An agent can commit, and make a branch with no upstream.
+/// The first of these that has a matrix: a remote upstream branch; the commits that a remote has,
+/// on which HEAD builds; a local upstream branch; HEAD. An agent can commit, and make branches.
 std::string usual_source(const Selection& selection, const git::Revision& head,
                          const Environment& env) {
   const git::Program git = git::program_in(head.location, env);
@@ -72,10 +64,13 @@ std::string usual_source(const Selection& selection, const git::Revision& head,
            has_matrix(files_of({start_folder(selection), name, env}), selection);
   };
   const git::Answer answer = git.run({"rev-parse", "--symbolic-full-name", "@{upstream}"});
-  std::string upstream = answer.output.substr(0, answer.output.find('\n'));
-  if (answer.succeeded && serves(upstream)) return upstream;
-  const std::string published = last_published(git);
-  return serves(published) ? published : "HEAD";
+  std::string upstream = answer.succeeded ? answer.output.substr(0, answer.output.find('\n')) : "";
+  if (!upstream.starts_with("refs/heads/") && serves(upstream)) return upstream;
+  for (const std::string& line :
+       os::split(git.run({"rev-list", "--boundary", "HEAD", "--not", "--remotes"}).output, '\n')) {
+    if (line.starts_with('-') && serves(line.substr(1))) return line.substr(1);
+  }
+  return serves(upstream) ? upstream : "HEAD";
 }
 
 /// Where HEAD and the trusted matrix's commit part, or else HEAD.
