@@ -2,6 +2,7 @@
 checks:
   format:
     run: make check-format SETUP=no
+    fix: make format SETUP=no
     inputs: ['*.[ch]pp', /.clang-format, /Makefile, /ci/format.sh]
   build:
     run: make build-tests SETUP=no

@@ -63,7 +63,7 @@ std::string bash_completion(const std::vector<CommandHelp>& commands) {
        "  local before=${COMP_WORDS[*]:1:COMP_CWORD-1}\n  case $before in\n", operands,
        "  esac\n  [[ $word == -* ]] && case \"$before \" in\n", flags,
        "  esac\n  case ${COMP_WORDS[COMP_CWORD-1]} in\n", values,
-       "  esac\n  mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n}\n"
+       "  esac\n  mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n}\n",
        "complete -o default -F _verigate verigate\n"},
       "");
 }

@@ -185,13 +185,13 @@ def carry() -> None:
 
 
 def hooks() -> None:
-    place = many(20000)
-    ref = sh("echo HEAD $(git rev-parse HEAD) refs/heads/main " + "0" * 40, place).strip()
-    (WORK / "refs").write_text(ref + "\n")
-    sh("verigate hook install pre-push --force; verigate run --reuse", place)
-    push, verify = medians(place, [f"sh -c '.git/hooks/pre-push < {WORK}/refs'", "sh -c 'verigate verify'"], 15, 3)
-    row("The pre-push hook, after a run", push, "`verify`", verify, 1)
-    sh("verigate hook uninstall pre-push", place)
+    for count in (100, 20000):
+        place = many(count)
+        sh(f"echo HEAD $(git rev-parse HEAD) refs/heads/main {'0' * 40} > {WORK}/refs", place)
+        sh("verigate hook install pre-push --force; verigate run --reuse", place)
+        push, verify = medians(place, [f"sh -c '.git/hooks/pre-push < {WORK}/refs'", "sh -c 'verigate verify'"], 15, 3)
+        row(f"The pre-push hook after a run, {count:,} files", push, "`verify`", verify, 1)
+        sh("verigate hook uninstall pre-push", place)
 
 
 def output() -> None:

@@ -79,17 +79,17 @@ std::string flags_for(const Selection& selection, const Site& site) {
 /// `fallback` is a shell word, for git clients that start with another PATH.
 std::string script_for(const std::string& name, const std::string& flags,
                        const std::string& fallback) {
-  return join(
-      {opening_for(name), "program=$(command -v verigate || command -v ", fallback, ") || {\n",
-       "  echo \"verigate is not on PATH. Install it, or remove $0.\" >&2\n  exit 1\n}\n",
-       "exec \"$program\" hook run ", name, flags, " --hooks \"$(dirname \"$0\")\" -- \"$@\"\n"},
-      "");
+  return join({opening_for(name), "program=verigate\ncommand -v verigate > /dev/null || program=",
+               fallback, "\nif ! command -v \"$program\" > /dev/null; then\n",
+               "  echo \"verigate is not on PATH. Install it, or remove $0.\" >&2\n  exit 1\nfi\n",
+               "exec \"$program\" hook run ", name, flags, " --hooks \"${0%/*}\" -- \"$@\"\n"},
+              "");
 }
 
 /// The flags in a script that is ours, with nothing of the user's added.
 std::optional<std::string> flags_in(const std::string& name, const std::string& script) {
-  static const RE2 kParts(
-      R"((?s)\|\| command -v ([^\n]*)\) \|\| \{\n.* hook run \S+([^\n]*) --hooks )", RE2::Latin1);
+  static const RE2 kParts(R"((?s)\|\| program=([^\n]*)\n.* hook run \S+([^\n]*) --hooks )",
+                          RE2::Latin1);
   std::string fallback;
   std::string flags;
   if (RE2::PartialMatch(script, kParts, &fallback, &flags) &&

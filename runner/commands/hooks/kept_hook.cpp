@@ -50,50 +50,77 @@ void duplicate(const fs::path& from, const fs::path& to) {
   if (link(from.c_str(), to.c_str()) != 0) fs::copy(from, to, fs::copy_options::copy_symlinks);
 }
 
+/// A temporary copy of the hooks' folder at the same depth, in which the kept hook has its old
+/// name.
+class Twin {
+ public:
+  Twin(fs::path hooks, std::string name, const std::vector<std::string>& entries)
+      : hooks_(std::move(hooks)),
+        name_(std::move(name)),
+        folder_({hooks_.parent_path()}),
+        top_(open_folder(AT_FDCWD, folder_.path())) {
+    mark_ignored(top_.get());
+    for (const std::string& entry : entries) {
+      if (entry == name_ || entry == kIgnoreFile) continue;
+      const std::string path = entry == name_ + kKeptSuffix ? name_ : entry;
+      if (path.ends_with('/')) {
+        make_folders(top_.get(), path, kOrdinaryFolder);
+        continue;
+      }
+      duplicate(hooks_ / entry, folder_.path() / path);
+      stamps_[path] = Stamp::at(top_.get(), path);
+    }
+  }
+
+  [[nodiscard]] fs::path hook() const { return folder_.path() / name_; }
+
+  /// What the hook wrote or removed here was meant for the real folder.
+  void pass_changes_on() {
+    // A hook that cleans the worktree may remove the twin itself, and means nothing by that.
+    if (!status_at(top_.get(), kIgnoreFile) || !status_at(top_.get(), name_)) return;
+    for (const auto& [path, stamp] : stamps_) {
+      if (!status_at(top_.get(), path)) unlink(original_of(path).c_str());
+    }
+    for (const std::string& path : list_tree(top_.get(), "").value_or(std::vector<std::string>())) {
+      const Stamp now = Stamp::at(top_.get(), path);
+      const bool is_same = now.inode == stamps_[path].inode && now.mtime == stamps_[path].mtime;
+      if (is_same || path.ends_with('/') || path == kIgnoreFile) continue;
+      fs::create_directories(original_of(path).parent_path());
+      fs::rename(folder_.path() / path, original_of(path));
+    }
+  }
+
+ private:
+  static constexpr const char* kIgnoreFile = ".gitignore";
+
+  [[nodiscard]] fs::path original_of(const std::string& path) const {
+    return hooks_ / (path == name_ ? name_ + kKeptSuffix : path);
+  }
+
+  fs::path hooks_;
+  std::string name_;
+  os::TemporaryFolder folder_;
+  os::Fd top_;
+  std::map<std::string, Stamp> stamps_;
+};
+
 }  // namespace
 
-// Hooks often go by their own name, and find their parts from their own folder. So it is started
-// under that name, in a twin of that folder at the same depth.
 int run_kept_hook(const HookCall& call, const std::optional<std::string>& input,
                   const Environment& env) {
   constexpr std::size_t kMostEntries = 2000;
   if (!call.folder) return 0;
   const fs::path hooks = fs::canonical(*call.folder);
-  const std::string kept = call.name + kKeptSuffix;
+  const fs::path kept = hooks / (call.name + kKeptSuffix);
   // Git passes over one that is not executable too.
-  if (access((hooks / kept).c_str(), X_OK) != 0) return 0;
+  if (access(kept.c_str(), X_OK) != 0) return 0;
   const auto entries = list_tree(open_folder(AT_FDCWD, hooks).get(), "", kMostEntries);
   if (!entries || access(hooks.parent_path().c_str(), W_OK) != 0)
-    return run_program(hooks / kept, call, input, env);
-  const os::TemporaryFolder twin({hooks.parent_path()});
-  const os::Fd top = open_folder(AT_FDCWD, twin.path());
-  mark_ignored(top.get());
-  for (const std::string& path : *entries) {
-    if (path.ends_with('/')) {
-      make_folders(top.get(), path, kOrdinaryFolder);
-    } else if (path != call.name && path != ".gitignore") {
-      duplicate(hooks / path, twin.path() / (path == kept ? call.name : path));
-    }
-  }
-  std::map<std::string, Stamp> before;
-  for (const std::string& path : list_tree(top.get(), "").value_or(*entries))
-    before[path] = Stamp::at(top.get(), path);
-  const int status = run_program(twin.path() / call.name, call, input, env);
-  // What it wrote there was meant for the real folder.
-  for (const std::string& path : list_tree(top.get(), "").value_or(*entries)) {
-    const Stamp now = Stamp::at(top.get(), path);
-    if (path.ends_with('/') || (now.inode == before[path].inode && now.mtime == before[path].mtime))
-      continue;
-    const fs::path real = hooks / (path == call.name ? kept : path);
-    fs::create_directories(real.parent_path());
-    fs::rename(twin.path() / path, real);
-    before.erase(path);
-  }
-  // So was what it removed.
-  for (const auto& [path, stamp] : before) {
-    if (!path.ends_with('/') && path != ".gitignore" && !status_at(top.get(), path))
-      unlink((hooks / (path == call.name ? kept : path)).c_str());
-  }
+    return run_program(kept, call, input, env);
+  // Hooks often go by their own name, and find their parts from their own folder.
+  Twin twin(hooks, call.name, *entries);
+  const int status = run_program(twin.hook(), call, input, env);
+  twin.pass_changes_on();
   return status;
 }
 
