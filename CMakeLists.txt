@@ -3,6 +3,7 @@ project(verigate VERSION 0.1.0 LANGUAGES C CXX)
 
 option(VERIGATE_TESTS "Build the test suite" OFF)
 option(VERIGATE_WERROR "Treat compiler warnings as errors" OFF)
+option(VERIGATE_BATCH "Compile the end-to-end tests, and a sanitized runner, several files at once" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

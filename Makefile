@@ -103,7 +103,7 @@ check-format:
 # Configured for clang, whose precompiled headers clang-tidy can read.
 lint: check-format
 	$(call setup,build test lint)
-	$(CONFIGURE) -B $(BUILD)/lint -DVERIGATE_TESTS=ON -DCMAKE_CXX_COMPILER=clang++-22
+	$(CONFIGURE) -B $(BUILD)/lint -DVERIGATE_TESTS=ON -DVERIGATE_BATCH=OFF -DCMAKE_CXX_COMPILER=clang++-22
 	ci/lint.sh $(BUILD)/lint
 
 cross:

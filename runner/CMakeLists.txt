@@ -3,6 +3,15 @@ list(FILTER sources EXCLUDE REGEX "/cli/(main|offline)[.]cpp$")
 set(precompiled <future> [["matrix/matrix.hpp"]] [["receipts/record.hpp"]] [["sandbox/backend.hpp"]]
   [["runner/fingerprint/baseline.hpp"]])
 verigate_module(runner ${sources})
+# A folder at a time, this takes far less. The program that ships is compiled file by file.
+if(sanitized AND VERIGATE_BATCH)
+  set_target_properties(verigate_runner PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(folder ${folder} NAME)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endif()
 target_compile_definitions(verigate_runner PRIVATE VERIGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(verigate_runner
   PUBLIC verigate::matrix verigate::sandbox verigate::receipts

@@ -53,6 +53,8 @@ add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp)
 target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
 
 verigate_tests(e2e 200 e2e/*.cpp)
+# Each file would otherwise instantiate the same matchers again. Their names must not clash.
+set_target_properties(e2e_tests PROPERTIES UNITY_BUILD ${VERIGATE_BATCH} UNITY_BUILD_BATCH_SIZE 13)
 verigate_tests(threaded 200 e2e/threaded/*.cpp)
 verigate_tests(integration 900 integration/*.cpp)
 add_dependencies(test_support verigate attempt without)

@@ -16,7 +16,7 @@
 namespace verigate::runner {
 namespace {
 
-constexpr std::size_t kWorthThreads = 1000;
+constexpr std::size_t kWorthCopyingInThreads = 1000;
 
 /// Whether a covered file has the name of the path or of a folder above it, or a folder has a
 /// file's.
@@ -57,7 +57,7 @@ void note_origins(Items& items, const Imports& imports, const fs::path& seen_at)
     sources.push_back(open_folder(AT_FDCWD, import.from));
   const FileTime now = std::chrono::system_clock::now().time_since_epoch();
   for_each_range(
-      items.size(), items.size() > kWorthThreads, [&](std::size_t begin, std::size_t end) {
+      items.size(), items.size() > kWorthCopyingInThreads, [&](std::size_t begin, std::size_t end) {
         FolderCursor cursor;
         for (Item& item : std::span(items).subspan(begin, end - begin)) {
           if (item.is_folder()) continue;

@@ -13,7 +13,7 @@ namespace verigate::runner {
 namespace {
 
 // The file is the recipe, and then a Record and the path for each item.
-constexpr const char* kFile = "inventory-1";
+constexpr const char* kInventoryFile = "inventory-1";
 constexpr std::size_t kMaxBytes = std::size_t{2} << 30U;
 
 struct Record {
@@ -87,12 +87,12 @@ std::string encode(const Inventory& inventory) {
 }
 
 Inventory load_inventory(int folder) {
-  if (faccessat(folder, kFile, R_OK, 0) != 0) return {};
-  return decode_inventory(read_regular(folder, kFile, kMaxBytes).value_or(""));
+  if (faccessat(folder, kInventoryFile, R_OK, 0) != 0) return {};
+  return decode_inventory(read_regular(folder, kInventoryFile, kMaxBytes).value_or(""));
 }
 
 void save_inventory(int folder, const Inventory& inventory) {
-  write_atomically(folder, kFile, encode(inventory), kPrivateFile);
+  write_atomically(folder, kInventoryFile, encode(inventory), kPrivateFile);
 }
 
 }  // namespace verigate::runner

@@ -36,7 +36,7 @@ std::size_t size_of(const Header& header) {
   return (size + kAlignment - 1) / kAlignment * kAlignment;
 }
 
-KnownFiles decode(std::string_view body) {
+KnownFiles decode_files(std::string_view body) {
   if (!body.starts_with(kFormat) || body.size() < kFormat.size() + sizeof(Digest)) return {};
   KnownFiles known;
   body.copy(known.fingerprint.bytes.data(), sizeof(Digest), kFormat.size());
@@ -114,7 +114,7 @@ KnownFiles HashCache::load() {
       bytes_.clear();
       return {};
     }
-    return decode(std::string_view(bytes_).substr(receipts::kSha256Bytes));
+    return decode_files(std::string_view(bytes_).substr(receipts::kSha256Bytes));
   } catch (const std::system_error&) {
     return {};
   }

@@ -24,7 +24,7 @@ void transfer_pass(Wire& wire, Whole& pass) {
            pass.settings, pass.files, pass.conditions);
 }
 
-struct Writer {
+struct PassWriter {
   std::string bytes;
 
   void all(const auto&... values) { (one(values), ...); }
@@ -46,7 +46,7 @@ struct Writer {
   }
 };
 
-struct Reader {
+struct PassReader {
   std::string_view rest;
 
   void all(auto&... values) { (one(values), ...); }
@@ -80,16 +80,16 @@ std::string message_for(std::string_view body) {
 }  // namespace
 
 std::string write_pass(const Pass& pass, const receipts::Key& key) {
-  Writer body;
+  PassWriter body;
   transfer_pass(body, pass);
-  Writer file = {std::string(kFormat)};
+  PassWriter file = {std::string(kFormat)};
   file.all(key.id(), key.sign(message_for(body.bytes)));
   return file.bytes + body.bytes;
 }
 
 std::variant<Pass, PassFault> read_pass(std::string_view bytes, const receipts::Key& key) try {
   if (!bytes.starts_with(kFormat)) return PassFault::kDamaged;
-  Reader reader = {bytes.substr(kFormat.size())};
+  PassReader reader = {bytes.substr(kFormat.size())};
   if (reader.field() != key.id()) return PassFault::kStranger;
   const std::string_view signature = reader.field();
   if (!key.accepts(message_for(reader.rest), signature)) return PassFault::kDamaged;

@@ -13,7 +13,7 @@ namespace verigate::runner {
 namespace {
 
 // A file is the receipt, the JUnit report and each log in order, with a NUL between them.
-constexpr const char* kFolder = "passes";
+constexpr const char* kRunsFolder = "passes";
 // For each workspace, the doubt about its last pass on one line, that pass's listing and, after a
 // NUL, its files.
 constexpr const char* kLastFolder = "conditions";
@@ -62,7 +62,7 @@ void store_pass(const std::optional<fs::path>& state, const receipts::RunRecord&
   }
   if (size + reports.logs.size() + 2 > kMaxBytes) return;
   // A file that was cut short fails its digests, so it need not be written atomically.
-  const os::Fd folder = open_state(state, kFolder);
+  const os::Fd folder = open_state(state, kRunsFolder);
   write_atomically(folder.get(), name_of(record), reports.receipt + '\0', kPrivateFile);
   const os::Fd file = os::open_at(folder.get(), name_of(record), O_WRONLY | O_APPEND | O_NOFOLLOW);
   const auto put = [&](std::string_view bytes) { os::write_all(file.get(), bytes); };
@@ -85,7 +85,7 @@ std::vector<std::string> stored_receipts(const std::optional<fs::path>& state,
                                          const Digest& matrix) {
   std::vector<std::string> found;
   std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(state ? *state / kFolder : "", absent)) {
+  for (const auto& entry : fs::directory_iterator(state ? *state / kRunsFolder : "", absent)) {
     if (entry.path().filename().native().find(matrix.hex()) == std::string::npos) continue;
     try {
       const std::string start = read_named_file(entry.path(), receipts::kMaxEnvelopeBytes);
@@ -102,9 +102,9 @@ PassStore::PassStore(const Workspace& workspace, const receipts::Key& key)
 
 std::optional<StoredPass> PassStore::find(const receipts::RunRecord& wanted) const {
   try {
-    const auto bytes = state_
-                           ? read_regular(AT_FDCWD, *state_ / kFolder / name_of(wanted), kMaxBytes)
-                           : std::nullopt;
+    const auto bytes =
+        state_ ? read_regular(AT_FDCWD, *state_ / kRunsFolder / name_of(wanted), kMaxBytes)
+               : std::nullopt;
     auto pass = bytes ? open_pass(*bytes, key_) : std::nullopt;
     if (!pass || pass->record.result != receipts::Result::kPassed ||
         pass->record.conditions != wanted.conditions)
@@ -141,7 +141,7 @@ void PassStore::remember(const receipts::RunRecord& record, const Conditions& co
                          const Reports& reports) const {
   if (!state_ || record.reason == receipts::Reason::kInterrupted) return;
   if (record.result != receipts::Result::kPassed)
-    return withdraw(*state_ / kFolder, family_of(record));
+    return withdraw(*state_ / kRunsFolder, family_of(record));
   if (!record.conditions) return;
   try {
     if (!conditions.doubt) store_pass(state_, record, reports);

@@ -20,7 +20,7 @@ constexpr const char* kWorktreeNotes = "steps";
 constexpr std::size_t kMaxWorktreeNotes = 4096;
 constexpr const char* kStoredNote = "note";
 constexpr const char* kStoredOutputs = "outputs";
-constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
+constexpr std::size_t kMaxNoteBytes = std::size_t{64} << 20U;
 // A note is its fields, its paths each after one of these marks, and the end, with NULs between.
 constexpr char kOutput = '+';
 constexpr char kLeftover = '?';
@@ -52,7 +52,7 @@ std::optional<StepNote> read_note(const fs::path& file) {
   constexpr std::size_t kFields = 6;
   if (access(file.c_str(), R_OK) != 0) return std::nullopt;
   const std::vector<std::string> fields =
-      os::split(read_regular(AT_FDCWD, file, kMaxBytes).value_or(""), '\0');
+      os::split(read_regular(AT_FDCWD, file, kMaxNoteBytes).value_or(""), '\0');
   if (fields.size() <= kFields || fields.back() != kEnd) return std::nullopt;
   FileTime::rep started = 0;
   std::from_chars(fields[2].data(), std::to_address(fields[2].end()), started);
