@@ -47,7 +47,8 @@ void remove_kept_patches(const fs::path& results) {
 }
 
 /// Gives a line that tells how to take it.
-std::string keep_patch(const Edits& edits, const Site& site, const Environment& env) try {
+std::string keep_patch(const Fixing& fixing, const Site& site, const Environment& env) try {
+  const Edits& edits = fixing.edits();
   const auto& repository = site.workspace.repository;
   const auto patch =
       patch_of(edits, repository ? git::algorithm_of(*git::open_objects(*repository, env))
@@ -58,6 +59,12 @@ std::string keep_patch(const Edits& edits, const Site& site, const Environment& 
   mark_ignored(folder.get());
   const std::string name = name_of_patch(*patch);
   if (!status_at(folder.get(), name)) write_atomically(folder.get(), name, *patch, kPrivateFile);
+  // 'git apply' works on git's form of a file, and so loses what a filter leaves out of that.
+  for (const auto& [path, edit] : edits) {
+    if (const File* own = fixing.as_read(path); own != nullptr && own->content.id != edit.old_id)
+      return "The fixers' patch is kept as " + named((site.results / name).native()) +
+             ". Copy from it by hand: it is for a clone's " + named(path) + ", which is not yours.";
+  }
   return "The fixers' patch is kept. To try it anyway: " +
          command_to_apply(site.results / name, site.workspace.root);
 } catch (const std::runtime_error& error) {
@@ -94,7 +101,7 @@ int fix(const Selection& selection, RunOptions options, const Environment& env) 
     if (fixing.edits().empty()) throw;
     const Failure failure = as_failure(error);
     throw Failure(failure.code(), failure.what(),
-                  failure.remedy() + "\n  " + keep_patch(fixing.edits(), project, env));
+                  failure.remedy() + "\n  " + keep_patch(fixing, project, env));
   }
   remove_kept_patches(project.results);
   const std::string passed = receipts::join(checks, ", ") + " passed";

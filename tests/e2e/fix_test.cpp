@@ -160,6 +160,18 @@ TEST_P(Fixers, NoFilterGetsIntoTheWorktree) {
   }
 }
 
+TEST_P(Fixers, NoCommandIsOfferedThatWouldLoseWhatAFilterHides) {
+  commit(R"(git config filter.f.clean 'sed /mine/d'; echo 'a.txt filter=f' > .gitattributes
+            printf 'one\nmine\n' > a.txt)");
+  for (const std::string check : {"true", "false"}) {
+    matrix("clean: true\nchecks: {c: {run: '" + check + "', fix: sed -i s/one/ONE/ a.txt}}");
+    const Ran ran = sh("verigate fix");
+    EXPECT_THAT(ran, exits(1, "Copy from it by hand"));
+    EXPECT_THAT(ran.out + ran.err, Not(HasSubstr("git apply")));
+    EXPECT_EQ(ok("grep -cx +ONE .verigate/fix-*.patch"), "1");
+  }
+}
+
 TEST_P(Fixers, SeeTheLineEndingsThatTheMatrixsRunsSee) {
   commit(R"(echo '* text=auto' > .gitattributes; printf 'one\r\n' > a.txt; sleep 0.02)");
   matrix("clean: true\n" + std::string(kUpperCase));

@@ -95,6 +95,17 @@ TEST_P(StopHook, AWeakenedMatrixIsNoWayOut) {
               AllOf(exits(0, "2 of 2 checks passed"), exits(0, "commits that this branch lacks")));
 }
 
+TEST_P(StopHook, WithNoRemoteUpstreamTakesTheLatestPublishedMatrix) {
+  ok("git init -q --bare ../server; git remote add origin ../server; git branch old");
+  matrix("checks: {strict: grep -q two a.txt}");
+  ok("git checkout -q old; git commit -q --allow-empty -m x; git push -q origin old main");
+  for (const char* history :
+       {"git checkout -qb a main; git branch -qu old",
+        "git checkout -qb b main; git merge -q --no-edit old",
+        "git checkout -qb c old; git commit -q --allow-empty -m x; git merge -q --no-edit main"})
+    EXPECT_THAT(stop(history), exits(2, "strict: failed")) << history;
+}
+
 TEST_P(StopHook, TheReasonIsShortAndLeavesNoCheckOut) {
   std::string text = "checks:\n";
   for (char name = 'a'; name < 'a' + 16; ++name)

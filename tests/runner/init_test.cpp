@@ -115,9 +115,14 @@ TEST(InitNode, AWorkspaceIsInstalledOnceAndBuiltInOrder) {
 
 TEST(InitNode, TaskRunnersDoNotAnswerFromTheirCaches) {
   EXPECT_EQ(Found(Files{{"package.json", scripts(R"("test": "turbo test")")}})["test"].command,
-            "TURBO_FORCE=true npm run test");
+            "export TURBO_FORCE=true; npm run test");
+  for (const char* members :
+       {R"("test": "turbo run test && node --test t.js")",
+        R"("pretest": "turbo run build", "test": "node t.js")", R"("check-types": "turbo x")"})
+    EXPECT_THAT(Found(Files{{"package.json", scripts(members)}}).checks.at(0).command,
+                StartsWith("export TURBO_FORCE=true; "));
   EXPECT_THAT(Found(Files{{"package.json", "{}"}, {"nx.json", R"({"test": {}})"}})["test"].command,
-              EndsWith("NX_SKIP_NX_CACHE=true npx --no-install nx run-many -t test"));
+              EndsWith("NX_SKIP_NX_CACHE=true; npx --no-install nx run-many -t test"));
 }
 
 TEST(InitNode, AFolderOfSourcesIsNoOutput) {
@@ -197,6 +202,19 @@ TEST(InitNative, NoSourceIsIgnoredAndNoGoalIsTakenForAFolder) {
   EXPECT_EQ(found["test"].command, "make --eval=.PHONY:test test");
 }
 
+TEST(InitNative, NorIsWhatAGoalNeeds) {
+  const auto command = [](const std::string& makefile) {
+    return Found(Files{{"Makefile", makefile}, {"test/a", "x"}, {"unit/a", "x"}, {"vendor/a", "x"}})
+        .checks.back()
+        .command;
+  };
+  EXPECT_EQ(command(".PHONY: unit-test\ntest:\n\tx\n"), "make --eval=.PHONY:test test");
+  EXPECT_EQ(command(".PHONY: test\ntest: unit vendor\nunit vendor:\n\tx\n"),
+            "make --eval=.PHONY:unit test");
+  EXPECT_EQ(command("build:\n\tgo build -o build/a\n"), "make --eval=.PHONY:build");
+  EXPECT_EQ(command("all: build\n\tx build/a\nbuild:\n\tmkdir build\n"), "make");
+}
+
 TEST(InitPython, UnittestIsChosenOnlyIfItFindsEveryTest) {
   const auto command = [](const std::string& more) {
     return Found(Files{{"tests/test_a.py",
@@ -204,7 +222,8 @@ TEST(InitPython, UnittestIsChosenOnlyIfItFindsEveryTest) {
         .command;
   };
   EXPECT_THAT(command(""), HasSubstr("unittest"));
-  for (const char* more : {"def test_b(): pass", "class TestB:\n  pass"})
+  for (const char* more :
+       {"def test_b(): pass", "class TestB:\n  pass", "class TestB(Base):\n  pass"})
     EXPECT_THAT(command(more), HasSubstr("pytest"));
 }
 
@@ -223,15 +242,20 @@ TEST(InitNode, AScriptIsTurnedOnlyWhereThatIsSure) {
       ElementsAre(HasSubstr("'lint'")));
 }
 
-TEST(InitNode, MembersTestsRunUnlessTheTopsMayRunThem) {
+TEST(InitNode, MembersTestsRunUnlessTheTopsRunThem) {
   const auto count = [](const std::string& test) {
     return Found(Files{{"package.json",
                         scripts(R"("test": ")" + test + '"', R"("workspaces": ["a"],)")},
                        {"a/package.json", scripts(R"("test": "tap")")}})
         .checks.size();
   };
-  EXPECT_EQ(count("node t.js"), 2);
-  EXPECT_EQ(count("npm test --workspaces"), 1);
+  for (const char* own :
+       {"node t.js", "node a.js && node b.js", "mocha", "jest test/", "turbo run build && tap"})
+    EXPECT_EQ(count(own), 2) << own;
+  for (const char* all :
+       {"npm test --workspaces", "pnpm -r test", "yarn workspaces foreach run test",
+        "turbo run test", "tsc && jest --ci", "tsc && vitest run"})
+    EXPECT_EQ(count(all), 1) << all;
 }
 
 TEST(InitNative, AProjectOfTestsCountsOnlyIfTheTopHasNone) {

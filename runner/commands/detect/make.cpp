@@ -98,24 +98,59 @@ Words outputs_of(const ProjectFolder& folder, const std::string& text) {
   return patterns;
 }
 
+/// What follows the colon in each rule for the target, with the recipe.
+Words rules_for(const std::string& text, const std::string& target) {
+  return captures(text, R"((?m)^(?:[^\s:=#][^:=#\n]*[ \t])?)" + RE2::QuoteMeta(target) +
+                            R"((?:[ \t][^:=#\n]*)?:(.*(?:\n\t.*)*))");
+}
+
+Words prerequisites_of(const std::string& text, const std::string& target) {
+  Words names;
+  for (const std::string& rule : rules_for(text, target))
+    append(names, captures(rule.substr(0, rule.find_first_of("\n;#")), R"(([^\s:|]+))"));
+  return names;
+}
+
+/// Make takes a file or folder of a target's name for its result, and runs nothing. These flags
+/// prevent that, for the goal and for what it needs.
+std::string flags_against_shadows(const ProjectFolder& folder, const std::string& goal) {
+  constexpr std::size_t kMostTargets = 200;
+  const std::string text = expanded(makefile(folder));
+  const Words phony = prerequisites_of(text, ".PHONY");
+  Words reached = {goal};
+  Words flags;
+  for (std::size_t i = 0; i < std::min(reached.size(), kMostTargets); ++i) {
+    const std::string target = reached[i];
+    append(reached, prerequisites_of(text, target));
+    const Words rules = rules_for(text, target);
+    if (rules.empty() || holds(phony, target) || !matches(target, R"(\w[\w-]*)")) continue;
+    const bool is_shadowed =
+        !folder.own(target + "/.+").empty() ||
+        (matches(target, "tests?|check|lint") && folder.has(target)) ||
+        (target == "build" && (folder.has(target) || contains(text, "build/")));
+    // A rule that only makes the folder would fail the second time, or rebuild all that is in it.
+    if (is_shadowed && !matches(line_of(rules), R"(\s*;?\s*@?mkdir [^\n;&]*)"))
+      flags.push_back("--eval=.PHONY:" + target);
+  }
+  return line_of(flags);
+}
+
+std::string command_for_goal(const ProjectFolder& folder, const std::string& goal) {
+  return line_of({"make", flags_against_shadows(folder, goal), goal});
+}
+
 /// Empty if the Makefile has no goal that only builds.
-std::string build_command(const std::string& text, const Words& targets) {
-  Words goals = captures(text, R"((?m)^\.DEFAULT_GOAL\s*:?=\s*(\S+))");
+std::string build_command(const ProjectFolder& folder, const Words& targets) {
+  Words goals = captures(makefile(folder), R"((?m)^\.DEFAULT_GOAL\s*:?=\s*(\S+))");
   append(goals, targets);
   constexpr const char* kDoesMore =
       "help|usage|(?:un)?install|clean|tests?|check|lint|fmt|format|run|serve|dev|start|up|down|"
       "deploy|release|publish|setup|init";
-  if (goals.empty() || !matches(goals[0], kDoesMore)) return "make";
-  if (holds(targets, "all")) return "make all";
-  return holds(targets, "build") ? "make build" : "";
-}
-
-/// Make would take a file or folder of the goal's name for its result, and run nothing.
-std::string command_for_goal(const ProjectFolder& folder, const std::string& goal) {
-  const bool is_shadowed =
-      folder.has(goal) &&
-      !contains(makefile(folder), R"((?m)^\.PHONY\s*:.*\b)" + goal + R"((?:\s|$))");
-  return line_of({"make", is_shadowed ? "--eval=.PHONY:" + goal : "", goal});
+  if (goals.empty()) return "make";
+  if (!matches(goals[0], kDoesMore))
+    return line_of({"make", flags_against_shadows(folder, goals[0])});
+  if (holds(targets, "all")) return command_for_goal(folder, "all");
+  return holds(targets, "build") ? command_for_goal(folder, "build") : "";
 }
 
 }  // namespace
@@ -135,7 +170,7 @@ Proposal make(const ProjectFolder& folder, const Options& options) {
     append(targets, captures(names, R"((\S+))"));
   Proposal found = {.kinds = {"Make"}, .ignore = outputs_of(folder, text), .covers = {"Make"}};
   add_clang_format(folder, options, found);
-  const std::string build = build_command(text, targets);
+  const std::string build = build_command(folder, targets);
   if (!build.empty()) found.checks.push_back({"build", build});
   if (holds(targets, "lint")) found.checks.push_back({"lint", command_for_goal(folder, "lint")});
   for (const std::string goal : {"test", "check", "tests"}) {

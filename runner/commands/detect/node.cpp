@@ -97,31 +97,38 @@ std::optional<Check> nx_check(const Workspace& workspace, const std::string& job
   return Check{job, line_of({run_installed(workspace.tool), "nx run-many -t", job})};
 }
 
-/// False only for a test script that runs one named file, or one folder of the top's.
-bool may_test_members(const Workspace& workspace) {
-  return !matches(workspace.top.script("test"),
-                  R"((?:node|tsx|mocha|tap)(?: --\S+)* (?:\./)?(?:[\w.-]+\.\w+|tests?(?:/\S*)?))");
+/// In doubt false: it is better to run a member's tests twice than never.
+bool tests_members(const Workspace& workspace, const Check& check) {
+  const std::string commands = line_of({check.command + "\n", workspace.top.reach("test")});
+  const std::string everywhere =
+      R"((?:\b(?:turbo|nx|lerna|wireit|moon|rush|workspaces|recursive)\b| -(?:r|ws)\b| --filter\b))";
+  // With no path, these two look in every folder.
+  return contains(commands, everywhere + R"([^&;|\n]*\btest|\btest[^&;|\n]*)" + everywhere) ||
+         contains(commands, R"((?m)\b(?:jest|vitest(?: run)?)(?: +-\S+)* *(?:$|&&))");
+}
+
+/// A result from a task runner's cache is not a task that ran on these files.
+void turn_off_caches(const Workspace& workspace, Check& check) {
+  std::string commands = check.command + "\n";
+  for (const std::string& script : captures(check.command, R"(\brun ([\w:.-]+))")) {
+    commands += workspace.top.reach(script);
+    for (const Package& member : workspace.members) commands += member.reach(script);
+  }
+  if (contains(commands, R"(\bturbo\b)")) check.command.insert(0, "export TURBO_FORCE=true; ");
+  if (contains(commands, R"(\bnx\b)"))
+    check.command.insert(0, "export NX_DAEMON=false NX_SKIP_NX_CACHE=true; ");
 }
 
 std::vector<Check> checks_for(const Workspace& workspace, const std::string& job) {
   std::optional<Check> check = job == "format" ? std::nullopt : nx_check(workspace, job);
   if (!check) check = script_check(workspace.folder, workspace.top, workspace.tool, job);
-  if (!check) {
-    if (auto checks = member_checks(workspace, job); !checks.empty()) return checks;
-    check = configured_check(workspace, job);
-  }
-  if (!check) return {};
-  if (job == "test" && !may_test_members(workspace)) {
-    std::vector<Check> checks = member_checks(workspace, job);
-    checks.insert(checks.begin(), *check);
-    return checks;
-  }
-  // A result from their caches is not a task that ran on these files.
-  const std::string commands = line_of({check->command, workspace.top.reach(job)});
-  if (contains(commands, R"(\bturbo\b)")) check->command.insert(0, "TURBO_FORCE=true ");
-  if (contains(commands, R"(\bnx\b)"))
-    check->command.insert(0, "NX_DAEMON=false NX_SKIP_NX_CACHE=true ");
-  return {*check};
+  std::vector<Check> checks;
+  if (!check || (job == "test" && !tests_members(workspace, *check)))
+    checks = member_checks(workspace, job);
+  if (!check && checks.empty()) check = configured_check(workspace, job);
+  if (check) checks.insert(checks.begin(), *check);
+  for (Check& each : checks) turn_off_caches(workspace, each);
+  return checks;
 }
 
 }  // namespace

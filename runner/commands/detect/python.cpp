@@ -73,8 +73,13 @@ std::string plain_runner(const ProjectFolder& folder, const Words& tests) {
     return line_of({receipts::shell_word(managers[0]), "test --noinput",
                     site.empty() ? "" : receipts::shell_word(plain_path(site))});
   }
-  if (folder.any_says(tests, R"((?m)^(?:(?:async )?def test|class Test\w*(?:\((?:object)?\))?:))"))
-    return "";
+  // pytest also collects plain functions and classes.
+  for (const std::string& file : tests) {
+    for (const std::string& line :
+         captures(folder.text(file), R"((?m)^((?:async )?def test|class Test[^:]*))")) {
+      if (!contains(line, R"(\([^)]*TestCase)")) return "";
+    }
+  }
   const std::string start = folder_of(tests[0]);
   const bool finds_all = std::ranges::all_of(tests, [&](const std::string& file) {
     return folder_of(file) == start && file.substr(start.size()).starts_with("test") &&

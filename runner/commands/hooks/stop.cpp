@@ -54,6 +54,29 @@ std::string message_for(const std::exception& error) {
       {ExitCode::kRefused, receipts::one_line(describe(first)), receipts::one_line(first.remedy)});
 }
 
+/// The commits that a remote has and on which HEAD builds. After a merge there may be several.
+std::vector<std::string> last_published(const git::Program& git, const git::Revision& head) {
+  const std::string listed = git.ask({"rev-list", "--boundary", head.commit, "--not", "--remotes"});
+  if (listed.empty()) return {head.commit};
+  std::vector<std::string> commits;
+  for (const std::string& line : os::split(listed, '\n')) {
+    if (line.starts_with('-')) commits.push_back(line.substr(1));
+  }
+  return commits;
+}
+
+/// Whether the matrix of `commit` is still that of the point where it parts from `other`.
+bool leaves_matrix_to(const std::string& commit, const std::string& other, const git::Program& git,
+                      const Selection& selection, const Environment& env) {
+  const auto text_at = [&](const std::string& name) {
+    const fs::path start = start_folder(selection);
+    return read_matrix(files_of({start, name, env}), start, selection.file).bytes;
+  };
+  const git::Answer base = git.run({"merge-base", commit, other});
+  return base.succeeded &&
+         text_at(base.output.substr(0, base.output.find('\n'))) == text_at(commit);
+}
+
 /// The first of these that has a matrix: a remote upstream branch; the commits that a remote has,
 /// on which HEAD builds; a local upstream branch; HEAD. An agent can commit, and make branches.
 std::string usual_source(const Selection& selection, const git::Revision& head,
@@ -66,10 +89,13 @@ std::string usual_source(const Selection& selection, const git::Revision& head,
   const git::Answer answer = git.run({"rev-parse", "--symbolic-full-name", "@{upstream}"});
   std::string upstream = answer.succeeded ? answer.output.substr(0, answer.output.find('\n')) : "";
   if (!upstream.starts_with("refs/heads/") && serves(upstream)) return upstream;
-  for (const std::string& line :
-       os::split(git.run({"rev-list", "--boundary", "HEAD", "--not", "--remotes"}).output, '\n')) {
-    if (line.starts_with('-') && serves(line.substr(1))) return line.substr(1);
+  std::string published;
+  for (const std::string& commit : last_published(git, head)) {
+    if (serves(commit) &&
+        (published.empty() || leaves_matrix_to(published, commit, git, selection, env)))
+      published = commit;
   }
+  if (!published.empty()) return published;
   return serves(upstream) ? upstream : "HEAD";
 }
 
