@@ -246,6 +246,7 @@ TEST(InitNode, MembersTestsRunUnlessTheTopsRunThem) {
   const auto count = [](const std::string& test) {
     return Found(Files{{"package.json",
                         scripts(R"("test": ")" + test + '"', R"("workspaces": ["a"],)")},
+                       {"test/a.test.js", "x"},
                        {"a/package.json", scripts(R"("test": "tap")")}})
         .checks.size();
   };
