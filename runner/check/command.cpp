@@ -109,15 +109,23 @@ void settle_in_image(const sandbox::Image& image, Environment& env) {
       {{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}, kTarOptions});
 }
 
+/// Its `pass-env`, expanded. A pattern passes no value that has the shape of a token.
+std::set<std::string> names_to_pass(const matrix::Check& check, const Environment& host) {
+  std::set<std::string> names = sandbox::expand_names(check.pass_env, host);
+  if (names == check.pass_env) return names;
+  const SecretFinder tokens({}, {});
+  std::erase_if(names, [&](const std::string& name) {
+    return !check.pass_env.contains(name) && !tokens.find(host.at(name)).empty();
+  });
+  return names;
+}
+
 }  // namespace
 
 Environment requested_environment(const matrix::Check& check, const Environment& host) {
   const bool on_host = runs_on_host(check);
   Environment env = check.env;
-  std::set<std::string> listed = sandbox::expand_names(check.pass_env, host);
-  std::erase_if(listed, [&](const std::string& name) {
-    return !check.pass_env.contains(name) && !SecretFinder({}, {}).find(host.at(name)).empty();
-  });
+  const std::set<std::string> listed = names_to_pass(check, host);
   env.merge(on_host ? sandbox::allowlisted(host, listed)
                     : sandbox::allowlisted_for_image(host, listed));
   for (const auto& [name, value] :

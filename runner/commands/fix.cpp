@@ -108,7 +108,7 @@ int fix(const Selection& selection, RunOptions options, const Environment& env) 
   const receipts::Style style = console.style();
   if (files.empty()) {
     console.print("\n" + style.paint(Tone::kGood, "UNCHANGED") + "  nothing to fix; " + passed +
-                  " in a private checkout" + "\n");
+                  " in a private checkout\n");
     return 0;
   }
   console.print(receipts::join({"\n", describe(files), "\n", style.paint(Tone::kGood, "FIXED"),

@@ -27,8 +27,7 @@ matrix::Check fixer_of(matrix::Check check) {
 bool changes_nothing(const Edit& edit) {
   const auto& [path, before, after] = edit.change;
   if (!before || !after) return !before && !after;
-  return before->mode == after->mode &&
-         git::blob_id(after->bytes, receipts::Algorithm::kSha256) == edit.old_id;
+  return before->mode == after->mode && edit.began_with(after->bytes);
 }
 
 Failure not_passed(const std::string& cause, const std::string& remedy) {

@@ -40,16 +40,12 @@ mode_t mode_after(const git::FileChange& change, const std::optional<FileImage>&
 std::string with_crlf(const std::string& text) { return Poco::replace(text, "\n", "\r\n"); }
 std::string without_crlf(const std::string& text) { return Poco::replace(text, "\r\n", "\n"); }
 
-bool was_given(const std::string& bytes, const Edit& edit) {
-  return git::blob_id(bytes, Algorithm::kSha256) == edit.old_id;
-}
-
 /// A clean checkout may have had other line endings than the user's file. Any other difference is a
 /// filter's doing, and what that took out or encoded would be lost.
 void refuse_if_filtered(const Edit& edit, const std::string& present) {
-  if (was_given(present, edit)) return;
+  if (edit.began_with(present)) return;
   const std::string plain = without_crlf(present);
-  if (was_given(plain, edit) || was_given(with_crlf(plain), edit)) return;
+  if (edit.began_with(plain) || edit.began_with(with_crlf(plain))) return;
   throw Failure(ExitCode::kFailed,
                 "a git filter makes " + named(edit.change.path) +
                     " differ in a clean checkout from your worktree, so nothing was applied",
@@ -59,7 +55,7 @@ void refuse_if_filtered(const Edit& edit, const std::string& present) {
 /// A file whose lines all end in CRLF keeps that, if only git took it away.
 std::string bytes_after(const Edit& edit, const std::optional<FileImage>& present) {
   const std::string& after = edit.change.after.value().bytes;
-  const bool had_crlf = present && !was_given(present->bytes, edit) &&
+  const bool had_crlf = present && !edit.began_with(present->bytes) &&
                         with_crlf(without_crlf(present->bytes)) == present->bytes;
   return had_crlf && after.find('\r') == std::string::npos ? with_crlf(after) : after;
 }

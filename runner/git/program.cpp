@@ -22,6 +22,11 @@ os::Fd memory_file(std::string_view bytes) {
 
 }  // namespace
 
+std::optional<std::string> Answer::line() const {
+  if (!succeeded) return std::nullopt;
+  return output.substr(0, output.find('\n'));
+}
+
 const std::string& Answer::or_throw() const {
   if (succeeded) return output;
   std::vector<std::string> lines = os::split(errors, '\n');

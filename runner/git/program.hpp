@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,8 @@ struct Answer {
 
   /// The output. Throws std::runtime_error, with git's own words, if it failed.
   [[nodiscard]] const std::string& or_throw() const;
+  /// The first line of the output, unless it failed.
+  [[nodiscard]] std::optional<std::string> line() const;
 };
 
 /// A way of calling the user's git. It runs no hook and no file system monitor.

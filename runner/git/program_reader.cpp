@@ -43,9 +43,7 @@ class ProgramReader final : public Reader {
   }
 
   std::optional<std::string> resolve(const std::string& name) override {
-    const Answer answer = git_.run({"rev-parse", "--quiet", "--verify", "--end-of-options", name});
-    return answer.succeeded ? std::optional(answer.output.substr(0, answer.output.find('\n')))
-                            : std::nullopt;
+    return git_.run({"rev-parse", "--quiet", "--verify", "--end-of-options", name}).line();
   }
 
   std::string note(const std::string& object) override {

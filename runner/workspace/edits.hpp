@@ -12,6 +12,11 @@ struct Edit {
   /// If not, its `before` has only the mode: git does not store the bytes that it checked out.
   bool has_old_bytes = true;
   Digest old_id;  ///< Their blob id in SHA-256 form.
+
+  /// Whether the command was given just these bytes.
+  [[nodiscard]] bool began_with(std::string_view bytes) const {
+    return git::blob_id(bytes, receipts::Algorithm::kSha256) == old_id;
+  }
 };
 
 /// By path.

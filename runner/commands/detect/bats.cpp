@@ -1,4 +1,5 @@
 #include "receipts/text.hpp"
+#include "runner/base/files.hpp"
 #include "runner/commands/detect/common.hpp"
 
 namespace verigate::runner::detect {
@@ -8,7 +9,7 @@ Proposal bats(const ProjectFolder& folder, const Options& /*options*/) {
   for (const std::string& file : folder.own(R"((?:(?:test|spec).*/)?[^/]*\.bats)")) {
     // Bats and its libraries are often copied in, with tests of their own.
     if (!contains(file, "(?:^|/)(?:bats(?:-[^/]*)?|test_helper|libs?|examples?)/"))
-      append(folders, {receipts::shell_word(plain_path(folder_of(file)))});
+      append(folders, {receipts::shell_word(plain_path(place_of(file).first))});
   }
   if (folders.empty() || folder.says("package.json", R"("test"\s*:.*bats)")) return {};
   const Words own = folder.those_present({"node_modules/.bin/bats", "test/libs/bats/bin/bats",

@@ -29,12 +29,7 @@ std::string unused_name(const std::string& name, const std::vector<Named>& taken
   return unused;
 }
 
-/// A pattern in gitignore syntax, as the folder above must write it.
-std::string moved_below(const std::string& folder, const std::string& pattern) {
-  return folder.empty() || !pattern.starts_with('/') ? pattern : "/" + folder + pattern.substr(1);
-}
-
-Step moved_below(const std::string& folder, Step step) {
+Step step_below(const std::string& folder, Step step) {
   constexpr const char* kInEveryModule =
       R"(package\.json|node_modules|pom\.xml|Cargo\.toml|mix\.exs|obj|\*.*|gradle-wrapper.*)";
   if (folder.empty()) return step;
@@ -89,7 +84,7 @@ void add_checks(const Part& part, const std::string& kind,
 void add_installers(const Part& part, bool with_setup, Proposal& all) {
   const Proposal& own = part.proposal;
   if (with_setup && !own.steps.empty() && all.steps.size() < matrix::kMaxSteps) {
-    Step step = moved_below(part.folder, own.steps.front());
+    Step step = step_below(part.folder, own.steps.front());
     step.name = unused_name(name_part(part.folder) + step.name, all.steps);
     all.steps.push_back(std::move(step));
     return;
@@ -99,9 +94,8 @@ void add_installers(const Part& part, bool with_setup, Proposal& all) {
            {"A matrix holds 8 set-up steps, so the others are commands for you to run."});
   for (const std::string& pattern : own.dependencies)
     append(all.dependencies, {moved_below(part.folder, pattern)});
-  const std::string enter = "(cd " + receipts::shell_word(plain_path(part.folder)) + " && ";
   for (const std::string& command : own.prepare)
-    all.prepare.push_back(part.folder.empty() ? command : enter + command + ")");
+    all.prepare.push_back(part.folder.empty() ? command : in_folder(part.folder, command));
 }
 
 bool git_ignores(const ProjectFolder& folder, const std::string& pattern) {

@@ -22,7 +22,7 @@ bool is_in_repository(const ProjectFolder& folder) {
 Words foreign_folders(const ProjectFolder& folder) {
   Words found;
   for (const std::string& path :
-       folder.sources(std::string("(?:.*/)?(?:") + kVendored + "|" + kTestData + ")/")) {
+       folder.sources(receipts::join({"(?:.*/)?(?:", kVendored, "|", kTestData, ")/"}, ""))) {
     if (found.empty() || !path.starts_with(found.back())) found.push_back(path);
   }
   append(found, folder.repositories());
@@ -44,6 +44,15 @@ bool holds(const Words& list, const std::string& item) {
 std::string line_of(Words words) {
   std::erase(words, "");
   return receipts::join(words, " ");
+}
+
+std::string moved_below(const std::string& folder, const std::string& pattern) {
+  return folder.empty() || !pattern.starts_with('/') ? pattern : "/" + folder + pattern.substr(1);
+}
+
+std::string in_folder(const std::string& folder, const std::string& command) {
+  return receipts::join({"(cd ", receipts::shell_word(plain_path(folder)), " && ", command, ")"},
+                        "");
 }
 
 bool has_check(const Proposal& proposal, const std::string& name) {

@@ -11,6 +11,10 @@ void append(Words& list, const Words& more);
 bool holds(const Words& list, const std::string& item);
 /// The words that are not empty, with spaces between them.
 std::string line_of(Words words);
+/// A pattern in gitignore syntax, as the folder above must write it.
+std::string moved_below(const std::string& folder, const std::string& pattern);
+/// The shell command, run in a subshell in that folder.
+std::string in_folder(const std::string& folder, const std::string& command);
 bool has_check(const Proposal& proposal, const std::string& name);
 
 /// A check named test, whose command writes the file `report` below kReports.

@@ -82,14 +82,15 @@ Words outputs_of(const ProjectFolder& folder, const std::string& text) {
   Words patterns;
   if (make_compiles(folder)) patterns = {"*.o"};
   if (contains(text, R"(\s-MM?D\b)")) patterns.emplace_back("*.d");
-  for (const std::string& output : named_outputs(expanded(text))) {
+  const std::string rules = expanded(text);
+  for (const std::string& output : named_outputs(rules)) {
     if (output.ends_with(".o") && holds(patterns, "*.o")) continue;
     if (names_a_source(folder, output)) continue;
     const bool is_folder = folder.git_ignores(output + "/") && !folder.git_ignores(output);
     if (!is_folder) append(patterns, {"/" + output});
   }
   // A program that make's built-in rules link from the source of the same name.
-  for (const std::string& needed : captures(expanded(text), R"((?m)^[\w ./-]+:([^=\n].*))")) {
+  for (const std::string& needed : captures(rules, R"((?m)^[\w ./-]+:([^=\n].*))")) {
     for (const std::string& word : captures(needed, R"((\w[\w/-]*)(?:\s|$))")) {
       if (!folder.has(word) && (folder.has(word + ".c") || folder.has(word + ".cpp")))
         append(patterns, {"/" + word});
@@ -185,7 +186,7 @@ Proposal make(const ProjectFolder& folder, const Options& options) {
     if (inner.empty()) continue;
     for (const std::string& pattern :
          outputs_of(folder.inner(inner), makefile(folder.inner(inner))))
-      append(found.ignore, {pattern.starts_with('/') ? "/" + inner + pattern.substr(1) : pattern});
+      append(found.ignore, {moved_below(inner, pattern)});
   }
   return found;
 }

@@ -27,9 +27,7 @@ Words outputs_of(const Workspace& workspace) {
 std::string in_each(const std::vector<Check>& checks, std::string Check::* command) {
   Words parts;
   for (const Check& check : checks) {
-    if (!(check.*command).empty())
-      parts.push_back(receipts::join(
-          {"(cd ", receipts::shell_word(plain_path(check.cwd)), " && ", check.*command, ")"}, ""));
+    if (!(check.*command).empty()) parts.push_back(in_folder(check.cwd, check.*command));
   }
   return receipts::join(parts, " && ");
 }

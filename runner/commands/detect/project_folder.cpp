@@ -49,7 +49,7 @@ struct ProjectFolder::Listing {
   [[nodiscard]] bool ignores(std::string path) const {
     const bool is_folder = path.ends_with('/');
     if (is_folder) path.pop_back();
-    for (std::string folder = folder_of(path);; folder = folder_of(plain_path(folder))) {
+    for (std::string folder = place_of(path).first;; folder = place_of(folder).first) {
       const auto list = ignore_files.find(folder);
       const auto verdict =
           list == ignore_files.end() ? std::nullopt : list->second.verdict(path, is_folder);
@@ -157,7 +157,7 @@ Words ProjectFolder::own(const std::string& pattern) const {
 Words ProjectFolder::folders_with(const std::string& pattern) const {
   std::set<std::string> folders;
   for (const std::string& file : own("(?:.*/)?(?:" + pattern + ")"))
-    folders.insert(folder_of(plain_path(file)));
+    folders.insert(place_of(file).first);
   return {folders.begin(), folders.end()};
 }
 
@@ -166,7 +166,7 @@ Words ProjectFolder::repositories() const {
 }
 
 bool ProjectFolder::git_ignores(const std::string& path) const {
-  for (std::string rest = below_ + path; !rest.empty(); rest = folder_of(plain_path(rest))) {
+  for (std::string rest = below_ + path; !rest.empty(); rest = place_of(rest).first) {
     if (listing_->ignores(rest)) return true;
   }
   return false;
@@ -192,8 +192,6 @@ Words captures(const std::string& text, const std::string& pattern) {
   }
   return found;
 }
-
-std::string folder_of(const std::string& file) { return file.substr(0, file.rfind('/') + 1); }
 
 std::string plain_path(const std::string& folder) {
   if (folder.empty()) return ".";

@@ -60,8 +60,6 @@ class ProjectFolder {
   std::string below_;
 };
 
-/// The folder that holds a file.
-std::string folder_of(const std::string& file);
 /// A folder's path as people write it: "." or "a/b".
 std::string plain_path(const std::string& folder);
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "receipts/text.hpp"
+#include "runner/base/files.hpp"
 #include "runner/commands/detect/python_environment.hpp"
 
 namespace verigate::runner::detect {
@@ -69,7 +70,7 @@ std::string plain_runner(const ProjectFolder& folder, const Words& tests) {
   const Words managers = folder.own(R"((?:[^/]+/)?manage\.py)");
   if (!managers.empty() && folder.says(managers[0], "(?i)django") &&
       !folder.any_says(requirement_files(folder), "pytest-django")) {
-    const std::string site = folder_of(managers[0]);
+    const std::string site(folder_of(managers[0]));
     return line_of({receipts::shell_word(managers[0]), "test --noinput",
                     site.empty() ? "" : receipts::shell_word(plain_path(site))});
   }
@@ -80,7 +81,7 @@ std::string plain_runner(const ProjectFolder& folder, const Words& tests) {
       if (!contains(line, R"(\([^)]*TestCase)")) return "";
     }
   }
-  const std::string start = folder_of(tests[0]);
+  const std::string start(folder_of(tests[0]));
   const bool finds_all = std::ranges::all_of(tests, [&](const std::string& file) {
     return folder_of(file) == start && file.substr(start.size()).starts_with("test") &&
            folder.says(file, "TestCase");
@@ -99,7 +100,8 @@ std::string pytest_arguments(const ProjectFolder& folder, const Words& tests, co
   Words names;
   for (const std::string& file : tests) {
     append(tops, {file.substr(0, file.find('/'))});
-    if (!folder.has(folder_of(file) + "__init__.py")) names.push_back(fs::path(file).filename());
+    if (!folder.has(place_of(file).first + "__init__.py"))
+      names.push_back(fs::path(file).filename());
     // pytest finds a file of this name only if told.
     if (fs::path(file).filename() == "tests.py" && !contains(settings_of(folder), "python_files"))
       append(words, {"-o 'python_files=test_*.py *_test.py tests.py'"});

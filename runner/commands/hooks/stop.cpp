@@ -72,9 +72,8 @@ bool leaves_matrix_to(const std::string& commit, const std::string& other, const
     const fs::path start = start_folder(selection);
     return read_matrix(files_of({start, name, env}), start, selection.file).bytes;
   };
-  const git::Answer base = git.run({"merge-base", commit, other});
-  return base.succeeded &&
-         text_at(base.output.substr(0, base.output.find('\n'))) == text_at(commit);
+  const auto base = git.run({"merge-base", commit, other}).line();
+  return base && text_at(*base) == text_at(commit);
 }
 
 /// The first of these that has a matrix: a remote upstream branch; the commits that a remote has,
@@ -86,8 +85,8 @@ std::string usual_source(const Selection& selection, const git::Revision& head,
     return !name.empty() && head.reader->resolve(name + "^{commit}") &&
            has_matrix(files_of({start_folder(selection), name, env}), selection);
   };
-  const git::Answer answer = git.run({"rev-parse", "--symbolic-full-name", "@{upstream}"});
-  std::string upstream = answer.succeeded ? answer.output.substr(0, answer.output.find('\n')) : "";
+  std::string upstream =
+      git.run({"rev-parse", "--symbolic-full-name", "@{upstream}"}).line().value_or("");
   if (!upstream.starts_with("refs/heads/") && serves(upstream)) return upstream;
   std::string published;
   for (const std::string& commit : last_published(git, head)) {
@@ -101,9 +100,10 @@ std::string usual_source(const Selection& selection, const git::Revision& head,
 
 /// Where HEAD and the trusted matrix's commit part, or else HEAD.
 std::string fork_point(const Project& trusted, const git::Revision& head, const Environment& env) {
-  const git::Answer base = git::program_in(head.location, env)
-                               .run({"merge-base", head.commit, trusted.identity.revision.value()});
-  return base.succeeded ? base.output.substr(0, base.output.find('\n')) : head.commit;
+  return git::program_in(head.location, env)
+      .run({"merge-base", head.commit, trusted.identity.revision.value()})
+      .line()
+      .value_or(head.commit);
 }
 
 /// Empty unless the matrix here demands less than the trusted one, by a change on this side.
