@@ -22,6 +22,7 @@
 #include <functional>
 #include <iostream>
 #include <map>
+#include <random>
 #include <sstream>
 #include <thread>
 
@@ -79,6 +80,18 @@ int every_microseconds(long interval, int flags) {
   return setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
+/// Calls `choose` with true or false until it is stopped. Strict turns would not do: threads that
+/// share a processor fall into step, and one then finds the same choice every time it runs.
+std::jthread keep_choosing(unsigned between_yields, std::function<void(bool)> choose) {
+  return std::jthread([between_yields, choose = std::move(choose)](const std::stop_token& stop) {
+    std::mt19937 random(between_yields);
+    for (unsigned turn = 0; !stop.stop_requested(); ++turn) {
+      choose(random() % 2 == 0);
+      if (turn % between_yields == 0) std::this_thread::yield();
+    }
+  });
+}
+
 /// Connects again and again, while other threads rewrite the address and swap the descriptor.
 /// Says whether `server` got its share.
 std::string race(int server, const std::string& kind, Address own, Address forbidden) {
@@ -87,18 +100,10 @@ std::string race(int server, const std::string& kind, Address own, Address forbi
   const int contested = open_socket(kind);
   const int decoy = open_socket(kind == "tcp" ? "unix" : "tcp");
   std::atomic<int> current = dup(contested);
-  const std::jthread rewriter([&](const std::stop_token& stop) {
-    for (unsigned turn = 0; !stop.stop_requested(); ++turn) {
-      shared.bytes = (turn % 2 == 0 ? forbidden : own).bytes;
-      if (turn % 1001 == 0) std::this_thread::yield();
-    }
-  });
-  const std::jthread swapper([&](const std::stop_token& stop) {
-    for (unsigned turn = 0; !stop.stop_requested(); ++turn) {
-      dup2(turn % 2 == 0 ? decoy : current.load(), contested);
-      if (turn % 7 == 0) std::this_thread::yield();
-    }
-  });
+  const std::jthread rewriter =
+      keep_choosing(1000, [&](bool wrong) { shared.bytes = (wrong ? forbidden : own).bytes; });
+  const std::jthread swapper =
+      keep_choosing(7, [&](bool wrong) { dup2(wrong ? decoy : current.load(), contested); });
   fcntl(server, F_SETFL, O_NONBLOCK);
   int arrived = 0;
   // It goes on until the race has been seen to go both ways.
