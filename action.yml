@@ -4,7 +4,9 @@ branding: {icon: shield, color: green}
 
 inputs:
   mode:
-    description: '"run", or "verify" to accept or reject receipts without running anything'
+    description: >-
+      "run"; "auto" to accept a trusted signer's receipt from the notes, and run if there is none;
+      or "verify" to accept or reject receipts without running anything
     default: run
   matrix:
     description: The matrix file (default is the nearest verigate.yml)
@@ -20,7 +22,9 @@ inputs:
   key:
     description: The signing key. If it is empty, as on a fork, a key for this machine is made
   public-key:
-    description: Ed25519 public keys to verify with
+    description: For "verify", Ed25519 public keys to verify with
+  max-age:
+    description: For "auto" and "verify", how long ago a receipt's run may have ended, such as 7d
   receipts:
     description: For "verify", receipts or wildcards, one to a line; or "notes" for the commit's notes
   clean:
@@ -65,7 +69,9 @@ inputs:
 
 outputs:
   result:
-    description: passed, failed or invalid; accepted or rejected for "verify"; error if there is no verdict
+    description: >-
+      passed, failed or invalid if the checks ran; accepted if a receipt stood in for them, or for "verify" rejected;
+      error if there is no verdict
     value: ${{ steps.gate.outputs.result || 'error' }}
   fingerprint:
     description: The workspace's fingerprint
@@ -82,6 +88,12 @@ outputs:
   allowed-failures:
     description: The checks that did not pass and were allowed to fail, separated by commas
     value: ${{ steps.gate.outputs.allowed-failures }}
+  signer:
+    description: The listed signers whose receipts were accepted, separated by commas
+    value: ${{ steps.gate.outputs.signer }}
+  signed-at:
+    description: When the earliest of those runs ended, in UTC
+    value: ${{ steps.gate.outputs.signed-at }}
 
 runs:
   using: composite
@@ -117,6 +129,11 @@ runs:
         GATE_MODE: ${{ inputs.mode }}
         GATE_MATRIX: ${{ inputs.matrix }}
         GATE_MATRIX_FROM: ${{ inputs.matrix-from }}
+        GATE_MAX_AGE: ${{ inputs.max-age }}
+        GATE_TARGET: ${{ github.base_ref || github.event.merge_group.base_ref }}
+        GATE_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        GATE_PUSHED: ${{ github.event_name == 'push' && github.ref || '' }}
+        GATE_BEFORE: ${{ github.event.before }}
         GATE_DIRECTORY: ${{ inputs.working-directory }}
         GATE_CHECKS: ${{ inputs.checks }}
         GATE_SHARD: ${{ inputs.shard }}

@@ -8,6 +8,7 @@
 #include "matrix/rules/settings.hpp"
 #include "matrix/services.hpp"
 #include "matrix/settings.hpp"
+#include "matrix/signers.hpp"
 #include "matrix/values.hpp"
 
 namespace verigate::matrix {
@@ -50,6 +51,7 @@ std::vector<Key> top_level_keys(Matrix& matrix, Check& defaults) {
        [&](const Field& f) {
          matrix.redact = values_of(f, kMaxRedactPatterns, parse_redact_pattern);
        }},
+      {"signers", [&](const Field& f) { matrix.signers = read_signers(f); }},
   };
   std::ranges::move(rule_keys(matrix.rules), std::back_inserter(keys));
   std::ranges::move(setting_keys(defaults), std::back_inserter(keys));

@@ -18,6 +18,7 @@ namespace verigate::matrix {
 inline constexpr std::size_t kMaxChecks = 16;
 inline constexpr std::size_t kMaxSteps = 8;
 inline constexpr std::size_t kMaxServices = 8;
+inline constexpr std::size_t kMaxSigners = 1000;
 inline constexpr std::size_t kMaxRetries = 5;
 inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20U;
 inline constexpr std::chrono::milliseconds kDefaultTimeout = std::chrono::minutes(30);
@@ -147,6 +148,13 @@ struct Check {
   std::optional<Command> fix;
 };
 
+struct Signer {
+  std::string name;
+  std::string key;  ///< An Ed25519 public key: the base64 line of its PEM.
+
+  bool operator==(const Signer&) const = default;
+};
+
 struct Matrix {
   Profile profile = Profile::kCi;
   WorkspaceMode workspace = WorkspaceMode::kInPlace;
@@ -162,6 +170,7 @@ struct Matrix {
   std::vector<std::string> dependencies;  ///< In gitignore syntax.
   std::vector<Check> setup;               ///< Each has its network's `mode`.
   std::vector<Service> services;
+  std::vector<Signer> signers;  ///< No part of the canonical form.
 };
 
 /// Whether a check has `inputs`. Such a matrix is `clean`.

@@ -19,6 +19,8 @@ using Context = std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)>;
 
 constexpr std::size_t kPublicBytes = 32;
 constexpr std::size_t kSignatureBytes = 64;
+/// What precedes those bytes in the DER of every public key: twelve bytes, in base64.
+constexpr std::string_view kPublicOpening = "MCowBQYDK2VwAyEA";
 
 const unsigned char* bytes_of(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
@@ -73,6 +75,15 @@ Key Key::parse(const std::string& text) {
   return key;
 }
 
+Key Key::from_public_line(const std::string& line) {
+  Key key;
+  key.kind_ = Kind::kPublic;
+  if (line.starts_with(kPublicOpening))
+    key.public_bytes_ = from_base64(line.substr(kPublicOpening.size())).value_or("");
+  if (key.public_bytes_.size() != kPublicBytes) throw Malformed("is no Ed25519 public key");
+  return key;
+}
+
 std::string Key::generate_ed25519() {
   const Pair pair(EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519"), EVP_PKEY_free);
   return write_pem([&](BIO* stream) {
@@ -92,6 +103,10 @@ std::string Key::id() const {
 std::string Key::public_pem() const {
   return write_pem(
       [&](BIO* stream) { return PEM_write_bio_PUBKEY(stream, public_half(public_bytes_).get()); });
+}
+
+std::string Key::public_line() const {
+  return std::string(kPublicOpening) + to_base64(public_bytes_);
 }
 
 std::string Key::sign(std::string_view message) const {

@@ -13,6 +13,8 @@ class Key {
 
   /// Ed25519 if the text is PEM, else an HMAC secret. Throws Malformed.
   static Key parse(const std::string& text);
+  /// From the base64 line of an Ed25519 public key's PEM. Throws Malformed.
+  static Key from_public_line(const std::string& line);
   /// A new Ed25519 private key, as PEM.
   static std::string generate_ed25519();
 
@@ -21,8 +23,9 @@ class Key {
   [[nodiscard]] const std::string& secret() const { return secret_; }
   /// A public name. It tells keys apart, and proves nothing.
   [[nodiscard]] std::string id() const;
-  /// Not for kHmac.
+  /// These two are not for kHmac.
   [[nodiscard]] std::string public_pem() const;
+  [[nodiscard]] std::string public_line() const;
 
   /// Not for kPublic.
   [[nodiscard]] std::string sign(std::string_view message) const;

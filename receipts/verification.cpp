@@ -19,7 +19,14 @@ constexpr std::array<std::string_view, 11> kObjections = {
 
 const std::string kRunAgain = "Run 'verigate run' to get a new receipt.";
 
-Rejection bad_signature(const Envelope& envelope, const std::vector<Key>& keys) {
+/// A record whose signature holds.
+struct Authentic : RunRecord {
+  std::optional<std::string> signer;
+};
+
+Rejection bad_signature(const Envelope& envelope, std::vector<Key> keys,
+                        const std::vector<Signer>& signers) {
+  for (const Signer& signer : signers) keys.push_back(signer.key);
   if (envelope.signatures.empty())
     return {Objection::kSignature, "", "it has no signature", kRunAgain};
   const std::string& hint = envelope.signatures.front().key_id;
@@ -27,12 +34,16 @@ Rejection bad_signature(const Envelope& envelope, const std::vector<Key>& keys) 
     return {Objection::kSignature, "", "its signature does not match: it was altered after signing",
             kRunAgain};
   }
-  return {Objection::kSignature, "", "its signature was not made with this key",
-          "Give the key that signed it, through --key-file, --public-key or VERIGATE_KEY."};
+  return {Objection::kSignature, "",
+          signers.empty() ? "its signature was not made with this key"
+                          : "its signature was not made by a trusted signer, nor with this key",
+          "Give the key that signed it, through --key-file, --public-key or VERIGATE_KEY; or "
+          "with --matrix-from, a commit whose 'signers' list it."};
 }
 
-std::variant<RunRecord, Rejection> authenticate(const Evidence& evidence,
-                                                const std::vector<Key>& keys) {
+std::variant<Authentic, Rejection> authenticate(const Evidence& evidence,
+                                                const std::vector<Key>& keys,
+                                                const std::vector<Signer>& signers) {
   if (!evidence.bytes) {
     return Rejection{Objection::kMissing, "", "there is no readable receipt here",
                      "Run 'verigate run' first, or name the receipt."};
@@ -40,8 +51,10 @@ std::variant<RunRecord, Rejection> authenticate(const Evidence& evidence,
   try {
     const Envelope envelope = read_envelope(*evidence.bytes);
     const auto signed_it = [&](const Key& key) { return is_signed_by(envelope, key); };
-    if (std::ranges::none_of(keys, signed_it)) return bad_signature(envelope, keys);
-    return record_of(envelope);
+    const auto signer = signer_of(envelope, signers);
+    if (!signer && std::ranges::none_of(keys, signed_it))
+      return bad_signature(envelope, keys, signers);
+    return Authentic{record_of(envelope), signer};
   } catch (const Malformed& error) {
     return Rejection{Objection::kMalformed, "",
                      std::string("it is not a usable receipt: ") + error.what(), kRunAgain};
@@ -81,6 +94,8 @@ Rejection other_workspace(const RunRecord& record, const Expectation& expected) 
             : "Run 'verigate run' in a fresh, full clone, with its submodules and no filter "
               "set up but LFS or git-crypt."};
   }
+  if (!expected.fingerprint)
+    return {Objection::kOtherWorkspace, "", "it is for another tree", kRunAgain};
   return {Objection::kOtherWorkspace, "",
           "it is for another workspace: its fingerprint is " + abbreviated(record.fingerprint) +
               (expected.tree ? ", and the commit has " : ", and the files here have ") +
@@ -93,7 +108,8 @@ Rejection other_workspace(const RunRecord& record, const Expectation& expected) 
 bool is_for_these_files(const RunRecord& record, const Expectation& expected) {
   if (expected.tree)
     return !a_check_moved_git(record) &&
-           (record.tree == expected.tree || record.fingerprint == expected.fingerprint());
+           (record.tree == expected.tree ||
+            (expected.fingerprint && record.fingerprint == expected.fingerprint()));
   return record.fingerprint == expected.fingerprint() ||
          (record.clean.value_or(false) && record.tree &&
           record.tree == expected.tree_when_committed());
@@ -157,7 +173,7 @@ std::vector<Rejection> judge(const RunRecord& record, const Expectation& expecte
 }
 
 struct Sorted {
-  std::vector<RunRecord> standing;
+  std::vector<Authentic> standing;
   std::vector<Rejection> rejections;
 };
 
@@ -165,8 +181,8 @@ Sorted sort_out(const std::vector<Evidence>& evidence, const std::vector<Key>& k
                 const Expectation& expected) {
   Sorted sorted;
   for (const Evidence& receipt : evidence) {
-    const auto opened = authenticate(receipt, keys);
-    const auto* record = std::get_if<RunRecord>(&opened);
+    const auto opened = authenticate(receipt, keys, expected.signers);
+    const auto* record = std::get_if<Authentic>(&opened);
     std::vector<Rejection> found =
         record != nullptr ? judge(*record, expected) : std::vector{std::get<Rejection>(opened)};
     if (found.empty()) sorted.standing.push_back(*record);
@@ -179,7 +195,7 @@ Sorted sort_out(const std::vector<Evidence>& evidence, const std::vector<Key>& k
 }
 
 /// What the records with this fingerprint lack.
-std::vector<Rejection> lacks(const std::vector<RunRecord>& records, const Digest& fingerprint,
+std::vector<Rejection> lacks(const std::vector<Authentic>& records, const Digest& fingerprint,
                              const Expectation& expected) {
   std::vector<std::string> uncovered = expected.checks;
   for (const RunRecord& record : records) {
@@ -195,9 +211,37 @@ std::vector<Rejection> lacks(const std::vector<RunRecord>& records, const Digest
                " --out DIR' and name that receipt too, or run the whole matrix."}};
 }
 
+/// For records that stand, and have one fingerprint.
+Decision decision_on(const std::vector<Authentic>& records, const Expectation& expected) {
+  const Digest& fingerprint = records.at(0).fingerprint;
+  std::set<SignOff> sign_offs;
+  for (const Authentic& record : records) {
+    if (record.signer)
+      sign_offs.insert(
+          {*record.signer,
+           record.started_at + std::chrono::floor<std::chrono::seconds>(record.duration)});
+  }
+  std::vector<Rejection> lacking = lacks(records, fingerprint, expected);
+  if (!lacking.empty()) sign_offs.clear();
+  return {std::move(lacking),
+          fingerprint,
+          caveats_of({records.begin(), records.end()}),
+          {sign_offs.begin(), sign_offs.end()}};
+}
+
 }  // namespace
 
 std::span<const std::string_view> names_of(Objection /*type*/) { return kObjections; }
+
+std::optional<std::string> signer_of(const Envelope& envelope, const std::vector<Signer>& signers) {
+  for (const Signer& signer : signers) {
+    // The hint spares a check of every signature with every key.
+    if (std::ranges::count(envelope.signatures, signer.key.id(), &Signature::key_id) > 0 &&
+        is_signed_by(envelope, signer.key))
+      return signer.name;
+  }
+  return std::nullopt;
+}
 
 Decision verify(const std::vector<Evidence>& evidence, const std::vector<Key>& keys,
                 const Expectation& expected) {
@@ -208,15 +252,15 @@ Decision verify(const std::vector<Evidence>& evidence, const std::vector<Key>& k
     return {{{Objection::kOtherWorkspace, "", "the receipts do not share one fingerprint",
               "Check the commit out the same way for every run."}}};
   }
-  return {lacks(standing, fingerprint, expected), fingerprint, caveats_of(standing)};
+  return decision_on(standing, expected);
 }
 
 Decision verify_some(const std::vector<Evidence>& evidence, const std::vector<Key>& keys,
                      const Expectation& expected) {
   auto [standing, rejections] = sort_out(evidence, keys, expected);
-  std::vector<RunRecord> exact = standing;
+  std::vector<Authentic> exact = standing;
   std::erase_if(exact, [](const RunRecord& record) { return !caveats_of({record}).is_exact(); });
-  for (std::vector<RunRecord>* records : {&exact, &standing}) {
+  for (std::vector<Authentic>* records : {&exact, &standing}) {
     const auto found = std::ranges::find_if(*records, [&](const RunRecord& record) {
       return lacks(*records, record.fingerprint, expected).empty();
     });
@@ -224,16 +268,13 @@ Decision verify_some(const std::vector<Evidence>& evidence, const std::vector<Ke
     const Digest fingerprint = found->fingerprint;
     std::erase_if(*records,
                   [&](const RunRecord& other) { return other.fingerprint != fingerprint; });
-    return {{}, fingerprint, caveats_of(*records)};
+    return decision_on(*records, expected);
   }
   if (!standing.empty())
     rejections.push_back(lacks(standing, standing.front().fingerprint, expected).at(0));
   if (evidence.empty()) {
-    rejections.push_back(
-        {Objection::kMissing, "", "no receipt is attached to this commit",
-         // Fetched straight to their own name, they would replace receipts not yet pushed.
-         "Fetch the notes: git fetch origin +refs/notes/verigate:refs/notes/origin/verigate && "
-         "git notes --ref verigate merge -s cat_sort_uniq refs/notes/origin/verigate"});
+    rejections.push_back({Objection::kMissing, "", "no receipt is attached to this commit",
+                          "Fetch the notes with 'verigate sync'."});
   }
   return {rejections};
 }

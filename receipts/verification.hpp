@@ -40,9 +40,19 @@ struct Evidence {
   std::optional<std::string> bytes;  ///< Empty if it could not be read.
 };
 
+/// A key that a trusted matrix lists.
+struct Signer {
+  std::string name;
+  Key key;
+};
+
+/// The name of the one who signed it.
+std::optional<std::string> signer_of(const Envelope& envelope, const std::vector<Signer>& signers);
+
 /// What the verifier has before it.
 struct Expectation {
-  /// For a commit, it is asked for only if a receipt does not name its tree.
+  /// For a commit, it is asked for only if a receipt does not name its tree. If it is empty, a
+  /// receipt must.
   std::function<Digest()> fingerprint;
   std::optional<std::string> tree;
   Digest matrix;
@@ -58,12 +68,21 @@ struct Expectation {
   /// For the files here: the tree that they make when committed. A checkout of it may have other
   /// bytes, such as other line endings.
   std::function<std::optional<std::string>()> tree_when_committed = [] { return std::nullopt; };
+  std::vector<Signer> signers;  ///< They count beside the verifier's own keys.
+};
+
+struct SignOff {
+  std::string signer;
+  std::chrono::sys_seconds time;  ///< When the run ended.
+
+  auto operator<=>(const SignOff&) const = default;
 };
 
 struct Decision {
   std::vector<Rejection> rejections;  ///< The evidence is accepted only if there is none.
   std::optional<Digest> fingerprint;  ///< Of the receipts that stand.
   Caveats caveats;                    ///< Likewise.
+  std::vector<SignOff> sign_offs;     ///< Likewise, for those that a listed signer made.
 };
 
 /// Every one of the receipts must stand.

@@ -26,8 +26,21 @@ if ! cd -- "${GATE_DIRECTORY:-.}" 2>/dev/null; then
   exit 2
 fi
 
+# The commits whose matrix must list a signer. What a branch held before a push is its author's
+# own doing, so that counts only for the default branch.
+bases() {
+  if [[ -n ${GATE_TARGET:-} ]]; then
+    option --base "$GATE_TARGET"
+  elif [[ -z ${GATE_MATRIX_FROM:-} ]]; then
+    option --base "${GATE_DEFAULT_BRANCH:-}"
+  fi
+  [[ ${GATE_PUSHED:-} != "refs/heads/${GATE_DEFAULT_BRANCH:-}" ]] || option --base "${GATE_BEFORE:-}"
+}
+
+[[ ${words[0]} == run ]] || option --max-age "${GATE_MAX_AGE:-}"
 case ${words[0]} in
-  run)
+  run | auto)
+    [[ ${words[0]} == run ]] || bases
     option --sandbox "${GATE_BACKEND:-}"
     [[ ${GATE_ALLOW_DIRTY:-} != true ]] || words+=(--allow-dirty)
     switch setup "${GATE_SETUP:-}"
@@ -57,7 +70,7 @@ case ${words[0]} in
     done <<<"${GATE_RECEIPTS:-}"
     ;;
   *)
-    echo "::error title=verigate::The input 'mode' must be run or verify."
+    echo "::error title=verigate::The input 'mode' must be run, auto or verify."
     exit 2
     ;;
 esac

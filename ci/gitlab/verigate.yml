@@ -4,9 +4,10 @@ spec:
   inputs:
     job: {default: verigate, description: The job's name}
     stage: {default: test}
-    mode: {default: run, options: [run, verify]}
+    mode: {default: run, options: [run, auto, verify]}
     matrix: {default: '', description: The matrix file}
     matrix-from: {default: '', description: A trusted commit to take the matrix from}
+    max-age: {default: '', description: "For auto and verify, how long ago a receipt's run may have ended, such as 7d"}
     directory: {default: ., description: Where to start}
     checks: {default: '', description: 'The checks to run or require, separated by commas'}
     shard: {default: false, type: boolean, description: Share the checks among the job's parallel copies}
@@ -40,6 +41,7 @@ spec:
     GATE_MODE: $[[ inputs.mode ]]
     GATE_MATRIX: $[[ inputs.matrix ]]
     GATE_MATRIX_FROM: $[[ inputs.matrix-from ]]
+    GATE_MAX_AGE: $[[ inputs.max-age ]]
     GATE_DIRECTORY: $[[ inputs.directory ]]
     GATE_CHECKS: $[[ inputs.checks ]]
     GATE_SHARD: shard-$[[ inputs.shard ]]
@@ -54,6 +56,7 @@ spec:
     GATE_OUT: $[[ inputs.out ]]
     # A verify job is handed the reports of the runs, and GitLab would count their tests again.
     GATE_REPORTS_run: $[[ inputs.out ]]
+    GATE_REPORTS_auto: $[[ inputs.out ]]
     GATE_REPORTS_verify: $[[ inputs.out ]]/no-reports
   script:
     - |
@@ -64,7 +67,19 @@ spec:
       if [ -n "${GATE_CHECKS:-}" ]; then set -- "$@" --only "$GATE_CHECKS"; fi
       if [ -n "${GATE_PROFILE:-}" ]; then set -- "$@" --profile "$GATE_PROFILE"; fi
       if [ "$GATE_CLEAN" = clean-true ]; then set -- "$@" --clean; fi
-      if [ "$GATE_MODE" = run ]; then
+      if [ "$GATE_MODE" != run ] && [ -n "${GATE_MAX_AGE:-}" ]; then set -- "$@" --max-age "$GATE_MAX_AGE"; fi
+      # The commits whose matrix must list a signer. In a fork's own pipeline, the remote has none that count.
+      if [ "$GATE_MODE" = auto ] && [ "${CI_MERGE_REQUEST_PROJECT_ID:-${CI_PROJECT_ID:-}}" = "${CI_PROJECT_ID:-}" ]; then
+        if [ -n "${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-}" ]; then
+          set -- "$@" --base "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+        elif [ -z "${GATE_MATRIX_FROM:-}" ]; then
+          set -- "$@" --base "refs/heads/$CI_DEFAULT_BRANCH"
+        fi
+        if [ "${CI_PIPELINE_SOURCE:-} ${CI_COMMIT_BRANCH:-}" = "push $CI_DEFAULT_BRANCH" ] && [ -n "${CI_COMMIT_BEFORE_SHA:-}" ]; then
+          set -- "$@" --base "$CI_COMMIT_BEFORE_SHA"
+        fi
+      fi
+      if [ "$GATE_MODE" != verify ]; then
         if [ "$GATE_SETUP" = setup-true ]; then set -- "$@" --setup; fi
         if [ -n "${GATE_CACHE:-}" ]; then set -- "$@" --reuse --cache "$PWD/$GATE_CACHE"; fi
         if [ "$GATE_QUIET" = quiet-true ]; then set -- "$@" --quiet; fi

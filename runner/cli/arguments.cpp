@@ -85,8 +85,7 @@ Action define_plan(CLI::App& app, Invocation& call) {
   return [&](const Environment& env) { return plan(call.selection, call.run, call.json, env); };
 }
 
-Action define_run(CLI::App& app, Invocation& call) {
-  app.footer(kRunExamples);
+void add_run(CLI::App& app, Invocation& call) {
   add_matrix(app, call.selection);
   add_setup(app, call.run);
   app.add_flag("--reuse", call.run.reuse,
@@ -97,6 +96,24 @@ Action define_run(CLI::App& app, Invocation& call) {
   add_quiet(app, call.run);
   app.add_flag("--allow-dirty", call.run.allow_dirty, "Run even with uncommitted changes");
   add_confinement(app, call);
+}
+
+Action define_auto(CLI::App& app, Invocation& call) {
+  app.footer(kAutoExamples);
+  add_repeatable(app, "--base", "BRANCH",
+                 "A branch or commit of the remote that must list the signer; repeatable",
+                 [&](const CLI::results_t& names) { call.terms.bases = names; });
+  add_text(app, "--max-age", "DURATION", "Run if the signer's run ended longer ago, such as 7d",
+           call.terms.max_age);
+  add_run(app, call);
+  return [&](const Environment& env) {
+    return accept_or_run(call.selection, call.run, call.terms, env);
+  };
+}
+
+Action define_run(CLI::App& app, Invocation& call) {
+  app.footer(kRunExamples);
+  add_run(app, call);
   app.add_flag("--json", call.json, "Print the run record; progress goes to standard error");
   return [&](const Environment& env) { return run(call.selection, call.run, call.json, env); };
 }
@@ -138,6 +155,13 @@ Action define_attach(CLI::App& app, Invocation& call) {
   return [&](const Environment& env) { return print(attach(call.selection, call.query, env)); };
 }
 
+Action define_sync(CLI::App& app, Invocation& call) {
+  add_text(app, "remote", "REMOTE", "Its name or URL (default: the branch's remote, or origin)",
+           call.remote);
+  add_directory(app, call.selection);
+  return [&](const Environment& env) { return print(sync(call.selection, call.remote, env)); };
+}
+
 Action define_fingerprint(CLI::App& app, Invocation& call) {
   add_place(app, call.selection);
   add_text(app, "--commit", "REV", "That of this commit instead", call.query.commit);
@@ -151,7 +175,12 @@ Action define_keygen(CLI::App& app, Invocation& call) {
                "A private key, whose public half can verify but not sign");
   app.add_flag("--public", call.public_half, "Print the public half of the signing key instead");
   add_key(app, call);
+  app.add_flag("--save", call.save_key,
+               "Keep it as this user's signing key, unless there is one, and print its public half")
+      ->needs("--ed25519")
+      ->excludes("--public", "--key-file");
   return [&](const Environment& env) {
+    if (call.save_key) return print(save_key(env));
     return print(call.public_half ? public_key(call.run.key_file, env) : keygen(call.ed25519));
   };
 }
@@ -290,6 +319,8 @@ struct Command {
 const std::vector<Command> kCommands = {
     {"run", "Run the matrix, and write a signed receipt and a JUnit report", define_run},
     {"verify", "Accept or reject receipts for this workspace and matrix", define_verify},
+    {"auto", "Accept a trusted signer's receipt from the notes, or else run the matrix",
+     define_auto},
     {"fix", "Run the fixers, and apply their changes if their checks then pass", define_fix},
     {"hook", "Install a git hook, or be a coding agent's stop hook", define_hook},
     {"plan", "Print which checks 'run --reuse' would run or carry, and why", define_plan},
@@ -298,6 +329,7 @@ const std::vector<Command> kCommands = {
     {"validate", "Check the matrix without running it", define_validate},
     {"fingerprint", "Print the workspace's fingerprint", define_fingerprint},
     {"attach", "Store receipts in a commit's git notes", define_attach},
+    {"sync", "Fetch, merge and push the receipts in git notes", define_sync},
     {"exec", "Run one command in the sandbox: exec [OPTIONS] -- COMMAND...", define_exec},
     {"init", "Write a first matrix for the project here", define_init},
     {"classify", "Print the decision and the rule for a command, without running it",

@@ -12,6 +12,7 @@
 #include "receipts/text.hpp"
 #include "runner/cli/cli.hpp"
 #include "runner/commands/hooks/hooks.hpp"
+#include "runner/commands/sign_off.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::runner {
@@ -32,6 +33,9 @@ struct Invocation {
   bool init_setup = false;
   bool ed25519 = false;
   bool public_half = false;
+  bool save_key = false;
+  std::optional<std::string> remote;
+  SignOffTerms terms;
   std::optional<std::string> image;
   bool apparmor_profile = false;
   bool json = false;

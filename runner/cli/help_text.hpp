@@ -31,6 +31,13 @@ Examples:
   verigate verify
   verigate verify --key-file ~/ci.key lint/receipt.json unit/receipt.json)";
 
+inline constexpr const char* kAutoExamples =
+    R"(It is for CI. A signer can lie, so list only people who could merge anyway.
+
+Examples:
+  verigate auto --base main --max-age 7d
+  verigate auto --matrix-from origin/main --clean --setup)";
+
 inline constexpr const char* kExecExamples = R"(Examples:
   verigate exec -- make test
   verigate exec --as unit -- bash      a shell with the settings of the check 'unit')";

@@ -41,6 +41,10 @@ struct Trust {
   bool clean = false;
 };
 
+std::vector<receipts::Signer> keys_of(const std::vector<matrix::Signer>& signers);
+/// All but what it says of the files.
+receipts::Expectation expectation_of(const SelectedMatrix& chosen, const Trust& trust);
+
 Answer verify(const Selection& selection, const ReceiptQuery& query, const Trust& trust, bool json,
               const Environment& env);
 /// What `verify` would decide, for a commit and for the files here. One receipt that stands will
@@ -54,6 +58,8 @@ receipts::Decision weigh(const std::vector<receipts::Evidence>& evidence, const 
 Answer show(const Selection& selection, const ReceiptQuery& query, bool json,
             const Environment& env);
 Answer attach(const Selection& selection, const ReceiptQuery& query, const Environment& env);
+Answer sync(const Selection& selection, const std::optional<std::string>& remote_name,
+            const Environment& env);
 Answer fingerprint(const Selection& selection, const std::optional<std::string>& commit,
                    const Environment& env);
 
@@ -64,6 +70,8 @@ Answer classify(const Selection& selection, const std::optional<std::string>& co
                 const Environment& env);
 
 Answer keygen(bool ed25519);
+/// `keygen --save`.
+Answer save_key(const Environment& env);
 Answer public_key(const std::optional<fs::path>& key_file, const Environment& env);
 
 /// `image` is for the container backend, and otherwise empty.

@@ -82,7 +82,7 @@ Answer attach(const Selection& selection, const ReceiptQuery& query, const Envir
   }
   for (const receipts::Envelope& envelope : envelopes) git::attach_receipt(revision, envelope);
   return {"Attached " + receipts::count_of(files.size(), "receipt") + " to " +
-          revision.commit.substr(0, 12) + ". To share: git push origin " + git::kNotesRef + "\n"};
+          revision.commit.substr(0, 12) + ". To share: verigate sync\n"};
 }
 
 }  // namespace verigate::runner

@@ -42,17 +42,22 @@ std::pair<Project, RunResult> run_or_refuse(const Selection& selection, const Ru
   }
 }
 
-int run(const Selection& selection, const RunOptions& options, bool json, const Environment& env) {
+RunResult run_and_report(const Selection& selection, const RunOptions& options, bool json,
+                         const Environment& env) {
   Console console(json ? STDERR_FILENO : STDOUT_FILENO, env);
   console.set_quiet(options.quiet);
-  const auto [project, result] = run_or_refuse(selection, options, env, console);
+  auto [project, result] = run_or_refuse(selection, options, env, console);
   console.set_quiet(false);
   report_run(result, project, Advice(selection, options, project, env), options.quiet, env,
              console);
   console.flush();
   // On a console of its own, so that it is not lost with progress that nobody reads.
   if (json) Console(STDOUT_FILENO, env).print(to_json(result.record).dump());
-  return status_of(result.record);
+  return std::move(result);
+}
+
+int run(const Selection& selection, const RunOptions& options, bool json, const Environment& env) {
+  return status_of(run_and_report(selection, options, json, env).record);
 }
 
 }  // namespace verigate::runner

@@ -14,6 +14,8 @@ std::pair<Project, RunResult> run_or_refuse(const Selection& selection, const Ru
                                             const Environment& env, Console& console);
 
 /// `verigate run`, with its report.
+RunResult run_and_report(const Selection& selection, const RunOptions& options, bool json,
+                         const Environment& env);
 int run(const Selection& selection, const RunOptions& options, bool json, const Environment& env);
 
 /// `verigate fix`.

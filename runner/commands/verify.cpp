@@ -10,6 +10,7 @@
 #include "runner/commands/commands.hpp"
 #include "runner/fingerprint/uncommitted.hpp"
 #include "runner/git/notes.hpp"
+#include "runner/report/acceptance.hpp"
 #include "runner/report/report.hpp"
 #include "runner/store/keys.hpp"
 #include "runner/store/results.hpp"
@@ -33,10 +34,6 @@ const Baseline& baseline_of(const Workspace& workspace, const Environment& env) 
 
 Json::Array as_array(const auto& names) { return {names.begin(), names.end()}; }
 
-std::string as_list(const std::set<std::string>& names) {
-  return receipts::join({names.begin(), names.end()}, ",");
-}
-
 std::string as_json(const receipts::Decision& decision) {
   const std::optional<Digest>& fingerprint = decision.fingerprint;
   Json::Array reasons;
@@ -49,6 +46,9 @@ std::string as_json(const receipts::Decision& decision) {
   }
   Json::Array carried;
   for (const auto& [check, origin] : decision.caveats.carried) carried.emplace_back(check);
+  Json::Array signers;
+  for (const auto& [name, time] : decision.sign_offs)
+    signers.emplace_back(Json::Object{{"name", name}, {"signed_at", receipts::format_time(time)}});
   return Json(Json::Object{{"accepted", reasons.empty()},
                            {"fingerprint", fingerprint ? Json(fingerprint->hex()) : Json()},
                            {"rejections", reasons},
@@ -57,22 +57,14 @@ std::string as_json(const receipts::Decision& decision) {
                            {"touched", as_array(decision.caveats.touched.paths)},
                            {"carried", carried},
                            {"flaky", as_array(decision.caveats.flaky)},
-                           {"allowed_failures", as_array(decision.caveats.allowed_failures)}})
+                           {"allowed_failures", as_array(decision.caveats.allowed_failures)},
+                           {"signers", signers}})
       .dump();
 }
 
-std::string as_text(const receipts::Decision& decision, std::vector<std::string> passed,
+std::string as_text(const receipts::Decision& decision, const std::vector<std::string>& checks,
                     bool is_commit, receipts::Style style) {
-  if (decision.rejections.empty()) {
-    std::erase_if(passed, [&](const std::string& name) {
-      return decision.caveats.allowed_failures.contains(name);
-    });
-    if (passed.empty()) passed = {"no check"};
-    return style.paint(Tone::kGood, "ACCEPTED") + "  " + receipts::join(passed, ", ") +
-           (decision.caveats.is_exact() ? " passed on exactly " : " passed on ") +
-           (is_commit ? "this commit's files (" : "these files (") +
-           receipts::abbreviated(decision.fingerprint.value()) + ")\n" + describe(decision.caveats);
-  }
+  if (decision.rejections.empty()) return describe_acceptance(decision, checks, is_commit, style);
   std::string text;
   for (const receipts::Rejection& rejection : decision.rejections) {
     text +=
@@ -81,24 +73,6 @@ std::string as_text(const receipts::Decision& decision, std::vector<std::string>
     text += "\n  " + one_line(rejection.remedy) + "\n";
   }
   return text;
-}
-
-receipts::Expectation expectation_of(const SelectedMatrix& chosen, const Trust& trust) {
-  const matrix::Backend demand = chosen.matrix.sandbox;
-  if (chosen.selected.empty())
-    throw Failure(ExitCode::kRefused, "no check falls to this shard, so there is nothing to verify",
-                  "Drop --shard.");
-  return {.matrix = chosen.identity.digest,
-          .checks = chosen.selected,
-          .backend = demand == matrix::Backend::kAuto ? std::nullopt
-                                                      : std::optional<std::string>(name_of(demand)),
-          .guarantees = receipts::guarantees_for(name_of(chosen.matrix.profile)),
-          .allow_unsandboxed = trust.allow_unsandboxed,
-          .max_age = trust.max_age
-                         ? std::optional(matrix::parse_duration(*trust.max_age, {"--max-age"}))
-                         : std::nullopt,
-          .now = std::chrono::system_clock::now(),
-          .clean = trust.clean || chosen.matrix.clean};
 }
 
 /// A commit, or the files here.
@@ -139,6 +113,10 @@ receipts::Decision decide(const SelectedMatrix& chosen, const std::vector<Eviden
       evidence, [](const Evidence& receipt) { return receipt.bytes.has_value(); });
   const auto keys = any_readable ? verifying_keys(trust.key_files, trust.public_keys, env)
                                  : std::vector<receipts::Key>();
+  if (any_readable && keys.empty() && expected.signers.empty())
+    throw Failure(ExitCode::kRefused, "there is no key to check a signature with",
+                  "Give the key that signed the receipt, through --key-file, --public-key or "
+                  "VERIGATE_KEY; or with --matrix-from, a commit whose 'signers' list it.");
   receipts::Decision decision =
       (some_will_do ? receipts::verify_some : receipts::verify)(evidence, keys, expected);
   if (!decision.fingerprint) decision.fingerprint = present;
@@ -155,16 +133,40 @@ Answer answer(const SelectedMatrix& chosen, const std::vector<Evidence>& evidenc
   const auto text = [&](receipts::Style style) {
     return as_text(decision, chosen.selected, subject.tree.has_value(), style);
   };
-  set_github_outputs(env, {{"result", accepted ? "accepted" : "rejected"},
-                           {"fingerprint", decision.fingerprint ? decision.fingerprint->hex() : ""},
-                           {"flaky", as_list(decision.caveats.flaky)},
-                           {"allowed-failures", as_list(decision.caveats.allowed_failures)}});
+  set_github_outputs(env, outputs_of(decision));
   if (!accepted) console.command(tell_github_of_error(env, "rejected", text({})));
   return {json ? as_json(decision) : text(style_for(STDOUT_FILENO, env)),
           accepted ? ExitCode::kPassed : ExitCode::kFailed};
 }
 
 }  // namespace
+
+std::vector<receipts::Signer> keys_of(const std::vector<matrix::Signer>& signers) {
+  std::vector<receipts::Signer> keys;
+  keys.reserve(signers.size());
+  for (const auto& [name, line] : signers)
+    keys.push_back({name, receipts::Key::from_public_line(line)});
+  return keys;
+}
+
+receipts::Expectation expectation_of(const SelectedMatrix& chosen, const Trust& trust) {
+  const matrix::Backend demand = chosen.matrix.sandbox;
+  if (chosen.selected.empty())
+    throw Failure(ExitCode::kRefused, "no check falls to this shard, so there is nothing to verify",
+                  "Drop --shard.");
+  return {.matrix = chosen.identity.digest,
+          .checks = chosen.selected,
+          .backend = demand == matrix::Backend::kAuto ? std::nullopt
+                                                      : std::optional<std::string>(name_of(demand)),
+          .guarantees = receipts::guarantees_for(name_of(chosen.matrix.profile)),
+          .allow_unsandboxed = trust.allow_unsandboxed,
+          .max_age = trust.max_age
+                         ? std::optional(matrix::parse_duration(*trust.max_age, {"--max-age"}))
+                         : std::nullopt,
+          .now = std::chrono::system_clock::now(),
+          .clean = trust.clean || chosen.matrix.clean,
+          .signers = keys_of(chosen.trusted_signers)};
+}
 
 receipts::Decision weigh(const std::vector<Evidence>& evidence, const git::Revision& commit,
                          const SelectedMatrix& chosen, const Trust& trust, const Environment& env) {

@@ -2,6 +2,7 @@
 
 #include "receipts/text.hpp"
 #include "runner/redaction/secrets.hpp"
+#include "runner/store/job_outputs.hpp"
 #include "runner/workspace/outputs.hpp"
 #include "sandbox/variables.hpp"
 
@@ -9,21 +10,6 @@ namespace verigate::runner {
 namespace {
 
 using matrix::WorkspaceMode;
-
-/// GitLab's format has no quoting, so a path that would need it is left out.
-std::string dotenv_of(const receipts::RunRecord& record, const fs::path& results) {
-  std::string text = "VERIGATE_RESULT=" + name_of(record.result) +
-                     "\nVERIGATE_FINGERPRINT=" + record.fingerprint.hex() + "\n";
-  for (const auto& [variable, test] : {std::pair("VERIGATE_FLAKY=", &receipts::is_flaky),
-                                       {"VERIGATE_ALLOWED_FAILURES=", &receipts::is_excused}}) {
-    if (const auto names = names_where(record, test); !names.empty())
-      text += receipts::join({variable, receipts::join(names, ","), "\n"}, "");
-  }
-  const std::string folder = for_display(results);
-  if (receipts::shell_word(folder) != folder) return text;
-  return text + "VERIGATE_RECEIPT=" + folder + "/" + kReceiptFile + "\nVERIGATE_JUNIT=" + folder +
-         "/" + kJunitFile + "\n";
-}
 
 /// Whether they are made elsewhere than in the real tree.
 bool has_outputs_to_copy(const Project& project) {
@@ -142,7 +128,7 @@ Results open_results(const Venue& venue, Console& console) {
 }
 
 void write_results(const Project& project, bool dotenv, const Results& results, RunResult& run) {
-  if (dotenv) run.reports.dotenv = dotenv_of(run.record, project.results);
+  if (dotenv) run.reports.dotenv = dotenv_of(outputs_of(run.record), project.results);
   results.write(run.reports, run.record);
 }
 

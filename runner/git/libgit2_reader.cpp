@@ -104,22 +104,65 @@ class Libgit2Reader final : public Reader {
     return std::move(*entries);
   }
 
+  /// libgit2's own search misses a note that lies beside the folder for its first digits.
   std::string note(const std::string& object) override {
-    const git_oid id = oid_of(object);
-    git_note* found = nullptr;
-    const int status = git_note_read(&found, repository_.get(), kNotesRef, &id);
-    if (status == GIT_ENOTFOUND) return "";
-    require(status);
-    return git_note_message(Owned<git_note>(found, git_note_free).get());
+    const auto top = resolve(kNotesCommit);
+    if (!top) return "";
+    const git_oid id = oid_of(*top);
+    auto tree = make(git_tree_free, git_commit_tree,
+                     make(git_commit_free, git_commit_lookup, repository_.get(), &id).get());
+    std::string text;
+    for (std::string rest = object;; rest.erase(0, 2)) {
+      if (const git_tree_entry* file = git_tree_entry_byname(tree.get(), rest.c_str()))
+        text.append(blob(digest_of(*git_tree_entry_id(file))).value_or("")) += '\n';
+      const git_tree_entry* folder = git_tree_entry_byname(tree.get(), rest.substr(0, 2).c_str());
+      if (folder == nullptr || git_tree_entry_type(folder) != GIT_OBJECT_TREE) return text;
+      tree = make(git_tree_free, git_tree_lookup, repository_.get(), git_tree_entry_id(folder));
+    }
   }
 
-  void set_note(const std::string& object, const std::string& text) override {
-    const git_oid id = oid_of(object);
+  Digest write_blob(const std::string& bytes) override {
+    git_oid id{};
+    require(git_blob_create_from_buffer(&id, repository_.get(), bytes.data(), bytes.size()));
+    return digest_of(id);
+  }
+
+  std::string write_notes(const NoteFolders& folders,
+                          const std::optional<std::string>& parent) override {
+    const auto new_tree = [&] {
+      return make(git_treebuilder_free, git_treebuilder_new, repository_.get(), nullptr);
+    };
+    git_oid id{};
+    const auto top = new_tree();
+    for (const auto& [folder, notes] : folders) {
+      const auto inner = new_tree();
+      for (const auto& [name, blob] : notes) {
+        id = oid_of(id_text(blob, receipts::Algorithm::kSha1));
+        require(git_treebuilder_insert(nullptr, inner.get(), name.c_str(), &id, GIT_FILEMODE_BLOB));
+      }
+      require(git_treebuilder_write(&id, inner.get()));
+      require(git_treebuilder_insert(nullptr, top.get(), folder.c_str(), &id, GIT_FILEMODE_TREE));
+    }
+    require(git_treebuilder_write(&id, top.get()));
+    const auto tree = make(git_tree_free, git_tree_lookup, repository_.get(), &id);
     const auto author = make(git_signature_free, git_signature_now,
                              config("user.name").value_or("verigate").c_str(),
                              config("user.email").value_or("verigate@localhost").c_str());
-    require(git_note_create(nullptr, repository_.get(), kNotesRef, author.get(), author.get(), &id,
-                            text.c_str(), 1));
+    Owned<git_commit> before;
+    if (parent) {
+      id = oid_of(*parent);
+      before = make(git_commit_free, git_commit_lookup, repository_.get(), &id);
+    }
+    require(git_commit_create_v(&id, repository_.get(), nullptr, author.get(), author.get(),
+                                nullptr, kNotesMessage, tree.get(), parent ? 1 : 0, before.get()));
+    return git_oid_tostr_s(&id);
+  }
+
+  void move_notes(const std::optional<std::string>& from, const std::string& to) override {
+    const git_oid before = from ? oid_of(*from) : git_oid{};
+    const git_oid after = oid_of(to);
+    make(git_reference_free, git_reference_create_matching, repository_.get(), kNotesRef, &after,
+         from ? 1 : 0, from ? &before : nullptr, kNotesMessage);
   }
 
   std::vector<Entry> files_of(const std::string& commit) override {

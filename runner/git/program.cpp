@@ -1,13 +1,15 @@
 #include "runner/git/program.hpp"
 
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <stdexcept>
+#include <thread>
 
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
-#include "sandbox/os/spawn.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::runner::git {
@@ -18,6 +20,30 @@ os::Fd memory_file(std::string_view bytes) {
   os::write_all(file.get(), bytes);
   os::check(lseek(file.get(), 0, SEEK_SET), "rewind a memory file");
   return file;
+}
+
+std::string content_of(const os::Fd& file) {
+  os::check(lseek(file.get(), 0, SEEK_SET), "rewind a memory file");
+  return os::read_all(file.get());
+}
+
+/// It leaves the child to be waited for.
+bool ends_before(pid_t child, std::chrono::steady_clock::time_point deadline) {
+  siginfo_t state{};
+  while (waitid(P_PID, static_cast<id_t>(child), &state, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+         state.si_pid == 0) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return true;
+}
+
+/// SIGTERM lets git remove its locks.
+void stop_git(pid_t child, os::Session session) {
+  const pid_t target = session == os::Session::kOwn ? -child : child;
+  kill(target, SIGTERM);
+  if (!ends_before(child, std::chrono::steady_clock::now() + std::chrono::seconds(2)))
+    kill(target, SIGKILL);
 }
 
 }  // namespace
@@ -41,17 +67,16 @@ Answer Program::run(const std::vector<std::string>& words, std::string_view inpu
   for (const std::string& setting : settings) line.insert(line.end(), {"-c", setting});
   line.insert(line.end(), words.begin(), words.end());
   const os::Fd given = memory_file(input);
+  // A pipe would stay open while any helper of git's lives on, as a shared SSH connection does.
+  const os::Fd output = memory_file("");
   const os::Fd errors = memory_file("");
-  os::Pipe output = os::make_pipe();
-  std::vector fds = {given.get(), output.write.get(), errors.get()};
+  std::vector fds = {given.get(), output.get(), errors.get()};
   if (lock >= 0) fds.push_back(lock);
-  const pid_t child = os::spawn(file, line, sandbox::assignments(env), fds);
-  output.write = {};
-  Answer answer = {.output = os::read_all(output.read.get())};
-  answer.succeeded = os::wait_for(child) == 0;
-  os::check(lseek(errors.get(), 0, SEEK_SET), "rewind a memory file");
-  answer.errors = os::read_all(errors.get());
-  return answer;
+  const pid_t child = os::spawn(file, line, sandbox::assignments(env), fds, "", session);
+  const bool timed_out = deadline && !ends_before(child, *deadline);
+  if (timed_out) stop_git(child, session);
+  const bool succeeded = os::wait_for(child) == 0;
+  return {succeeded, content_of(output), content_of(errors), timed_out};
 }
 
 std::string Program::ask(const std::vector<std::string>& words, std::string_view input) const {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "runner/git/location.hpp"
+#include "sandbox/os/spawn.hpp"
 
 namespace verigate::runner::git {
 
@@ -13,6 +15,7 @@ struct Answer {
   bool succeeded = false;
   std::string output;
   std::string errors;
+  bool timed_out = false;
 
   /// The output. Throws std::runtime_error, with git's own words, if it failed.
   [[nodiscard]] const std::string& or_throw() const;
@@ -27,6 +30,8 @@ struct Program {
   Environment env;
   std::vector<std::string> settings;  ///< Each as NAME=VALUE.
   int lock = -1;  ///< Git inherits it, so that it holds even if git outlives the gate.
+  os::Session session = os::Session::kOwn;
+  std::optional<std::chrono::steady_clock::time_point> deadline;  ///< Git is stopped then.
 
   [[nodiscard]] Answer run(const std::vector<std::string>& words,
                            std::string_view input = "") const;

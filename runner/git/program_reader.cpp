@@ -50,11 +50,41 @@ class ProgramReader final : public Reader {
     return git_.run({"notes", "--ref", kNotesRef, "show", object}).output;
   }
 
-  void set_note(const std::string& object, const std::string& text) override {
-    git_.ask({"-c", "user.name=" + config("user.name").value_or("verigate"), "-c",
-              "user.email=" + config("user.email").value_or("verigate@localhost"), "notes", "--ref",
-              kNotesRef, "add", "--force", "--file=-", object},
-             text);
+  Digest write_blob(const std::string& bytes) override {
+    const std::string id = git_.ask({"hash-object", "-w", "--stdin"}, bytes);
+    return receipts::parse_digest(id.substr(0, id.find('\n'))).value();
+  }
+
+  std::string write_notes(const NoteFolders& folders,
+                          const std::optional<std::string>& parent) override {
+    const receipts::Algorithm algorithm = algorithm_of(*this);
+    std::string listings;
+    for (const auto& [folder, notes] : folders) {
+      for (const auto& [name, blob] : notes)
+        listings +=
+            receipts::join({"100644 blob ", id_text(blob, algorithm), "\t", name, "\n"}, "");
+      listings += '\n';
+    }
+    const auto trees = os::split(git_.ask({"mktree", "--missing", "--batch"}, listings), '\n');
+    std::string top;
+    for (std::size_t next = 0; const auto& [folder, notes] : folders)
+      top += receipts::join({"040000 tree ", trees.at(next++), "\t", folder, "\n"}, "");
+    std::vector<std::string> words = {
+        "-c",
+        "user.name=" + config("user.name").value_or("verigate"),
+        "-c",
+        "user.email=" + config("user.email").value_or("verigate@localhost"),
+        "commit-tree",
+        "--no-gpg-sign",
+        "-m",
+        kNotesMessage,
+        os::split(git_.ask({"mktree"}, top), '\n').at(0)};
+    if (parent) words.insert(words.end(), {"-p", *parent});
+    return git_.ask_line(words);
+  }
+
+  void move_notes(const std::optional<std::string>& from, const std::string& to) override {
+    git_.ask({"update-ref", "-m", kNotesMessage, kNotesRef, to, from.value_or("")});
   }
 
   std::vector<Entry> index() override {

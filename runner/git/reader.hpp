@@ -43,6 +43,11 @@ inline constexpr std::array kConversionAttributes = {"text",   "crlf",  "eol",
 using Attributes = std::map<std::string, std::string>;
 
 inline constexpr const char* kNotesRef = "refs/notes/verigate";
+inline constexpr const char* kNotesCommit = "refs/notes/verigate^{commit}";
+inline constexpr const char* kNotesMessage = "Add receipts";
+
+/// The first two digits of each object's id, then the rest, then its note.
+using NoteFolders = std::map<std::string, std::map<std::string, Digest>>;
 
 /// Reads one repository. It runs no filter, hook or helper, and fetches nothing. Failures throw.
 class Reader {
@@ -60,9 +65,17 @@ class Reader {
   virtual std::vector<Attributes> attributes(const std::vector<std::string>& paths) = 0;
   virtual std::optional<std::string> blob(const Digest& id) = 0;
 
-  /// The object's note under kNotesRef; empty if it has none. Setting one is the only write.
+  /// The object's note under kNotesRef; empty if it has none.
   virtual std::string note(const std::string& object) = 0;
-  virtual void set_note(const std::string& object, const std::string& text) = 0;
+
+  // The only writes are for notes.
+
+  virtual Digest write_blob(const std::string& bytes) = 0;
+  /// Gives a commit that no ref names yet.
+  virtual std::string write_notes(const NoteFolders& folders,
+                                  const std::optional<std::string>& parent) = 0;
+  /// Fails unless kNotesRef is still at `from`.
+  virtual void move_notes(const std::optional<std::string>& from, const std::string& to) = 0;
 
   /// False if reading runs a program, which would obey whatever a check left in the workspace.
   [[nodiscard]] virtual bool is_safe_after_checks() const = 0;

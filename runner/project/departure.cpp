@@ -15,6 +15,7 @@ std::optional<std::string> first_departure(matrix::Matrix trusted, matrix::Matri
     if (canonical_form(*same) != canonical_form(check))
       return "changes the check " + named(check.name);
   }
+  if (own.signers != trusted.signers) return "changes the signers";
   trusted.checks.clear();
   own.checks.clear();
   if (canonical_form(own, "") == canonical_form(trusted, "")) return std::nullopt;

@@ -109,6 +109,7 @@ MatrixSource trusted_matrix(const Selection& selection, const Environment& env) 
 SelectedMatrix select_trusted(const MatrixSource& trusted, const Selection& selection,
                               const std::function<MatrixSource()>& read_own) {
   SelectedMatrix chosen = select_matrix(trusted, selection);
+  chosen.trusted_signers = chosen.matrix.signers;
   chosen.notice = "the matrix here differs from the one in " + named(*selection.matrix_from) +
                   ", which is the one that counts";
   try {

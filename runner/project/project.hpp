@@ -51,6 +51,8 @@ struct SelectedMatrix {
   std::vector<std::string> selected;  ///< The names of the checks.
   std::optional<std::string> shard;
   std::optional<std::string> notice;  ///< That --matrix-from passed over a different matrix.
+  /// Those of --matrix-from's matrix. The files under test never say who may vouch for them.
+  std::vector<matrix::Signer> trusted_signers;
 
   /// In the matrix's order.
   [[nodiscard]] std::vector<const matrix::Check*> selected_checks() const;

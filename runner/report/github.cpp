@@ -5,10 +5,9 @@
 #include "receipts/markdown.hpp"
 #include "receipts/text.hpp"
 #include "runner/base/files.hpp"
+#include "runner/base/random.hpp"
 #include "runner/redaction/plain_text.hpp"
 #include "runner/report/report.hpp"
-#include "runner/store/keys.hpp"
-#include "runner/store/results.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -87,8 +86,7 @@ std::string annotations(const RunResult& run, bool warnings, std::size_t room) {
 
 }  // namespace
 
-void set_github_outputs(const Environment& env,
-                        const std::vector<std::pair<std::string, std::string>>& outputs) {
+void set_github_outputs(const Environment& env, const JobOutputs& outputs) {
   std::string text;
   for (const auto& [name, value] : outputs) {
     const std::string delimiter =
@@ -114,20 +112,18 @@ void tell_github(const RunResult& run, const Project& project, const Advice& adv
     console.command(github_command("notice", {{"title", "verigate"}}, *project.notice));
   console.command(annotations(run, false, kMaxAnnotations - (run.failure ? 1 : 0)) +
                   annotations(run, true, kMaxAnnotations));
-  set_github_outputs(
-      env,
-      {{"result", name_of(run.record.result)},
-       {"fingerprint", run.record.fingerprint.hex()},
-       {"receipt", project.results / kReceiptFile},
-       {"junit", project.results / kJunitFile},
-       {"flaky", receipts::join(names_where(run.record, receipts::is_flaky), ",")},
-       {"allowed-failures", receipts::join(names_where(run.record, receipts::is_excused), ",")}});
+  set_github_outputs(env, with_files(outputs_of(run.record), project.results));
+}
+
+void add_to_github_summary(const Environment& env, const std::string& title,
+                           const std::string& text) {
+  append(env, "GITHUB_STEP_SUMMARY", "\n## verigate: " + title + "\n" + receipts::code_block(text));
 }
 
 std::string tell_github_of_error(const Environment& env, const std::string& title,
                                  const std::string& text) {
   if (platform_of(env) != Platform::kGithub) return "";
-  append(env, "GITHUB_STEP_SUMMARY", "\n## verigate: " + title + "\n" + receipts::code_block(text));
+  add_to_github_summary(env, title, text);
   return github_command("error", {{"title", "verigate: " + title}}, text);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runner/report/advice.hpp"
+#include "runner/store/job_outputs.hpp"
 
 namespace verigate::runner {
 
@@ -20,12 +21,15 @@ std::string command_to_apply(const fs::path& patch, const fs::path& root);
 
 // What the gate tells GitHub Actions. Each does nothing elsewhere, and none can fail a run.
 
-void set_github_outputs(const Environment& env,
-                        const std::vector<std::pair<std::string, std::string>>& outputs);
+void set_github_outputs(const Environment& env, const JobOutputs& outputs);
 
 /// Annotations, the job summary and the step's outputs.
 void tell_github(const RunResult& run, const Project& project, const Advice& advice,
                  const Environment& env, Console& console);
+
+/// The text, under a heading.
+void add_to_github_summary(const Environment& env, const std::string& title,
+                           const std::string& text);
 
 /// For an end with no run to report. Adds to the summary, and returns an annotation to print.
 std::string tell_github_of_error(const Environment& env, const std::string& title,

@@ -1,7 +1,6 @@
 #include "runner/store/keys.hpp"
 
 #include <sys/file.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include <system_error>
@@ -12,6 +11,7 @@
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
 #include "runner/base/files.hpp"
+#include "runner/base/random.hpp"
 #include "runner/store/state.hpp"
 
 namespace verigate::runner {
@@ -20,6 +20,7 @@ namespace {
 constexpr std::size_t kMinKeyBytes = 32;
 constexpr std::size_t kMaxKeyBytes = 16384;
 constexpr const char* kMachineKey = "key";
+constexpr const char* kSavedKey = "ed25519.pem";
 constexpr const char* kMakeOne = "Make one with 'verigate keygen'.";
 
 receipts::Key parse_key(const std::string& text, const std::string& source) {
@@ -103,16 +104,17 @@ std::optional<LoadedKey> key_from_variable(const Environment& env) {
   return LoadedKey{.key = parse_key(file ? read_key_file(*file) : text, variable), .file = file};
 }
 
-fs::path make_machine_key(const std::optional<fs::path>& state) {
+fs::path store_key(const std::optional<fs::path>& state, const char* name,
+                   const std::string& text) {
   try {
     const os::Fd folder = open_state(state, "");
     // Runs that start together must end up with the same key.
     os::check(flock(folder.get(), LOCK_EX), "lock the state folder");
-    if (!status_at(folder.get(), kMachineKey)) {
-      write_atomically(folder.get(), kMachineKey, random_hex() + "\n", kPrivateFile);
-      fsync(open_regular(folder.get(), kMachineKey).get());
+    if (!status_at(folder.get(), name)) {
+      write_atomically(folder.get(), name, text, kPrivateFile);
+      fsync(open_regular(folder.get(), name).get());
     }
-    return fs::read_symlink(folder.proc_path()) / kMachineKey;
+    return fs::read_symlink(folder.proc_path()) / name;
   } catch (const std::system_error& error) {
     throw Failure(
         ExitCode::kRefused,
@@ -121,32 +123,34 @@ fs::path make_machine_key(const std::optional<fs::path>& state) {
   }
 }
 
-std::optional<fs::path> machine_key_file(const Environment& env) {
+std::optional<fs::path> stored_key_file(const char* name, const Environment& env) {
   const auto state = state_folder(env);
-  if (!state || access((*state / kMachineKey).c_str(), F_OK) != 0) return std::nullopt;
-  return *state / kMachineKey;
+  if (!state || access((*state / name).c_str(), F_OK) != 0) return std::nullopt;
+  return *state / name;
 }
 
 }  // namespace
 
-std::string random_hex() {
-  Digest random;
-  os::check(getentropy(random.bytes.data(), random.bytes.size()), "get random bytes");
-  return random.hex();
+LoadedKey saved_key(const Environment& env) {
+  return for_signing(
+      key_from_file(store_key(state_folder(env), kSavedKey, receipts::Key::generate_ed25519())));
 }
 
 LoadedKey signing_key(const std::optional<fs::path>& file, const Environment& env) {
   if (file) return for_signing(key_from_file(*file));
   if (const auto key = key_from_variable(env)) return for_signing(*key);
-  const auto existing = machine_key_file(env);
-  LoadedKey loaded = key_from_file(existing ? *existing : make_machine_key(state_folder(env)));
+  if (const auto saved = stored_key_file(kSavedKey, env)) return for_signing(key_from_file(*saved));
+  const auto existing = stored_key_file(kMachineKey, env);
+  LoadedKey loaded = key_from_file(
+      existing ? *existing : store_key(state_folder(env), kMachineKey, random_hex() + "\n"));
   loaded.machine_only = true;
   return loaded;
 }
 
 LoadedKey existing_key(const std::optional<fs::path>& file, const Environment& env) {
-  return file || key_from_variable(env) || machine_key_file(env) ? signing_key(file, env)
-                                                                 : LoadedKey{};
+  const bool exists = file || key_from_variable(env) || stored_key_file(kSavedKey, env) ||
+                      stored_key_file(kMachineKey, env);
+  return exists ? signing_key(file, env) : LoadedKey{};
 }
 
 std::vector<receipts::Key> verifying_keys(const std::vector<fs::path>& files,
@@ -164,10 +168,10 @@ std::vector<receipts::Key> verifying_keys(const std::vector<fs::path>& files,
     add_public_keys(file ? read_key_file(*file) : text, "VERIGATE_PUBLIC_KEY", keys);
   }
   if (!keys.empty()) return keys;
-  if (const auto file = machine_key_file(env)) return {key_from_file(*file).key};
-  throw Failure(
-      ExitCode::kRefused, "there is no key to check a signature with",
-      "Give the key that signed the receipt, through --key-file, --public-key or VERIGATE_KEY.");
+  for (const char* name : {kSavedKey, kMachineKey}) {
+    if (const auto file = stored_key_file(name, env)) keys.push_back(key_from_file(*file).key);
+  }
+  return keys;
 }
 
 }  // namespace verigate::runner

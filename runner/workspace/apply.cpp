@@ -7,7 +7,7 @@
 
 #include "receipts/text.hpp"
 #include "runner/base/files.hpp"
-#include "runner/store/keys.hpp"
+#include "runner/base/random.hpp"
 #include "runner/store/results.hpp"
 #include "runner/workspace/exchange.hpp"
 

@@ -22,7 +22,7 @@ void require(int error, const std::string& program) {
 }  // namespace
 
 pid_t spawn(const std::string& program, std::vector<std::string> argv, std::vector<std::string> env,
-            const std::vector<int>& fds, const std::string& cwd) {
+            const std::vector<int>& fds, const std::string& cwd, Session session) {
   posix_spawn_file_actions_t actions;
   require(posix_spawn_file_actions_init(&actions), program);
   const std::unique_ptr<posix_spawn_file_actions_t, int (*)(posix_spawn_file_actions_t*)> owner(
@@ -44,8 +44,9 @@ pid_t spawn(const std::string& program, std::vector<std::string> argv, std::vect
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  constexpr short kSignals = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+  constexpr short kApart = kSignals | POSIX_SPAWN_SETSID;
+  posix_spawnattr_setflags(&attributes, session == Session::kOwn ? kApart : kSignals);
   pid_t child = 0;
   const int error = posix_spawn(&child, program.c_str(), &actions, &attributes,
                                 exec_array(argv).data(), exec_array(env).data());

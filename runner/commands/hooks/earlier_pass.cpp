@@ -32,12 +32,31 @@ std::optional<receipts::RunRecord> claim_of(const Evidence& receipt) {
   }
 }
 
+/// With the last one. None if that records a failure of the commit, which outranks an older pass.
+std::vector<Evidence> older_receipts(const git::Revision& commit, const Evidence& last,
+                                     const SelectedMatrix& chosen, const Environment& env) {
+  if (const auto claim = claim_of(last); claim && claim->tree == commit.tree && claim->reason)
+    return {};
+  std::vector<Evidence> all = git::attached_receipts(commit);
+  all.push_back(last);
+  for (std::string& bytes : stored_receipts(state_folder(env), chosen.identity.digest))
+    all.push_back({"", std::move(bytes)});
+  return all;
+}
+
 }  // namespace
 
+std::optional<Acceptance> earlier_sign_off(const git::Revision& commit, const Evidence& last,
+                                           const SelectedMatrix& chosen,
+                                           const receipts::Expectation& expected,
+                                           const Environment& env) {
+  return weigh_sign_offs(older_receipts(commit, last, chosen, env), expected).latest;
+}
+
 std::optional<receipts::Caveats> earlier_pass(const git::Revision& commit, const Evidence& last,
-                                              const Selection& selection, const RunOptions& options,
+                                              const SelectedMatrix& chosen,
+                                              const RunOptions& options,
                                               const Environment& env) try {
-  const SelectedMatrix chosen = load_matrix(commit, selection, env);
   const auto among = [&](std::vector<Evidence> evidence, const std::optional<std::string>& tree) {
     std::erase_if(evidence, [&](const Evidence& receipt) {
       const auto claim = claim_of(receipt);
@@ -48,12 +67,7 @@ std::optional<receipts::Caveats> earlier_pass(const git::Revision& commit, const
     return decision.rejections.empty() ? std::optional(decision.caveats) : std::nullopt;
   };
   if (auto caveats = among({last}, commit.tree)) return caveats;
-  if (const auto claim = claim_of(last); claim && claim->tree == commit.tree && claim->reason)
-    return std::nullopt;  // A failure outranks an older pass.
-  std::vector<Evidence> all = git::attached_receipts(commit);
-  all.push_back(last);
-  for (std::string& bytes : stored_receipts(state_folder(env), chosen.identity.digest))
-    all.push_back({"", std::move(bytes)});
+  const std::vector<Evidence> all = older_receipts(commit, last, chosen, env);
   if (auto caveats = among(all, commit.tree)) return caveats;
   // To weigh one that names no tree, every file of the commit must be read.
   return among(all, std::nullopt);

@@ -8,6 +8,7 @@
 #include "runner/base/files.hpp"
 #include "runner/commands/hooks/earlier_pass.hpp"
 #include "runner/commands/hooks/hooks.hpp"
+#include "runner/commands/hooks/signing.hpp"
 #include "runner/git/program.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -120,7 +121,7 @@ class PrePush {
           Console& console)
       : selection_(selection), options_(options), env_(env), console_(console) {}
 
-  int check_all(const std::vector<Push>& pushes) {
+  int check_all(const std::vector<Push>& pushes, const std::optional<std::string>& remote) {
     if (pushes.empty()) return 0;
     const fs::path start = start_folder(selection_);
     const auto location = git::discover_objects(start, env_);
@@ -142,6 +143,7 @@ class PrePush {
           join({"verigate: ", one_line(push.target), " did not pass, so nothing is pushed\n"}, ""));
       return 1;
     }
+    sign_offs_.send(*location, *reader, remote);
     return 0;
   }
 
@@ -155,22 +157,51 @@ class PrePush {
       console_.print("verigate: " + title + " has no matrix, so it is not checked\n");
       return true;
     }
-    if (const auto caveats = earlier_pass(commit, last, selection_, options_, env_)) {
-      console_.print(join({"verigate: ", title, " has passed already\n", describe(*caveats)}, ""));
+    const SelectedMatrix chosen = load_matrix(commit, selection_, env_);
+    const auto signer = own_entry(chosen.matrix, options_.key_file, env_);
+    if (!signer) {
+      const auto caveats = earlier_pass(commit, last, chosen, options_, env_);
+      if (caveats) tell_of_pass(title, *caveats);
+      return caveats || run_on(commit, title);
+    }
+    const auto expected = expectation_of_sign_off(chosen, commit.tree, {*signer}, std::nullopt);
+    if (const auto earlier = earlier_sign_off(commit, last, chosen, expected, env_)) {
+      tell_of_pass(title, earlier->decision.caveats);
+      sign_offs_.attach(commit, {earlier});
       return true;
     }
+    const auto receipt = run_on(commit, title);
+    if (receipt) sign_offs_.attach(commit, weigh_sign_offs({{"", receipt}}, expected));
+    return receipt.has_value();
+  }
+
+  void tell_of_pass(const std::string& title, const receipts::Caveats& caveats) {
+    console_.print(join({"verigate: ", title, " has passed already\n", describe(caveats)}, ""));
+  }
+
+  /// The receipt, if it passes.
+  std::optional<std::string> run_on(const git::Revision& commit, const std::string& title) {
     console_.print("verigate: checking " + title + "\n");
     console_.flush();
     RunOptions options = options_;
     options.source.commit = commit.commit;
-    return run(selection_, options, false, env_) == 0;
+    const RunResult run = run_and_report(selection_, options, false, env_);
+    return status_of(run.record) == 0 ? std::optional(run.reports.receipt) : std::nullopt;
   }
 
   const Selection& selection_;
   const RunOptions& options_;
   const Environment& env_;
   Console& console_;
+  SignOffs sign_offs_{env_, console_};
 };
+
+/// Git names it in the hook's first argument, which a program in between may not pass on.
+std::optional<std::string> remote_of(const HookCall& call, const Environment& env) {
+  if (!call.arguments.empty()) return call.arguments.front();
+  const std::string name = sandbox::value_of(env, "PRE_COMMIT_REMOTE_NAME");
+  return name.empty() ? std::nullopt : std::optional(name);
+}
 
 }  // namespace
 
@@ -200,7 +231,8 @@ int run_hook(const HookCall& call, const Selection& selection, RunOptions option
   // Git's own list is empty when there is nothing to push.
   const bool has_list = list && (call.folder || !list->empty());
   return PrePush(selection, options, own, console)
-      .check_all(has_list ? pushes_in(*list) : std::vector{guess_push(own, console)});
+      .check_all(has_list ? pushes_in(*list) : std::vector{guess_push(own, console)},
+                 remote_of(call, own));
 }
 
 }  // namespace verigate::runner

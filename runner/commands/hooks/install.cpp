@@ -11,6 +11,7 @@
 #include "runner/commands/fixing.hpp"
 #include "runner/commands/hooks/hooks.hpp"
 #include "runner/commands/hooks/managers.hpp"
+#include "runner/commands/hooks/signing.hpp"
 #include "runner/workspace/ignored.hpp"
 #include "sandbox/os/paths.hpp"
 
@@ -134,6 +135,16 @@ std::string warning_on_matrix(const Selection& selection, const Site& site,
          receipts::some_of(missed, 0, 3) + ". If checks need that, list it under 'dependencies'.\n";
 }
 
+/// Whether pre-push will sign off, if the matrix has signers.
+std::string word_on_signing(const Selection& selection, const Environment& env) {
+  const matrix::Matrix matrix = read_project(selection, env).matrix;
+  if (matrix.signers.empty()) return "";
+  if (const auto signer = own_entry(matrix, std::nullopt, env))
+    return "It signs each one off as " + named(signer->name) + ".\n";
+  return "Your key is not among the matrix's signers, so it signs nothing off. 'verigate keygen "
+         "--ed25519 --save' prints a key to list.\n";
+}
+
 void write_hook(const HookPlace& place, bool keeps_another, const std::string& script) try {
   const os::Fd folder = make_folders(AT_FDCWD, place.file.parent_path().native(), kOrdinaryFolder);
   if (keeps_another) move_hook(place.file, place.kept());
@@ -166,7 +177,9 @@ Answer install_hook(const std::string& name, const Selection& selection, bool fo
                   "Pass --force to replace it, or write one matrix for both.");
   if (!is_ours && script.starts_with(opening_for(name)))
     return {shown + " is installed already, and has been edited, so it stays as it is.\n"};
-  const std::string warning = warning_on_matrix(selection, site, env);
+  const std::string warning =
+      (name == "pre-push" && site.matrix_file ? word_on_signing(selection, env) : "") +
+      warning_on_matrix(selection, site, env);
   if (const auto advice = is_ours || force
                               ? std::nullopt
                               : advice_for_manager(place.repository.root, script, name,
