@@ -55,8 +55,8 @@ test-hosts: configure-tests package
 	$(COMPILE) --target e2e_tests
 	JOBS=$(JOBS) tests/hosts/run.sh $(BUILD) $(HOSTS)
 
-# ROWS names some of: small fingerprint large clean carry hooks output build loopback services container
-# memory scale. lefthook's install script would put its hooks in this repository.
+# ROWS names some of: small fingerprint large clean carry hooks notes output build loopback services
+# container memory scale. lefthook's install script would put its hooks in this repository.
 bench: configure-tests
 	$(call setup,bench)
 	$(COMPILE) --target verigate verigate_installed hash_floor loopback_load

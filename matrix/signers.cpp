@@ -9,11 +9,12 @@ namespace {
 
 /// A name goes into GitLab's dotenv files, which have no quoting, and into lists with commas.
 std::string parse_signer_name(const Field& entry) {
-  static const RE2 kName(R"([\pL\pN][\pL\pM\pN _.@+'-]{0,99})");
-  if (RE2::FullMatch(entry.key, kName)) return entry.key;
-  throw MatrixError(entry.where, in_quotes(entry.key) + " is not a valid name for a signer",
-                    "Use up to 100 letters, digits, spaces and _.@+'- and start with a letter or "
-                    "digit.");
+  static const RE2 kName(R"([\pL\pN][\pL\pM\pN _.@+'-]*)");
+  if (entry.key.size() <= 100 && RE2::FullMatch(entry.key, kName)) return entry.key;
+  throw MatrixError(
+      entry.where, in_quotes(entry.key) + " is not a valid name for a signer",
+      "Use up to 100 bytes of letters, digits, spaces and _.@+'- and start with a letter or "
+      "digit.");
 }
 
 /// No message quotes the text, which may be a secret that was pasted by mistake.

@@ -1,18 +1,22 @@
 #!/bin/sh
-# A laptop runs the checks once and pushes the receipt. CI only verifies it.
+# A laptop runs the checks as it pushes. CI accepts its receipt, and runs nothing.
 # shellcheck source=examples/workflows/common.sh
 . "$(dirname "$0")/common.sh"
 
-verigate keygen --ed25519 >../private.pem
-verigate keygen --public --key-file ../private.pem >../public.pem
-verigate run --key-file ../private.pem
-verigate run --key-file ../private.pem --reuse | grep reusing
-verigate attach
+echo "signers: {laptop: $(verigate keygen --ed25519 --save)}" >>verigate.yml
+git commit -qam 'Trust the laptop'
 git init -q --bare -b main ../server.git
-git push -q ../server.git main refs/notes/verigate
+git remote add origin ../server.git
+git push -q origin main
+verigate hook install pre-push
 
-git clone -q ../server.git ../ci
+git checkout -qb plum
+echo plum >>fruit.txt
+git commit -qam 'Add a plum'
+git push -q origin plum
+
+git clone -q -b plum ../server.git ../ci
 cd ../ci
-git fetch -q origin +refs/notes/verigate:refs/notes/origin/verigate
-git notes --ref verigate merge -q -s cat_sort_uniq refs/notes/origin/verigate
-verigate verify --notes --commit HEAD --public-key ../public.pem
+export XDG_STATE_HOME="$scratch/ci-state"
+verigate auto --base main | grep 'Signed by laptop'
+verigate verify --notes --matrix-from origin/main

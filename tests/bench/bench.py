@@ -194,6 +194,29 @@ def hooks() -> None:
         sh("verigate hook uninstall pre-push", place)
 
 
+def notes() -> None:
+    """Of 10,000 commits, one has a receipt or each has. All but the last are imported, for speed."""
+    places = [WORK / f"notes-{count}" for count in (10_000, 1)]
+    for place, count in zip(places, (10_000, 1)):
+        shutil.rmtree(place, ignore_errors=True)
+        sh(f"git clone -q {many(100)} {place}")
+        branch = sh("git symbolic-ref HEAD", place).strip()
+        commit = "commit {}\ncommitter Bench <bench@example.org> 0 +0000\ndata 0\n"
+        steps = [f"reset {branch}\nfrom {branch}^0\n"]
+        steps += [f"{commit.format(branch)}M 644 inline n\ndata <<END\n{n}\nEND\n" for n in range(10_000)]
+        subprocess.run(["git", "fast-import", "--quiet"], cwd=place, input="".join(steps), text=True, check=True)
+        sh("git reset -q --hard; verigate run", place)
+        receipt = json.loads((place / ".verigate/receipt.json").read_text())
+        steps = [commit.format("refs/notes/verigate")]
+        for ids in sh(f"git log --format='%H %T' -{count - 1} HEAD~1", place).splitlines():
+            line = json.dumps({**receipt, "signatures": [{"sig": ids[:40]}]}, separators=(",", ":"))
+            steps += [f"M 644 inline {name}\ndata <<END\n{line}\nEND\n" for name in ids.split()]
+        subprocess.run(["git", "fast-import", "--quiet"], cwd=place, input="".join(steps), text=True, check=True)
+        sh("verigate attach; git gc -q", place)
+    more, one = medians(WORK, [f"verigate verify --notes -C {place}" for place in places], 15, 5)
+    row("`verify --notes`, 10,000 commits' receipts", more, "one commit's", one, 2)
+
+
 def output() -> None:
     sh(f"git ls-files -z '*.c' | xargs -0 cat 2>/dev/null | head -c 200000000 > {WORK}/text", linux())
     settings = {"readable": f"{WORK}/text", "limits": {"output": "1GiB"}, "checks": {"c": ["cat", f"{WORK}/text"]}}
@@ -304,7 +327,7 @@ def main() -> None:
             del os.environ[name]
     os.environ.update(HOME=str(WORK / "home"), PATH=":".join(map(str, [BUILD, *peers, "/usr/bin", "/bin"])), LANG="C.UTF-8", TURBO_TELEMETRY_DISABLED="1")
     sh("git config --global user.name Bench; git config --global user.email bench@example.org")
-    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, carry, hooks, output, build, loopback, services, container, memory, scale]
+    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, carry, hooks, notes, output, build, loopback, services, container, memory, scale]
     print("| Work | verigate | Against | Takes | Ratio | Target |\n|---|--:|---|--:|--:|---|")
     for measure in rows:
         if measure.__name__ in sys.argv[2:] or len(sys.argv) == 2:

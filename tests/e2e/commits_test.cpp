@@ -120,7 +120,7 @@ TEST_P(Commits, APlainVerifyRejectsEveryWeakenedRun) {
 
 TEST_P(Commits, NotesHoldSeveralReceiptsAndSurviveAnAmend) {
   matrix("checks: {a: 'true', b: 'true'}");
-  EXPECT_THAT(sh("verigate verify --notes"), exits(1, "git fetch origin"));
+  EXPECT_THAT(sh("verigate verify --notes"), exits(1, "verigate sync"));
   ok("VERIGATE_KEY=$(verigate keygen) verigate run; verigate attach; verigate run --only a; "
      "verigate attach; verigate attach");
   EXPECT_THAT(sh("verigate verify --notes"), exits(1, "checks not covered: b"));

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/support/team.hpp"
+
 namespace verigate::testing {
 namespace {
 
@@ -70,6 +72,38 @@ TEST_P(Clients, GitlabSetsUpAndDemandsACleanRun) {
 )"),
               exits(0, "ACCEPTED"));
   EXPECT_EQ(record().source, "commit");
+}
+
+TEST_P(Clients, GitlabAcceptsASignOffOrSaysWhyItRuns) {
+  REQUIRE_PROGRAM("gitlab-ci-local");
+  write(".gitlab-ci.yml", R"(include: [{local: template.yml, inputs: {mode: auto, max-age: $AGE}}]
+later: {stage: deploy, script: ['echo got $VERIGATE_RESULT by=${VERIGATE_SIGNER:-}. cases=$(grep -c "<testcase" $VERIGATE_JUNIT)']}
+)");
+  ok("cp ../source/ci/gitlab/verigate.yml template.yml; echo .gitlab-ci-local >> .gitignore");
+  ok(kTeam);
+  const auto job = [&](const std::string& variables) {
+    return sh(
+        "cd ../ci; XDG_STATE_HOME=$BENCH/ci-state PATH=" BUILD_FOLDER
+        "/tools/bin:$PATH gitlab-ci-local --shell-isolation --no-color $(printf ' --variable %s' " +
+        variables + ")");
+  };
+  const std::string request =
+      "CI_PIPELINE_SOURCE=merge_request_event CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main AGE=";
+  const auto accepted =
+      AllOf(exits(0, "got accepted by=laptop. cases=2"), exits(0, "Signed by laptop at"));
+  ok(pull_request("signed", "git push -q origin change"));
+  EXPECT_THAT(job(request + "1d"), accepted);
+  for (const Doubt& doubt : kDoubts) {
+    ok(pull_request(doubt.name, doubt.script));
+    EXPECT_THAT(job(request + doubt.max_age),
+                AllOf(exits(0, "got passed by=. cases=2"), exits(0, doubt.reason)))
+        << doubt.name;
+  }
+
+  ok(std::string(kTeamwork) + "begin pushed; git push -q origin change:main; check_out main");
+  EXPECT_THAT(job("AGE=1d CI_DEFAULT_BRANCH=main CI_COMMIT_BRANCH=main CI_COMMIT_BEFORE_SHA=" +
+                  ok("git rev-parse start")),
+              accepted);
 }
 
 TEST_P(Clients, GitlabIsOfferedTheTestsOnlyByTheJobThatRanThem) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/clients.hpp"
+#include "tests/support/team.hpp"
 
 namespace verigate::testing {
 namespace {
@@ -25,11 +26,15 @@ jobs:
 
   [[nodiscard]] Ran run_workflow(const std::string& flags) const {
     commit("test -d action || { cp -r ../source action; rm -rf action/.git; }");
-    return sh(
-        "ACT_DISABLE_VERSION_CHECK=1 act -P ubuntu-latest=-self-hosted --action-offline-mode "
-        "--container-daemon-socket - --cache-server-addr 127.0.0.1 --artifact-server-addr "
-        "127.0.0.1 " +
-        flags);
+    return call_act(flags);
+  }
+
+  [[nodiscard]] Ran call_act(const std::string& flags, const std::string& before = "") const {
+    return sh(before +
+              "ACT_DISABLE_VERSION_CHECK=1 act -P ubuntu-latest=-self-hosted --action-offline-mode "
+              "--container-daemon-socket - --cache-server-addr 127.0.0.1 --artifact-server-addr "
+              "127.0.0.1 " +
+              flags);
   }
 
   /// In place of actions/cache, which is not on npm: two thin actions around the client that is.
@@ -131,6 +136,56 @@ TEST_P(Action, TheCacheNeedsAKeyAndAFolderOfItsOwn) {
     EXPECT_THAT(prepare("GATE_CACHE=true GATE_HAS_KEY=true").out,
                 HasSubstr("needs .verigate-cache for itself"));
   }
+}
+
+TEST_P(Action, AcceptsASignOffOrSaysWhyItRuns) {
+  REQUIRE_PROGRAM("act");
+  write(".github/workflows/w.yml", R"(on: [pull_request, push]
+jobs:
+  j:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - {id: gate, uses: owner/verigate@v1, with: {mode: auto, max-age: '${{ vars.AGE }}'}}
+      - run: echo got ${{ steps.gate.outputs.result }} by=${{ steps.gate.outputs.signer }}. ${{ steps.gate.outputs.signed-at }}
+      - run: echo cases=$(grep -c '<testcase' '${{ steps.gate.outputs.junit }}')
+)");
+  ok(kTeam);
+  write("../event.json",
+        R"({"number": 1, "pull_request": {"base": {"ref": "main"}, "head": {"ref": "change"}}})");
+  const auto job = [&](const std::string& event, const std::string& age) {
+    return call_act(event + " -e ../event.json --no-cache-server --var AGE=" + age +
+                        " --local-repository owner/verigate@v1=$BENCH/source",
+                    "cd ../ci; XDG_STATE_HOME=$BENCH/ci-state ");
+  };
+  const auto accepted = AllOf(exits(0, "| got accepted by=laptop. 2"), exits(0, "| cases=2"),
+                              exits(0, "## verigate: accepted"), Not(exits(0, "==> a")));
+  ok(pull_request("signed", "git push -q origin change"));
+  EXPECT_THAT(job("pull_request", "1d"), accepted);
+  for (const Doubt& doubt : kDoubts) {
+    ok(pull_request(doubt.name, doubt.script));
+    const Ran ran = job("pull_request", doubt.max_age);
+    EXPECT_THAT(ran, AllOf(exits(0, "| got passed by=."), exits(0, "| cases=2"))) << doubt.name;
+    EXPECT_THAT(ran.out,
+                ContainsRegex(std::string("## verigate: no sign-off stands.*") + doubt.reason));
+  }
+
+  ok(std::string(kTeamwork) + "begin pushed; git push -q origin change:main; check_out main");
+  write("../event.json",
+        R"({"ref": "refs/heads/main", "repository": {"default_branch": "main"}, "before": ")" +
+            ok("git rev-parse start") + R"("})");
+  EXPECT_THAT(job("push", "1d"), accepted);
+}
+
+TEST_P(Action, NamesTheBasesThatTheAuthorCannotWrite) {
+  const auto words = [&](const std::string& inputs) {
+    return ok("GATE_MODE=auto GATE_DEFAULT_BRANCH=main GATE_BEFORE=abc GATE_PROGRAM=echo " +
+              inputs + " bash ../source/ci/github/run.sh");
+  };
+  EXPECT_EQ(words("GATE_TARGET=next GATE_MATRIX_FROM=v1"), "auto --matrix-from v1 --base next");
+  EXPECT_EQ(words("GATE_PUSHED=refs/heads/mine"), "auto --base main");
+  EXPECT_EQ(words("GATE_PUSHED=refs/heads/main"), "auto --base main --base abc");
+  EXPECT_EQ(words("GATE_MODE=verify GATE_MAX_AGE=7d"), "verify --max-age 7d");
 }
 
 TEST_P(Action, PassesOnTheChoiceOfFiles) {

@@ -9,18 +9,21 @@ class HookManagers : public Workbench {
   void SetUp() override {
     Workbench::SetUp();
     launch.env["PATH"] += ":" BUILD_FOLDER "/tools/bin";
-    matrix("checks: {c: grep -q one a.txt}");
+    matrix("checks: {c: grep -q one a.txt}\nsigners: {me: " +
+           ok("verigate keygen --ed25519 --save") + "}");
     ok("git init -q --bare ../server; git remote add origin ../server; git checkout -qb bad; "
        "echo broken > a.txt; git commit -qam bad; git checkout -q main");
   }
 
   void add_advice(const std::string& hook, const std::string& file) const {
-    ok("verigate hook install " + hook + " | sed '1,2d;$d' >> " + file);
+    ok("verigate hook install " + hook + " | sed '1,2d;/^Or pass/,$d' >> " + file);
   }
 
   void expect_both_gates() const {
     EXPECT_THAT(sh("echo broken > a.txt; git commit -qm x a.txt"), exits(1, "1 of 1 check failed"));
     ok("echo one more > a.txt; git add -A; git commit -qm x; git push -u origin main");
+    ok("git init -q --bare ../fork; git push ../fork main; verigate verify -C ../fork --notes "
+       "--commit main");
     EXPECT_THAT(sh("git push origin bad"), exits(1, "1 of 1 check failed"));
   }
 };

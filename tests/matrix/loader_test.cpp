@@ -42,6 +42,36 @@ TEST(Loader, BothSpellingsMeanTheSame) {
             meaning("version: 1\nchecks:\n- name: b\n  run: make\n- {name: a, run: [x, y]}\n"));
 }
 
+const std::string kKeyLine = "MCowBQYDK2VwAyEAGb9ECWmEzf6FQbrBZ9w7lshQhqowtrbLDFw4rXAxZuE=";
+
+TEST(Loader, ASignersKeyIsItsPemOrItsLineAndNoPartOfTheMeaning) {
+  const std::string pem =
+      "-----BEGIN PUBLIC KEY-----\n    " + kKeyLine + "\n    -----END PUBLIC KEY-----";
+  for (const std::string& value : {kKeyLine, "|\n    " + pem, ">-\n    " + pem, pem}) {
+    const std::string text = "checks: {a: x}\nsigners:\n  Zoë's laptop: " + value;
+    EXPECT_THAT(load(text, "m.yml").signers, ElementsAre(Signer{"Zoë's laptop", kKeyLine}));
+    EXPECT_EQ(meaning(text), meaning("checks: {a: x}"));
+  }
+}
+
+TEST(Loader, RefusesSignersThatCouldMislead) {
+  const auto with = [](const std::string& signers) {
+    return faults("checks: {a: x}\nsigners: " + signers);
+  };
+  EXPECT_THAT(with("{a: MC4CAQAwBQYDK2VwBCIEIsecret}"),
+              ::testing::AllOf(HasSubstr("a private key"), ::testing::Not(HasSubstr("secret"))));
+  EXPECT_THAT(with("{a: ssh-ed25519 AAAAC3Nz}"), HasSubstr("an SSH key"));
+  for (const std::string& key : {kKeyLine.substr(0, 59), kKeyLine + kKeyLine, std::string(64, 'a')})
+    EXPECT_THAT(with("{a: " + key + "}"), HasSubstr("not one Ed25519 public key"));
+  EXPECT_THAT(with("{a: " + kKeyLine + ", b: " + kKeyLine + "}"),
+              HasSubstr("already listed as 'a'"));
+  EXPECT_THAT(with("{'$x,y': " + kKeyLine + "}"), HasSubstr("not a valid name"));
+  EXPECT_THAT(with("[" + kKeyLine + "]"), HasSubstr("maps names to public keys"));
+  std::string crowd;
+  for (std::size_t i = 0; i <= kMaxSigners; ++i) crowd += "\n  s" + std::to_string(i) + ": x";
+  EXPECT_THAT(with(crowd), HasSubstr("at most 1000 signers"));
+}
+
 TEST(Loader, KeepsSixteenChecksInOrderAndRefusesMore) {
   const Matrix matrix = load(with_checks(16), "m.yml");
   EXPECT_EQ(matrix.checks.front().name + matrix.checks.back().name, "c16c1");

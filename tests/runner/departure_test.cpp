@@ -18,6 +18,9 @@ TEST(Departure, MoreChecksAndFixersAreNone) {
 
 TEST(Departure, AnyOtherDifferenceIsOne) {
   EXPECT_EQ(departure("checks: {a: x}"), "lacks the check 'b'");
+  EXPECT_EQ(departure("checks: {a: x, b: y}\nsigners: {me: MCowBQYDK2VwAyEA" +
+                      std::string(43, 'Q') + "=}"),
+            "changes the signers");
   for (const std::string keys : {"run: z", "run: x, allow-failure: true", "run: x, retries: 5"})
     EXPECT_EQ(departure("checks: {a: {" + keys + "}, b: y}"), "changes the check 'a'");
   for (const std::string line : {"ignore: src", "profile: development", "setup: {s: x}"})
