@@ -13,11 +13,10 @@ $(CONFIGURE) -B $(BUILD)/$(1) -DVERIGATE_TESTS=ON -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_CXX_COMPILER=clang++-19 \
   -DCMAKE_CXX_FLAGS='-w -g1 -fsanitize=$(2) -fno-sanitize-recover=all'
 cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(3)_tests
-$(CTEST) --test-dir $(BUILD)/$(1) --label-regex $(3) --exclude-regex InstalledPackage
 endef
 
 .PHONY: all demo test test-integration test-hosts sanitize bench fuzz package unit-test build-tests configure-tests
-.PHONY: verify format check-format lint cross clean
+.PHONY: build-sanitized verify format check-format lint cross clean
 .NOTPARALLEL:
 
 all:
@@ -74,7 +73,11 @@ fuzz:
 	tests/fuzz/run.sh $(BUILD)/fuzz $(SECONDS)
 
 # The unit tests under ASan and UBSan, and the tests of all that uses threads under TSan.
-sanitize:
+sanitize: build-sanitized
+	$(CTEST) --test-dir $(BUILD)/asan --label-regex unit --exclude-regex InstalledPackage
+	$(CTEST) --test-dir $(BUILD)/tsan --label-regex threaded --exclude-regex InstalledPackage
+
+build-sanitized:
 	$(call setup,build demo test fuzz)
 	$(call sanitized,asan,address$(comma)undefined,unit)
 	$(call sanitized,tsan,thread,threaded)
