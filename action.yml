@@ -130,7 +130,11 @@ runs:
         GATE_MATRIX: ${{ inputs.matrix }}
         GATE_MATRIX_FROM: ${{ inputs.matrix-from }}
         GATE_MAX_AGE: ${{ inputs.max-age }}
-        GATE_TARGET: ${{ github.base_ref || github.event.merge_group.base_ref }}
+        GATE_TARGET: ${{ github.event.pull_request.base.ref || github.base_ref || github.event.merge_group.base_ref }}
+        # A workflow may check a fork out, whose branches its author can write.
+        GATE_BASE_OF_FORK: >-
+          ${{ github.event.pull_request.head.repo.id != github.event.pull_request.base.repo.id
+          && github.event.pull_request.base.sha || '' }}
         GATE_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         GATE_PUSHED: ${{ github.event_name == 'push' && github.ref || '' }}
         GATE_BEFORE: ${{ github.event.before }}

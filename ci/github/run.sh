@@ -31,6 +31,7 @@ fi
 bases() {
   if [[ -n ${GATE_TARGET:-} ]]; then
     option --base "$GATE_TARGET"
+    option --base "${GATE_BASE_OF_FORK:-}"
   elif [[ -z ${GATE_MATRIX_FROM:-} ]]; then
     option --base "${GATE_DEFAULT_BRANCH:-}"
   fi

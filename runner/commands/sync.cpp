@@ -58,15 +58,21 @@ Synced sync_notes(const git::Location& location, git::Reader& reader, const git:
   auto theirs = remote.fetch_notes();
   git::NotesMerge merge = merge_notes(location, reader, theirs);
   Synced synced = {.gained = merge.gained};
-  if (!merge.to_send) return synced;
-  for (const git::Remote& destination : remote.destinations()) {
-    if (destination != remote) {
-      theirs = destination.fetch_notes();
-      merge = merge_notes(location, reader, theirs);
-      synced.gained = synced.gained || merge.gained;
+  const std::vector<git::Remote> destinations = remote.destinations();
+  // A push URL may be made up, to keep its owner from pushing.
+  if (!merge.to_send && destinations.size() == 1) return synced;
+  std::exception_ptr failure;
+  for (const git::Remote& destination : destinations) try {
+      if (destination != remote) {
+        theirs = destination.fetch_notes();
+        merge = merge_notes(location, reader, theirs);
+        synced.gained = synced.gained || merge.gained;
+      }
+      send(location, reader, destination, theirs, merge, synced);
+    } catch (const Failure&) {
+      failure = std::current_exception();
     }
-    send(location, reader, destination, theirs, merge, synced);
-  }
+  if (failure) std::rethrow_exception(failure);
   return synced;
 }
 

@@ -14,6 +14,8 @@ void start_libgit2() {
     require(git_libgit2_init());
     // The test for ownership guards against programs named in the config, and we run none.
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+    // A partial clone may lack the blobs that a tree of notes names.
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
     // These change nothing that we read, or we handle them ourselves.
     std::array extensions = {"worktreeconfig", "partialclone", "preciousobjects",
                              "relativeworktrees"};

@@ -23,14 +23,17 @@ constexpr std::size_t kMaxReceipts = 256;
 /// The blobs for each object. Git allows a note at several depths of the tree at once.
 using Notes = std::map<std::string, std::vector<Digest>>;
 
-/// By its own word. A receipt in a later format ranks between the readable ones and other text.
+/// By its own word. A receipt in a later format, or from the future, ranks between the rest and
+/// other text.
 std::chrono::sys_seconds start_of_run(const std::string& line) {
   auto start = std::chrono::sys_seconds::min();
   if (!line.starts_with('{')) return start;
   try {
     const receipts::Envelope envelope = receipts::read_envelope(line);
     start = {};
-    return record_of(envelope).started_at;
+    const auto claimed = record_of(envelope).started_at;
+    const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+    return claimed <= now + std::chrono::hours(1) ? claimed : start;
   } catch (const receipts::Malformed&) {
     return start;
   }

@@ -10,6 +10,7 @@
 
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
+#include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/split.hpp"
 
 namespace verigate::runner::git {
@@ -38,12 +39,18 @@ bool ends_before(pid_t child, std::chrono::steady_clock::time_point deadline) {
   return true;
 }
 
+/// Git leaves its helpers running, and an ssh could stay at its prompt on our terminal.
+void terminate_with_helpers(const std::string& pid) {
+  const std::string helpers = os::read_setting(fs::path("/proc") / pid / "task" / pid / "children");
+  kill(std::stoi(pid), SIGTERM);
+  for (const std::string& helper : os::split(helpers, ' ')) terminate_with_helpers(helper);
+}
+
 /// SIGTERM lets git remove its locks.
-void stop_git(pid_t child, os::Session session) {
-  const pid_t target = session == os::Session::kOwn ? -child : child;
-  kill(target, SIGTERM);
+void stop_git(pid_t child) {
+  terminate_with_helpers(std::to_string(child));
   if (!ends_before(child, std::chrono::steady_clock::now() + std::chrono::seconds(2)))
-    kill(target, SIGKILL);
+    kill(child, SIGKILL);
 }
 
 }  // namespace
@@ -74,7 +81,7 @@ Answer Program::run(const std::vector<std::string>& words, std::string_view inpu
   if (lock >= 0) fds.push_back(lock);
   const pid_t child = os::spawn(file, line, sandbox::assignments(env), fds, "", session);
   const bool timed_out = deadline && !ends_before(child, *deadline);
-  if (timed_out) stop_git(child, session);
+  if (timed_out) stop_git(child);
   const bool succeeded = os::wait_for(child) == 0;
   return {succeeded, content_of(output), content_of(errors), timed_out};
 }

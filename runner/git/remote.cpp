@@ -51,18 +51,20 @@ Remote::Remote(const Location& location, Reader& reader, const std::optional<std
     git_.deadline = std::chrono::steady_clock::now() +
                     matrix::parse_duration(reader.config("verigate.synctimeout").value_or("60s"),
                                            {"verigate.syncTimeout"});
-  name_ = name ? *name : default_name();
+  name_ = name ? *name : default_name(caller);
   if (name_.empty() || name_.starts_with('-'))
     throw Failure(ExitCode::kRefused, named(name_) + " is no remote", "Name one, or give a URL.");
 }
 
-std::string Remote::default_name() const {
+std::string Remote::default_name(Caller caller) const {
   const Answer listed = git_.run({"remote"});
   if (!listed.succeeded)
     throw Failure(ExitCode::kGateFailed, "cannot list the remotes: " + complaint_in(listed),
                   "See that 'git remote' works here.");
   const std::vector<std::string> all = os::split(listed.output, '\n');
-  const std::string branch = git_.run({"branch", "--show-current"}).line().value_or("");
+  // A job's branch may follow a fork.
+  const std::string branch =
+      caller == Caller::kJob ? "" : git_.run({"branch", "--show-current"}).line().value_or("");
   for (const std::string& name :
        {reader_->config("branch." + branch + ".remote").value_or(""), std::string("origin")}) {
     if (std::ranges::count(all, name) > 0) return name;
@@ -99,17 +101,31 @@ void Remote::fetch(std::vector<std::string> flags, const std::string& refspec) c
   if (const Answer answer = git_.run(flags); !answer.succeeded) throw cannot_fetch(answer);
 }
 
+/// As a partial clone does, once a plain `git fetch` has brought it notes.
+bool Remote::lacks_blobs_of(const std::string& commit) const {
+  return reader_->config("remote." + name_ + ".promisor") &&
+         git_.run({"rev-list", "--objects", "--missing=print", "--no-walk", commit})
+                 .output.find("\n?") != std::string::npos;
+}
+
 std::optional<std::string> Remote::fetch_notes() const {
   const std::string folder = "refs/verigate/" + random_hex();
   const std::string own = folder + "/notes";
   // A pattern may match nothing, so one connection tells that from a failure.
-  fetch({}, join({"+", kNotesRef, "*:", own, "*"}, ""));
+  const std::string refspec = join({"+", kNotesRef, "*:", own, "*"}, "");
   Program here = git_;
   here.deadline.reset();
-  const bool exists = reader_->resolve(own).has_value();
-  auto commit = reader_->resolve(own + "^{commit}");
-  here.ask({"update-ref", "--stdin"},
-           here.ask({"for-each-ref", "--format=delete %(refname)", folder}));
+  bool exists = false;
+  std::optional<std::string> commit;
+  const auto take = [&](std::vector<std::string> flags) {
+    fetch(std::move(flags), refspec);
+    exists = reader_->resolve(own).has_value();
+    commit = reader_->resolve(own + "^{commit}");
+    here.ask({"update-ref", "--stdin"},
+             here.ask({"for-each-ref", "--format=delete %(refname)", folder}));
+  };
+  take({});
+  if (commit && lacks_blobs_of(*commit)) take({"--refetch"});
   if (exists && !commit)
     throw Failure(ExitCode::kGateFailed, join({kNotesRef, " of ", title(), " is no commit"}, ""),
                   "Delete that ref there, and sync again.");

@@ -19,7 +19,8 @@ class Remote {
     kJob,     ///< Likewise, and nobody can type a password.
   };
 
-  /// `name` may be a URL. By default it is the current branch's remote, origin, or the only one.
+  /// `name` may be a URL. By default it is the current branch's remote, but not in a job; then
+  /// origin, or the only one.
   Remote(const Location& location, Reader& reader, const std::optional<std::string>& name,
          Caller caller, const Environment& env);
 
@@ -39,7 +40,8 @@ class Remote {
   [[nodiscard]] std::string fetch_commit(const std::string& name) const;
 
  private:
-  [[nodiscard]] std::string default_name() const;
+  [[nodiscard]] std::string default_name(Caller caller) const;
+  [[nodiscard]] bool lacks_blobs_of(const std::string& commit) const;
   void fetch(std::vector<std::string> flags, const std::string& refspec) const;
   [[nodiscard]] Failure cannot_fetch(const Answer& answer) const;
 

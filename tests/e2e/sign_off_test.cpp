@@ -150,12 +150,32 @@ TEST_P(SignOffDoubts, NotesThatCannotBeSentStopNoPush) {
   EXPECT_THAT(sh("git push origin change"), exits(0, "its receipt was not sent"));
   EXPECT_EQ(ok("xargs < ../seen"), "refs/notes/verigate refs/heads/change");
   // A server that takes the connection for the notes, and then says nothing.
-  ok("git config remote.origin.uploadpack 'cat 3>&1 > /dev/null #'; git config "
-     "verigate.syncTimeout 300ms");
+  ok("git config remote.origin.uploadpack 'echo $$ > ../silent; exec sleep 100 #'; git config "
+     "verigate.syncTimeout 2s");
   EXPECT_THAT(sh("git push origin change:copy"), exits(0, "did not answer within"));
+  EXPECT_TRUE(eventually(
+      [&] { return sh("grep -q '^State:.[RS]' /proc/$(cat ../silent)/status").status != 0; }));
   ok("git -C ../server rev-parse copy; git config --unset remote.origin.uploadpack; rm "
      "../server/hooks/update");
   EXPECT_THAT(sh("verigate sync"), exits(0, "sent new receipts"));
+}
+
+TEST_P(SignOffDoubts, NorDoNotesThatArePushedTooOrDamaged) {
+  team("begin x; verigate run; verigate attach");
+  EXPECT_THAT(sh("git push --atomic origin change refs/notes/verigate"),
+              exits(0, "run 'verigate sync'"));
+  team("begin y; rm -f .git/objects/$(git rev-parse refs/notes/verigate^{tree} | sed 's|..|&/|')");
+  EXPECT_THAT(sh("git push origin change"), exits(0, "is not signed off"));
+}
+
+TEST_P(SignOffDoubts, AJobAsksOriginThoughItsBranchFollowsAFork) {
+  team(R"sh(begin x; by_hand --clean --key-file ../other.pem
+          git clone -q --bare ../server ../fork; git clone -qb change ../server ../ci
+          on_main "echo '  newcomer: $(key_line ../other.pem)' >> verigate.yml"
+          git push -q --no-verify ../fork origin/main:main refs/notes/verigate
+          git push -qf --no-verify origin start:main
+          git -C ../ci remote add fork ../fork; git -C ../ci config branch.change.remote fork)sh");
+  EXPECT_THAT(job(), runs_since("not signed by any"));
 }
 
 TEST_P(SignOffDoubts, TheSavedKeyStaysSecretAndReplacesNone) {

@@ -108,6 +108,17 @@ TEST_P(Sync, AFailureIsClearAndKeepsWhatIsHere) {
   EXPECT_THAT(sh("git remote remove origin; verigate sync"), exits(2, "has no remote"));
 }
 
+TEST_P(Sync, APartialCloneGetsTheNotesThatAPlainFetchLeftOut) {
+  sign("repo", "a");
+  ok("verigate sync; git -C ../server config uploadpack.allowFilter true");
+  clone("other", "--filter=blob:none");
+  ok("cd ../other; git fetch -q origin refs/notes/verigate:refs/notes/verigate; touch new; git add "
+     "new; git commit -qm x");
+  sign("other", "b");
+  ok("verigate sync -C ../other; verigate verify -C ../other --notes --only a --commit HEAD~1");
+  EXPECT_THAT(covers("other", "b"), exits(0));
+}
+
 TEST_P(Sync, GoesByTheUsersRemotesAndSparesTheRest) {
   clone("other",
         "--filter=blob:none -c remote.origin.uploadpack='git -c uploadpack.allowFilter "
@@ -128,7 +139,9 @@ TEST_P(Sync, GoesByTheUsersRemotesAndSparesTheRest) {
         done)");
   sign("other", "c");
   sign("repo", "d");
-  ok("verigate sync -C ../other $BENCH/one; verigate sync");
+  ok("verigate sync -C ../other $BENCH/two; mv ../one ../away");
+  EXPECT_THAT(sh("verigate sync"), exits(5, "/one'"));
+  ok("verigate sync $BENCH/server; mv ../away ../one; verigate sync");
   for (const char* where : {"one", "two"}) EXPECT_THAT(covers(where, "a,b,c,d"), exits(0)) << where;
 }
 

@@ -170,6 +170,15 @@ jobs:
                 ContainsRegex(std::string("## verigate: no sign-off stands.*") + doubt.reason));
   }
 
+  // The job's `origin` stands for a fork here, whose main branch lists a signer that ours does not.
+  ok(pull_request("forked", "git push -q origin change"));
+  write(
+      "../event.json",
+      R"({"number": 1, "pull_request": {"head": {"repo": {"id": 2}}, "base": {"ref": "main", "repo": {"id": 1}, "sha": ")" +
+          ok("git rev-parse start~1") + R"("}}})");
+  EXPECT_THAT(job("pull_request", "1d"),
+              AllOf(exits(0, "| got passed"), exits(0, "no verigate.yml in")));
+
   ok(std::string(kTeamwork) + "begin pushed; git push -q origin change:main; check_out main");
   write("../event.json",
         R"({"ref": "refs/heads/main", "repository": {"default_branch": "main"}, "before": ")" +
@@ -177,7 +186,7 @@ jobs:
   EXPECT_THAT(job("push", "1d"), accepted);
 }
 
-TEST_P(Action, NamesTheBasesThatTheAuthorCannotWrite) {
+TEST_P(Action, NamesTheBasesByTheEvent) {
   const auto words = [&](const std::string& inputs) {
     return ok("GATE_MODE=auto GATE_DEFAULT_BRANCH=main GATE_BEFORE=abc GATE_PROGRAM=echo " +
               inputs + " bash ../source/ci/github/run.sh");

@@ -11,10 +11,10 @@ namespace {
 using ::testing::ElementsAre;
 
 /// A line for each run that started from `first` to before `end`.
-std::string runs_between(int first, int end) {
+std::string runs_between(std::int64_t first, std::int64_t end) {
   static const receipts::Key kKey = receipts::Key::parse(std::string(32, 'k'));
   std::string note;
-  for (int second = first; second < end; ++second) {
+  for (std::int64_t second = first; second < end; ++second) {
     receipts::RunRecord record = testing::passing_record();
     record.started_at += std::chrono::seconds(second);
     std::string line = write_receipt(record, kKey);
@@ -35,6 +35,7 @@ TEST(Notes, EveryCloneKeepsTheSameLatestReceipts) {
   ASSERT_EQ(wanted.size(), 256);
   EXPECT_TRUE(merged_lines({early, late, "~junk\n{\"junk\"}"}) == wanted);
   EXPECT_TRUE(merged_lines({late, early}) == wanted);
+  EXPECT_TRUE(merged_lines({late, early, runs_between(9'000'000'000, 9'000'000'002)}) == wanted);
 }
 
 }  // namespace

@@ -37,7 +37,12 @@ std::vector<Evidence> older_receipts(const git::Revision& commit, const Evidence
                                      const SelectedMatrix& chosen, const Environment& env) {
   if (const auto claim = claim_of(last); claim && claim->tree == commit.tree && claim->reason)
     return {};
-  std::vector<Evidence> all = git::attached_receipts(commit);
+  std::vector<Evidence> all;
+  try {
+    all = git::attached_receipts(commit);
+  } catch (const std::runtime_error&) {
+    all.clear();  // Damaged notes cost a run, and not the push.
+  }
   all.push_back(last);
   for (std::string& bytes : stored_receipts(state_folder(env), chosen.identity.digest))
     all.push_back({"", std::move(bytes)});

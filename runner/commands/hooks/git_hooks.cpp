@@ -121,7 +121,8 @@ class PrePush {
           Console& console)
       : selection_(selection), options_(options), env_(env), console_(console) {}
 
-  int check_all(const std::vector<Push>& pushes, const std::optional<std::string>& remote) {
+  int check_all(const std::vector<Push>& pushes, const std::optional<std::string>& remote,
+                bool pushes_notes) {
     if (pushes.empty()) return 0;
     const fs::path start = start_folder(selection_);
     const auto location = git::discover_objects(start, env_);
@@ -143,7 +144,12 @@ class PrePush {
           join({"verigate: ", one_line(push.target), " did not pass, so nothing is pushed\n"}, ""));
       return 1;
     }
-    sign_offs_.send(*location, *reader, remote);
+    // Git would then find that ref moved, and fail.
+    if (pushes_notes) {
+      sign_offs_.put_off();
+    } else {
+      sign_offs_.send(*location, *reader, remote);
+    }
     return 0;
   }
 
@@ -232,7 +238,8 @@ int run_hook(const HookCall& call, const Selection& selection, RunOptions option
   const bool has_list = list && (call.folder || !list->empty());
   return PrePush(selection, options, own, console)
       .check_all(has_list ? pushes_in(*list) : std::vector{guess_push(own, console)},
-                 remote_of(call, own));
+                 remote_of(call, own),
+                 has_list && list->find(join({" ", git::kNotesRef, " "}, "")) != std::string::npos);
 }
 
 }  // namespace verigate::runner

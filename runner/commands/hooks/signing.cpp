@@ -32,6 +32,12 @@ void SignOffs::attach(const git::Revision& commit, const WeighedSignOffs& weighe
   }
 }
 
+void SignOffs::put_off() const {
+  if (signer_)
+    console_.print(
+        "verigate: this push has the notes as they were, so run 'verigate sync' after it\n");
+}
+
 void SignOffs::send(const git::Location& location, git::Reader& reader,
                     const std::optional<std::string>& remote) const try {
   if (!signer_) return;

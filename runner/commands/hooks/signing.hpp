@@ -19,6 +19,8 @@ class SignOffs {
   void attach(const git::Revision& commit, const WeighedSignOffs& weighed);
   void send(const git::Location& location, git::Reader& reader,
             const std::optional<std::string>& remote) const;
+  /// Tells the user to send them.
+  void put_off() const;
 
  private:
   const Environment& env_;
