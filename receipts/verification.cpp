@@ -12,10 +12,10 @@
 namespace verigate::receipts {
 namespace {
 
-constexpr std::array<std::string_view, 11> kObjections = {
+constexpr std::array<std::string_view, 12> kObjections = {
     "missing",         "malformed",     "signature",  "failed-run",
     "other-workspace", "other-matrix",  "no-sandbox", "checks-not-covered",
-    "too-old",         "local-ignores", "not-clean"};
+    "too-old",         "local-ignores", "not-clean",  "withheld-variable"};
 
 const std::string kRunAgain = "Run 'verigate run' to get a new receipt.";
 
@@ -136,6 +136,21 @@ std::optional<Rejection> too_old(const RunRecord& record, const Expectation& exp
   return std::nullopt;
 }
 
+std::optional<Rejection> withheld_variable(const RunRecord& record, const Expectation& expected) {
+  for (const CheckRecord& check : record.checks) {
+    if (check.status == Status::kSkipped || !expected.variables.contains(check.name)) continue;
+    for (const std::string& name : expected.variables.at(check.name)) {
+      if (std::ranges::count(check.environment, name) > 0) continue;
+      return Rejection{Objection::kWithheldVariable, "",
+                       join({"its check '", check.name, "' lacked the variable ", name,
+                             ", which 'pass-env' would give it here"},
+                            ""),
+                       "Run again with that set."};
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<Rejection> judge(const RunRecord& record, const Expectation& expected) {
   std::vector<Rejection> found;
   if (record.result != Result::kPassed) {
@@ -157,6 +172,7 @@ std::vector<Rejection> judge(const RunRecord& record, const Expectation& expecte
                      "--allow-local-ignores."});
   }
   if (auto rejection = too_old(record, expected)) found.push_back(std::move(*rejection));
+  if (auto rejection = withheld_variable(record, expected)) found.push_back(std::move(*rejection));
   if (record.matrix.digest != expected.matrix) {
     found.push_back({Objection::kOtherMatrix, "", "it is for another matrix",
                      record.matrix.flags.empty()

@@ -25,6 +25,7 @@ enum class Objection : std::uint8_t {
   kTooOld,
   kLocalIgnores,
   kNotClean,
+  kWithheldVariable,
 };
 std::span<const std::string_view> names_of(Objection /*type*/);
 
@@ -69,6 +70,8 @@ struct Expectation {
   /// bytes, such as other line endings.
   std::function<std::optional<std::string>()> tree_when_committed = [] { return std::nullopt; };
   std::vector<Signer> signers;  ///< They count beside the verifier's own keys.
+  /// By check, the names of variables that it must have had.
+  std::map<std::string, std::set<std::string>> variables;
 };
 
 struct SignOff {

@@ -109,7 +109,8 @@ void settle_in_image(const sandbox::Image& image, Environment& env) {
       {{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}, kTarOptions});
 }
 
-/// Its `pass-env`, expanded. A pattern passes no value that has the shape of a token.
+}  // namespace
+
 std::set<std::string> names_to_pass(const matrix::Check& check, const Environment& host) {
   std::set<std::string> names = sandbox::expand_names(check.pass_env, host);
   if (names == check.pass_env) return names;
@@ -119,8 +120,6 @@ std::set<std::string> names_to_pass(const matrix::Check& check, const Environmen
   });
   return names;
 }
-
-}  // namespace
 
 Environment requested_environment(const matrix::Check& check, const Environment& host) {
   const bool on_host = runs_on_host(check);

@@ -8,6 +8,9 @@
 
 namespace verigate::runner {
 
+/// Its `pass-env`, expanded. A pattern passes no value that has the shape of a token.
+std::set<std::string> names_to_pass(const matrix::Check& check, const Environment& host);
+
 /// The variables that a check asks for, from the host's allowed ones and its own `env`.
 Environment requested_environment(const matrix::Check& check, const Environment& host);
 

@@ -22,7 +22,7 @@ std::vector<Base> find_bases(const std::vector<std::string>& names, const git::R
   std::vector<Base> bases;
   if (selection.matrix_from)
     bases.push_back({named(*selection.matrix_from), chosen.trusted_signers});
-  bool is_own_base = !selection.matrix_from;
+  bool is_own_base = !selection.matrix_from || chosen.identity.revision == head.commit;
   for (const std::string& name : names) {
     // What the CI services give as the commit before a branch's first push.
     if (name.size() == head.commit.size() && name.find_first_not_of('0') == std::string::npos)

@@ -10,6 +10,7 @@
 #include "receipts/json.hpp"
 #include "receipts/receipt.hpp"
 #include "receipts/text.hpp"
+#include "runner/check/command.hpp"
 #include "runner/commands/bases.hpp"
 #include "runner/commands/run.hpp"
 #include "runner/fingerprint/uncommitted.hpp"
@@ -47,6 +48,8 @@ Job job_of(const Selection& selection, SourceChoice source, const Environment& e
       selection, source, [](const matrix::Matrix&) { return false; }, env, console.progress());
   if (venue.is_bare() && !selection.out)
     throw Failure(ExitCode::kRefused, "a bare repository has no place for the results", "");
+  if (venue.project.selected.empty())
+    throw Failure(ExitCode::kRefused, "no check falls to this shard", "");
   if (!venue.checkout) {
     std::vector<std::string> changed;
     for (const auto& [path, how] : find_uncommitted(
@@ -96,6 +99,8 @@ std::string doubt_in_words(const receipts::Rejection& rejection, const Job& job)
   if (rejection.objection == Objection::kOtherWorkspace && job.merged)
     return "it is for " + job.merged->substr(0, 12) +
            ", and the base has moved, so the merged tree differs from that commit's";
+  if (rejection.objection == Objection::kOtherMatrix)
+    return rejection.problem + ", or for other flags, such as --profile";
   return rejection.problem;
 }
 
@@ -105,8 +110,14 @@ std::optional<Acceptance> find_sign_off(const Job& job, const SignOffTerms& term
                                         std::vector<std::string>& doubts) {
   const git::Revision& head = job.head;
   const std::vector<Base> bases = find_bases(terms.bases, head, job.project, selection, env);
-  const receipts::Expectation expected =
+  receipts::Expectation expected =
       expectation_of_sign_off(job.project, job.tree, common_signers(bases), terms.max_age);
+  // With one more variable, such as a database's address, a check may run other tests.
+  for (const matrix::Check* check : job.project.selected_checks()) {
+    for (const std::string& name : names_to_pass(*check, env)) {
+      if (!sandbox::value_of(env, name).empty()) expected.variables[check->name].insert(name);
+    }
+  }
   try {
     const git::Remote remote(head.location, *head.reader, {}, git::Remote::Caller::kJob, env);
     merge_notes(head.location, *head.reader, remote.fetch_notes());
@@ -115,15 +126,13 @@ std::optional<Acceptance> find_sign_off(const Job& job, const SignOffTerms& term
   }
   const std::vector<receipts::Evidence> all = git::attached_receipts(
       *head.reader, {job.tree, head.commit, job.merged.value_or(head.commit)});
-  if (all.empty())
-    doubts.emplace_back(
-        "no receipt is attached to this commit; a signer's pre-push hook would have sent one");
+  if (all.empty()) doubts.emplace_back("no receipt is attached to this commit");
   const auto [latest, rejections] = weigh_sign_offs(all, expected);
   if (latest) return latest;
   for (const receipts::Rejection& rejection : rejections) {
     const auto receipt = std::ranges::find(all, rejection.receipt, &receipts::Evidence::name);
     doubts.push_back(
-        receipts::join({rejection.receipt, ": ",
+        receipts::join({"receipt ", std::to_string(receipt - all.begin() + 1), " in the notes: ",
                         rejection.objection == receipts::Objection::kSignature
                             ? doubt_on_signer(receipts::read_envelope(receipt->bytes.value()), job,
                                               bases, selection, env)

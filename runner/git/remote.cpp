@@ -23,7 +23,8 @@ std::string without_passwords(std::string text) {
 
 std::string complaint_in(const Answer& answer) {
   constexpr std::size_t kMostBytes = 600;
-  if (answer.timed_out) return "it did not answer within verigate.syncTimeout";
+  if (answer.timed_out)
+    return "it did not answer within verigate.syncTimeout, or a prompt of git's went unanswered";
   std::vector<std::string> lines;
   for (std::string& line : os::split(without_passwords(answer.errors), '\n')) {
     if (!Poco::trimInPlace(line).empty() && !line.starts_with("hint:") && !line.starts_with("To "))
@@ -89,7 +90,7 @@ std::vector<Remote> Remote::destinations() const {
 
 Failure Remote::cannot_fetch(const Answer& answer) const {
   return {ExitCode::kGateFailed, "cannot fetch from " + title() + ": " + complaint_in(answer),
-          "The receipts here are kept. Try again once 'git fetch' reaches it."};
+          "No receipt here is lost. See that 'git fetch' can reach it."};
 }
 
 void Remote::fetch(std::vector<std::string> flags, const std::string& refspec) const {
@@ -153,7 +154,7 @@ std::string Remote::fetch_commit(const std::string& name) const {
     if (!RE2::PartialMatch(listed.output,
                            RE2(R"((?m)^(\w+)\t)" + RE2::QuoteMeta(ref) + "$", RE2::Latin1), &id))
       throw Failure(ExitCode::kRefused, title() + " has no branch " + named(name),
-                    "Name one that it has.");
+                    "Name a branch as the remote does, such as main, or give a commit's full id.");
   }
   // A depth would cut the history at a commit that is here already, or make a full clone shallow.
   if (!reader_->resolve(id + "^{commit}"))

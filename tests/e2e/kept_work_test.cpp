@@ -94,7 +94,7 @@ TEST_P(KeptWork, TheSuggestedFetchKeepsReceiptsThatAreNotPushed) {
   ok("git clone -q . ../clone; verigate run; verigate attach; cd ../clone\n"
      "git commit -q --allow-empty -m empty; echo x > new; git add new; git commit -qm new\n"
      "verigate run; verigate attach\n"
-     "advice=$(verigate verify --notes --commit origin/main | grep -o 'git fetch.*' || true)\n"
+     "advice=$(verigate verify --notes --commit origin/main | grep -o 'verigate sync' || true)\n"
      "sh -c \"$advice\"; verigate verify --notes; verigate verify --notes --commit origin/main");
 }
 

@@ -109,7 +109,8 @@ TEST_P(SignOffDoubts, OnTheMainBranchTheCommitBeforeThePushDecides) {
   team("begin x; git push -q origin change:main; check_out main");
   const std::string before = "--base main --base " + ok("git rev-parse start");
   EXPECT_THAT(job(before), exits(0, "ACCEPTED"));
-  EXPECT_THAT(job(), runs_since("its own base"));
+  for (const char* flags : {"--base main", "--matrix-from HEAD"})
+    EXPECT_THAT(job(flags), runs_since("its own base"));
   EXPECT_THAT(job("--base " + std::string(40, '0')), runs_since("first push"));
   EXPECT_THAT(job("--base " + ok("git rev-parse start~1")), runs_since("no verigate.yml in"));
   EXPECT_THAT(job("--base gone"), runs_since("has no branch 'gone'"));
@@ -118,6 +119,16 @@ TEST_P(SignOffDoubts, OnTheMainBranchTheCommitBeforeThePushDecides) {
   // The notes and the base's commit are here by now, but the signer may have been removed since.
   ok("mv ../server ../away");
   EXPECT_THAT(job(before), runs_since("cannot fetch from 'origin'"));
+}
+
+TEST_P(SignOffDoubts, AVariableThatTheSignerLackedMakesTheJobRun) {
+  commit("echo 'pass-env: [DB, SUITE_*]' >> verigate.yml");
+  ok("git tag -f start");
+  ok(pull_request("x", "DB=mine git push -q origin change"));
+  EXPECT_THAT(in_ci("DB=theirs SUITE_EMPTY= OTHER=1 verigate auto --base main"),
+              exits(0, "ACCEPTED"));
+  EXPECT_THAT(in_ci("SUITE_SLOW=1 verigate auto --base main"),
+              runs_since("lacked the variable SUITE_SLOW"));
 }
 
 TEST_P(SignOffDoubts, TheJobsOwnKeyIsNoSigner) {
@@ -129,7 +140,7 @@ TEST_P(SignOffDoubts, TheHookSignsOffOnlyACleanRunWithAListedKey) {
   team("begin x; verigate run");
   const std::string notes = "git -C ../server notes --ref verigate list | wc -l";
   EXPECT_THAT(sh("VERIGATE_KEY=../other.pem git push origin change:one"),
-              AllOf(exits(0), Not(exits(0, "signed off"))));
+              AllOf(exits(0, "not among the matrix's signers"), Not(exits(0, "signed off as"))));
   EXPECT_THAT(sh("VERIGATE_KEY=../other.pem verigate hook install pre-push"),
               exits(0, "not among the matrix's signers"));
   EXPECT_THAT(sh("git checkout -qb bad; echo two > a.txt; git commit -qam bad; git checkout -q "

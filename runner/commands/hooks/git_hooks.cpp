@@ -166,6 +166,7 @@ class PrePush {
     const SelectedMatrix chosen = load_matrix(commit, selection_, env_);
     const auto signer = own_entry(chosen.matrix, options_.key_file, env_);
     if (!signer) {
+      if (!chosen.matrix.signers.empty()) console_.print(join({"verigate: ", kNotASigner}, ""));
       const auto caveats = earlier_pass(commit, last, chosen, options_, env_);
       if (caveats) tell_of_pass(title, *caveats);
       return caveats || run_on(commit, title);

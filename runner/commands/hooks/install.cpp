@@ -141,8 +141,7 @@ std::string word_on_signing(const Selection& selection, const Environment& env) 
   if (matrix.signers.empty()) return "";
   if (const auto signer = own_entry(matrix, std::nullopt, env))
     return "It signs each one off as " + named(signer->name) + ".\n";
-  return "Your key is not among the matrix's signers, so it signs nothing off. 'verigate keygen "
-         "--ed25519 --save' prints a key to list.\n";
+  return join({"warning: ", kNotASigner}, "");
 }
 
 void write_hook(const HookPlace& place, bool keeps_another, const std::string& script) try {

@@ -11,6 +11,12 @@ std::optional<matrix::Signer> own_entry(const matrix::Matrix& matrix,
                                         const std::optional<fs::path>& key_file,
                                         const Environment& env);
 
+/// For one who has no such entry in a matrix with signers.
+inline constexpr const char* kNotASigner =
+    "your key is not among the matrix's signers, so nothing is signed off. VERIGATE_KEY comes "
+    "first, and then the key "
+    "that 'verigate keygen --ed25519 --save' prints.\n";
+
 /// Attaches the receipts, and then sends them all at once. No failure of that stops a push.
 class SignOffs {
  public:
