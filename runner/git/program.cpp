@@ -1,12 +1,12 @@
 #include "runner/git/program.hpp"
 
+#include <poll.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <stdexcept>
-#include <thread>
 
 #include "receipts/text.hpp"
 #include "runner/base/failure.hpp"
@@ -23,34 +23,26 @@ os::Fd memory_file(std::string_view bytes) {
   return file;
 }
 
-std::string content_of(const os::Fd& file) {
-  os::check(lseek(file.get(), 0, SEEK_SET), "rewind a memory file");
-  return os::read_all(file.get());
-}
-
-/// It leaves the child to be waited for.
-bool ends_before(pid_t child, std::chrono::steady_clock::time_point deadline) {
-  siginfo_t state{};
-  while (waitid(P_PID, static_cast<id_t>(child), &state, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-         state.si_pid == 0) {
-    if (std::chrono::steady_clock::now() >= deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+/// Empty if the end of it does not come in time.
+std::optional<std::string> read_until(int pipe, std::chrono::steady_clock::time_point deadline) {
+  std::string text;
+  std::array<char, 4096> piece{};
+  while (std::chrono::steady_clock::now() < deadline) {
+    pollfd wanted = {.fd = pipe, .events = POLLIN};
+    if (poll(&wanted, 1, 100) <= 0) continue;
+    const auto size = os::check(read(pipe, piece.data(), piece.size()), "read from git");
+    if (size == 0) return text;
+    text.append(piece.data(), static_cast<std::size_t>(size));
   }
-  return true;
+  return std::nullopt;
 }
 
-/// Git leaves its helpers running, and an ssh could stay at its prompt on our terminal.
+/// Git leaves its helpers running, and an ssh could stay at its prompt on our terminal. SIGTERM
+/// lets them remove their locks, and put the terminal back as it was.
 void terminate_with_helpers(const std::string& pid) {
   const std::string helpers = os::read_setting(fs::path("/proc") / pid / "task" / pid / "children");
   kill(std::stoi(pid), SIGTERM);
   for (const std::string& helper : os::split(helpers, ' ')) terminate_with_helpers(helper);
-}
-
-/// SIGTERM lets git remove its locks.
-void stop_git(pid_t child) {
-  terminate_with_helpers(std::to_string(child));
-  if (!ends_before(child, std::chrono::steady_clock::now() + std::chrono::seconds(2)))
-    kill(child, SIGKILL);
 }
 
 }  // namespace
@@ -74,16 +66,20 @@ Answer Program::run(const std::vector<std::string>& words, std::string_view inpu
   for (const std::string& setting : settings) line.insert(line.end(), {"-c", setting});
   line.insert(line.end(), words.begin(), words.end());
   const os::Fd given = memory_file(input);
-  // A pipe would stay open while any helper of git's lives on, as a shared SSH connection does.
-  const os::Fd output = memory_file("");
   const os::Fd errors = memory_file("");
-  std::vector fds = {given.get(), output.get(), errors.get()};
+  os::Pipe output = os::make_pipe();
+  std::vector fds = {given.get(), output.write.get(), errors.get()};
   if (lock >= 0) fds.push_back(lock);
   const pid_t child = os::spawn(file, line, sandbox::assignments(env), fds, "", session);
-  const bool timed_out = deadline && !ends_before(child, *deadline);
-  if (timed_out) stop_git(child);
-  const bool succeeded = os::wait_for(child) == 0;
-  return {succeeded, content_of(output), content_of(errors), timed_out};
+  output.write = {};
+  auto text = deadline ? read_until(output.read.get(), *deadline) : os::read_all(output.read.get());
+  if (!text) terminate_with_helpers(std::to_string(child));
+  Answer answer = {.timed_out = !text};
+  answer.succeeded = os::wait_for(child) == 0 && text;
+  answer.output = std::move(text).value_or("");
+  os::check(lseek(errors.get(), 0, SEEK_SET), "rewind a memory file");
+  answer.errors = os::read_all(errors.get());
+  return answer;
 }
 
 std::string Program::ask(const std::vector<std::string>& words, std::string_view input) const {
