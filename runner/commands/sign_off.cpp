@@ -7,8 +7,7 @@
 #include <re2/re2.h>
 
 #include "matrix/values.hpp"
-#include "receipts/json.hpp"
-#include "receipts/receipt.hpp"
+#include "receipts/envelope.hpp"
 #include "receipts/text.hpp"
 #include "runner/check/command.hpp"
 #include "runner/commands/bases.hpp"

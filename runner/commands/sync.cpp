@@ -62,7 +62,8 @@ Synced sync_notes(const git::Location& location, git::Reader& reader, const git:
   // A push URL may be made up, to keep its owner from pushing.
   if (!merge.to_send && destinations.size() == 1) return synced;
   std::exception_ptr failure;
-  for (const git::Remote& destination : destinations) try {
+  for (const git::Remote& destination : destinations) {
+    try {
       if (destination != remote) {
         theirs = destination.fetch_notes();
         merge = merge_notes(location, reader, theirs);
@@ -72,6 +73,7 @@ Synced sync_notes(const git::Location& location, git::Reader& reader, const git:
     } catch (const Failure&) {
       failure = std::current_exception();
     }
+  }
   if (failure) std::rethrow_exception(failure);
   return synced;
 }

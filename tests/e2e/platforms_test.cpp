@@ -56,9 +56,9 @@ TEST_P(Github, OutputsAndTheSummaryAreSetOnFailureToo) {
          launch.env["GITHUB_OUTPUT"] + "; exit 1\n  edit: echo more >> a.txt");
   EXPECT_THAT(sh("verigate run"), exits(3));
   EXPECT_EQ(ok("cat ../output"), "result=invalid\nfingerprint=" + record().fingerprint.hex() +
-                                     "\nreceipt=" + repo.native() +
+                                     "\nflaky=\nallowed-failures=\nreceipt=" + repo.native() +
                                      "/.verigate/receipt.json\njunit=" + repo.native() +
-                                     "/.verigate/junit.xml\nflaky=\nallowed-failures=");
+                                     "/.verigate/junit.xml");
   EXPECT_THAT(ok("cat ../summary"), AllOf(HasSubstr("| ✅ passed | `good` |"),
                                           HasSubstr("````text\n  ```'`\n  # <b>x</b>\n````"),
                                           HasSubstr("````diff\n--- a.txt")));
