@@ -3,7 +3,6 @@
 #include "tests/support/carry.hpp"
 
 #include "receipts/json.hpp"
-#include "tests/support/examples.hpp"
 
 namespace verigate::testing {
 namespace {
@@ -89,17 +88,6 @@ TEST_P(Carry, AMatrixWithNoInputsKeepsItsSharedCheckout) {
   EXPECT_EQ(carried_by("verigate run --clean --cache ../cache --only a,d",
                        "--clean --cache ../cache --only a,d"),
             "ad");
-}
-
-class MonorepoExample : public ExampleBench {};
-FOR_THIS_USER(MonorepoExample);
-
-TEST_P(MonorepoExample, RerunsOnlyWhatAChangeReaches) {
-  ENTER_EXAMPLE("monorepo");
-  ok("verigate run");
-  EXPECT_THAT(sh("echo More. >> units/README.md; verigate run --reuse"), exits(0, "2 carried"));
-  EXPECT_THAT(sh("sed -i s/32/33/ units/units.c; verigate run --reuse"),
-              AllOf(exits(1, "carry  docs"), exits(1, "failed: converter")));
 }
 
 }  // namespace

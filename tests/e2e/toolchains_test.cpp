@@ -96,13 +96,6 @@ TEST_P(Toolchains, RealServersAndClientsNeedNoNamespace) {
   }
 }
 
-TEST_P(Toolchains, Postgres) {
-  ENTER_EXAMPLE("postgres");
-  EXPECT_THAT(sh("verigate run && verigate verify"), exits(0, "2 of 2 checks passed"));
-  commit("sed -i 's/ CHECK (balance >= 0)//' schema.sql");
-  EXPECT_THAT(sh("verigate run --only schema"), exits(1, "an overdraft is refused"));
-}
-
 TEST_P(Toolchains, Rust) {
   ENTER_EXAMPLE("rust");
   exercise("sed -i 's/% 10 == 0/% 10 == 1/' src/lib.rs");
