@@ -58,7 +58,7 @@ inputs:
       "true" to print only the end of each failing check's output, and the verdict
     default: 'false'
   archive-url:
-    description: A verigate tarball to use if none is installed, instead of building one
+    description: A verigate tarball to use if none is installed, instead of the action's own release
   archive-sha256:
     description: That tarball's SHA-256
   apparmor:
@@ -103,6 +103,9 @@ runs:
       env:
         GATE_ARCHIVE_URL: ${{ inputs.archive-url }}
         GATE_ARCHIVE_SHA256: ${{ inputs.archive-sha256 }}
+        GATE_SERVER: ${{ github.server_url }}
+        # In a composite action, this has its value only in `env`.
+        GATE_REPOSITORY: ${{ github.action_repository }}
         GATE_APPARMOR: ${{ inputs.mode == 'verify' && 'false' || inputs.apparmor }}
       run: exec bash "$GITHUB_ACTION_PATH/ci/github/install.sh"
     # actions/cache is called through a local action, so that only a job that uses it fetches it.

@@ -2,6 +2,9 @@ name: Test
 on:
   push: {branches: [main]}
   pull_request:
+  workflow_call:
+    secrets:
+      VERIGATE_KEY: {required: false}
 permissions: {contents: read}
 
 jobs:
