@@ -250,8 +250,9 @@ spec:
       sh -s -- "$@" <<'END_OF_SCRIPT'
       set -eu
       cd "$1"
-      sums=$(find -L CMakeLists.txt Makefile ci/*.cmake ci/release ci/setup.sh matrix receipts runner sandbox \
-        -type f -exec sha256sum {} +)
+      set -- CMakeLists.txt Makefile ci/*.sh ci/release matrix receipts runner sandbox
+      for path in cmake ci/*.cmake; do [ ! -e "$path" ] || set -- "$@" "$path"; done
+      sums=$(find -L "$@" -type f -exec sha256sum {} +)
       printf '%s\n' "$sums" | LC_ALL=C sort | sha256sum | cut -c-64
       END_OF_SCRIPT
       }

@@ -212,10 +212,12 @@ TEST_P(Action, PassesOnTheChoiceOfFiles) {
 TEST_P(Action, FetchesAnArchiveByItsChecksum) {
   REQUIRE_PROGRAM("act");
   matrix("checks: {good: 'true'}");
-  const std::string url =
-      "archive-url: 'file://" + ok("rm ../bin/verigate; ls $DIST/*.tar.gz") + "', archive-sha256: ";
+  const std::string url = "archive-url: 'file://" +
+                          ok("rm ../bin/verigate; ls $DIST/*-$(uname -m).tar.gz") +
+                          "', archive-sha256: ";
   EXPECT_THAT(act(url + std::string(64, 'a')), exits(1, "does not have the checksum"));
-  EXPECT_THAT(act(url + ok("sha256sum $DIST/*.tar.gz | cut -c-64")), exits(0, "got passed"));
+  EXPECT_THAT(act(url + ok("sha256sum $DIST/*-$(uname -m).tar.gz | cut -c-64")),
+              exits(0, "got passed"));
 }
 
 TEST_P(Action, BuildsACloneOnceAndRunsIt) {

@@ -94,22 +94,31 @@ TEST_P(Installer, TakesAnotherVersionFromAMirror) {
 }
 
 TEST_P(Installer, OnlyAKnownChecksumStandsInForACertificate) {
-  ok("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 "
+  ok("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1 "
      "-addext subjectAltName=IP:127.0.0.1 -keyout ../key -out ../cert; cat ../{key,cert} > "
      "../both");
   const ReleaseServer tls(bench.path(), quote(bench.path() / "both"));
   const std::string there = "--releases " + tls.address() + "/owner/verigate/releases";
   const std::string untrusted = kPlain + there;
-  for (const char* program : {"curl", "wget", "busybox", "python3", "node", "apt-get"}) {
+  for (const char* program : {"curl", "wget", "python3", "node", "apt-get"}) {
     const Ran ran = sh(only(program) + untrusted);
-    EXPECT_NE(ran.status, 0) << program;
-    EXPECT_THAT(ran.err, ContainsRegex("\\(.*ertificate.*\\)|who the server is")) << program;
+    EXPECT_THAT(ran, exits(3)) << program;
+    EXPECT_THAT(ran.err, ContainsRegex(R"(\(.*ertificate.*\))"));
   }
+  // Debian's BusyBox has no handshake in common with this server, so this only prints its warning.
+  write("../careless/wget", R"(#!/bin/sh
+echo 'wget: note: TLS certificate validation not implemented' >&2
+exec /usr/bin/wget --no-check-certificate "$@")");
+  ok("chmod +x ../careless/wget");
+  const std::string careless = only(bench.path() / "careless/wget");
+  EXPECT_THAT(sh(careless + untrusted), exits(1, "who the server is"));
   const std::string apt = only("apt-get");
   EXPECT_THAT(sh("SSL_CERT_FILE=$BENCH/none " + apt + untrusted), exits(3));
   EXPECT_THAT(sh(apt + kStamped + there), exits(3));
   expect_untouched();
   EXPECT_THAT(sh("SSL_CERT_FILE=$BENCH/none " + apt + kStamped + there), exits(0));
+  expect_installed();
+  EXPECT_THAT(sh(careless + kStamped + there), exits(0));
   expect_installed();
   EXPECT_THAT(sh("CURL_CA_BUNDLE=$BENCH/cert " + untrusted), exits(0));
   expect_installed();

@@ -45,7 +45,6 @@ if __name__ == "__main__":
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     if SCHEME == "https":
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.set_ciphers("DEFAULT:@SECLEVEL=0")  # BusyBox's own TLS can do no better.
         context.load_cert_chain(sys.argv[2])
         server.socket = context.wrap_socket(server.socket, server_side=True)
     print(f"{SCHEME}://127.0.0.1:{server.server_port}", flush=True)

@@ -48,7 +48,7 @@ class ReleaseBench : public Workbench {
       released=)" BUILD_FOLDER R"(/dist/${PROGRAM##*/}
       if [ -f "$released" ]; then cp --remove-destination "$released" "$PROGRAM"; fi
       (cd )" SOURCE_FOLDER
-        R"( && cp -r action.yml CMakeLists.txt Makefile install.sh ci matrix receipts runner sandbox "$BENCH/source")
+        R"( && cp -r $(ls | grep -xE 'action.yml|CMakeLists.txt|Makefile|install.sh|ci|cmake|matrix|receipts|runner|sandbox') "$BENCH/source")
       chown -R --reference=. ../site ../source)");
     publish();
   }
@@ -66,7 +66,7 @@ class ReleaseBench : public Workbench {
       for name in sh cat chmod cut find grep id mkdir mktemp mv readlink rm sed sha256sum sort tail tr uname; do
         ln -s "$(command -v busybox)" $name
       done
-      for name in $programs; do ln -s "$(command -v $name)" ${name/busybox/wget}; done
+      for name in $programs; do ln -s "$(command -v $name)" $(basename ${name/busybox/wget}); done
       pwd)sh");
     // BusyBox and apt do not heed no_proxy.
     return "http_proxy= https_proxy= PATH=" + folder + " ";
