@@ -6,7 +6,7 @@ checks:
     inputs: ['*.[ch]pp', /.clang-format, /Makefile, /ci/format.sh]
   build:
     run: make build-tests SETUP=no
-    inputs: [/matrix/, /receipts/, /runner/, /sandbox/, /tests/, /CMakeLists.txt, /Makefile, '/ci/*.cmake']
+    inputs: [/matrix/, /receipts/, /runner/, /sandbox/, /tests/, /CMakeLists.txt, /Makefile, /cmake/]
     # A clean run builds from nothing.
     writable: ~/.cache/ccache
     env:

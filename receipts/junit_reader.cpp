@@ -23,7 +23,7 @@ namespace {
 using Poco::XML::XMLString;
 using Verdict = TestCase::Verdict;
 
-constexpr std::size_t kMaxDepth = 64;
+constexpr std::size_t kMaxElementDepth = 64;
 constexpr std::size_t kMostTries = 10'000;
 constexpr std::size_t kMostNames = 10'000;
 constexpr const char* kOutside = "(outside any test)";
@@ -60,7 +60,7 @@ void abridge(std::string& text) {
 }
 
 /// A <testsuite> or <testsuites> that is being read.
-struct Suite {
+struct OpenSuite {
   std::string name;
   std::size_t depth = 0;
   bool is_single = false;  ///< A <testsuite>.
@@ -86,7 +86,7 @@ class Reader : public Poco::XML::DefaultHandler, public Poco::XML::DeclHandler {
   void startElement(const XMLString& /*uri*/, const XMLString& /*local*/, const XMLString& name,
                     const Poco::XML::Attributes& attributes) override {
     input.note_progress();
-    if (++depth_ > kMaxDepth) fault = "it is nested deeper than 64 levels";
+    if (++depth_ > kMaxElementDepth) fault = "it is nested deeper than 64 levels";
     count_names(name, attributes);
     const bool is_suite = name == "testsuites" || name == "testsuite";
     if (depth_ == 1 && !is_suite) fault = "its root is neither <testsuites> nor <testsuite>";
@@ -159,7 +159,7 @@ class Reader : public Poco::XML::DefaultHandler, public Poco::XML::DeclHandler {
 
   /// Its totals count where its cases say less, as after a crash in its teardown.
   void end_suite() {
-    const Suite suite = std::move(suites_.back());
+    const OpenSuite suite = std::move(suites_.back());
     suites_.pop_back();
     const auto& [total, failed, skipped] = suite.declared;
     const bool lists_none = cases_ == suite.cases && total > 0;
@@ -224,7 +224,7 @@ class Reader : public Poco::XML::DefaultHandler, public Poco::XML::DeclHandler {
 
   /// Gradle and gotestsum list each try as a case. Outside a suite, as in Node's reports, tests
   /// from different files share names.
-  void match_tries(Suite& suite) {
+  void match_tries(OpenSuite& suite) {
     if (!suite.is_single || case_.name.empty() || case_.name == kOutside ||
         (suite.failed_tries.empty() && !case_.failed()))
       return;
@@ -245,7 +245,7 @@ class Reader : public Poco::XML::DefaultHandler, public Poco::XML::DeclHandler {
   }
 
   const std::function<void(TestCase)>& take_;
-  std::vector<Suite> suites_;
+  std::vector<OpenSuite> suites_;
   std::unordered_set<std::size_t> names_;
   TestCase case_;
   bool excused_ = false;

@@ -2,6 +2,7 @@
 file(GLOB init_sources CONFIGURE_DEPENDS init/*.cpp init/broker/*.cpp)
 add_executable(verigate_init ${init_sources} os/cgroups.cpp os/fd.cpp os/message.cpp
                os/mount_table.cpp os/sockets.cpp)
+verigate_batch(verigate_init)
 target_include_directories(verigate_init PRIVATE ${PROJECT_SOURCE_DIR})
 target_precompile_headers(verigate_init PRIVATE <algorithm> <chrono> <functional> <map> <memory> <set>)
 # By name, so that a static link takes the archive.
@@ -18,18 +19,11 @@ if(VERIGATE_CAN_LINK_STATICALLY)
   target_link_options(verigate_init PRIVATE -static)
 endif()
 
-add_library(verigate_proxy MODULE proxy/module/requests.cpp proxy/module/server.cpp)
-target_include_directories(verigate_proxy PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(verigate_proxy PRIVATE Poco::Net)
-target_link_options(verigate_proxy PRIVATE -s)
-set_target_properties(verigate_proxy PROPERTIES CXX_VISIBILITY_PRESET hidden)
-set(proxy_file ${CMAKE_CURRENT_BINARY_DIR}/libverigate_proxy.so)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp container/*.cpp native/*.cpp os/*.cpp proxy/*.cpp)
 verigate_module(sandbox ${sources} init/protocol.cpp)
 target_link_libraries(verigate_sandbox
-  PRIVATE PkgConfig::re2 PkgConfig::seccomp Threads::Threads ${CMAKE_DL_LIBS})
-add_dependencies(verigate_sandbox verigate_init verigate_proxy)
+  PRIVATE PkgConfig::re2 PkgConfig::seccomp Poco::Net Threads::Threads)
+add_dependencies(verigate_sandbox verigate_init)
 set_source_files_properties(native/embedded.cpp PROPERTIES
-  OBJECT_DEPENDS "${helper_file};${proxy_file}" SKIP_PRECOMPILE_HEADERS ON
-  COMPILE_DEFINITIONS "VERIGATE_HELPER_FILE=\"${helper_file}\";VERIGATE_PROXY_FILE=\"${proxy_file}\"")
+  OBJECT_DEPENDS ${helper_file} SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS "VERIGATE_HELPER_FILE=\"${helper_file}\"")

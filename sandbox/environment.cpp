@@ -1,11 +1,11 @@
 #include "sandbox/environment.hpp"
 
-#include <pwd.h>
 #include <unistd.h>
 
 #include <array>
 #include <string_view>
 
+#include "sandbox/os/accounts.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/os/split.hpp"
 
@@ -46,12 +46,10 @@ std::vector<std::string> assignments(const Environment& environment) {
 
 std::optional<fs::path> home_of(const Environment& environment) {
   if (fs::path home = value_of(environment, "HOME"); home.is_absolute()) return home;
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 16384> buffer{};
-  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
-  if (found == nullptr || found->pw_dir[0] != '/') return std::nullopt;
-  return found->pw_dir;
+  constexpr std::size_t kHome = 5;
+  const auto user = os::own_user();
+  if (!user || !user->at(kHome).starts_with('/')) return std::nullopt;
+  return user->at(kHome);
 }
 
 std::vector<fs::path> search_path(const Environment& environment) {

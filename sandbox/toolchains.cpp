@@ -22,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kInHome = {
+constexpr std::array kToolsInHome = {
     ".cache",       ".ccache",         ".cmake",     ".conan2", ".pyenv",
     ".virtualenvs", ".conda/envs",     ".cargo",     ".rustup", ".nvm",
     ".npm",         ".volta",          ".bun",       ".deno",   ".yarn",
@@ -159,7 +159,7 @@ void show_home_toolchains(Policy& policy, const fs::path& workspace, const Envir
   const auto show_each = [&](const fs::path& folder, const auto& names) {
     for (const char* name : names) show(policy, folder / name);
   };
-  show_each(home, kInHome);
+  show_each(home, kToolsInHome);
   show_each(home, kSelectors);
   // An editor may move these, and the tools that were installed before stay where they are.
   show_each(home / ".local/share", kInData);

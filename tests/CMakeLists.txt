@@ -45,8 +45,8 @@ endfunction()
 
 verigate_tests(unit 150 fuzz/cases_test.cpp matrix/*.cpp receipts/*.cpp runner/*.cpp sandbox/*.cpp
                ../sandbox/init/broker/endpoint.cpp)
-add_library(fuzz_targets STATIC fuzz/targets.cpp ../sandbox/proxy/module/requests.cpp)
-target_link_libraries(fuzz_targets PRIVATE verigate::runner Poco::Net)
+add_library(fuzz_targets STATIC fuzz/targets.cpp)
+target_link_libraries(fuzz_targets PRIVATE verigate::runner)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(unit_tests PRIVATE fuzz_targets)
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp)

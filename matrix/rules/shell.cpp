@@ -10,7 +10,7 @@
 namespace verigate::matrix {
 namespace {
 
-constexpr int kMaxDepth = 32;
+constexpr int kMaxNesting = 32;
 constexpr std::string_view kWordEnd = " \t\n;&|()<>";
 constexpr std::array<std::string_view, 12> kRedirections = {"<<<", "<<-", "&>>", "<<", ">>", "&>",
                                                             ">&",  "<&",  "<>",  ">|", "<",  ">"};
@@ -38,7 +38,7 @@ class Parser {
 
   /// Reads up to `closer`, which is ")", "esac" or a word such as "done"; else to the end.
   void list(std::string_view closer) {
-    if (++depth_ > kMaxDepth) {
+    if (++depth_ > kMaxNesting) {
       script_.too_deep = true;
       rest_ = {};
     }
@@ -300,7 +300,7 @@ class Parser {
                (rest_.starts_with("$HOME") && (rest_.size() == 5 || !is_name_part(rest_[5])) &&
                 take("$HOME"))) {
       text += '~';
-    } else if (depth_ < kMaxDepth && take("${")) {
+    } else if (depth_ < kMaxNesting && take("${")) {
       ++depth_;
       text += "${" + expanded('}') + "}";
       --depth_;

@@ -13,7 +13,7 @@
 namespace verigate::runner {
 namespace {
 
-constexpr std::size_t kMost = 50;
+constexpr std::size_t kMostDiagnostics = 50;
 constexpr std::size_t kMaxLineBytes = 2000;
 
 /// A pattern's groups are the file, the line, the column and the message.
@@ -31,7 +31,7 @@ class Scanner {
       : lines_(sandbox::os::split(log, '\n')), locate_(locate) {}
 
   std::vector<Diagnostic> run() {
-    for (at_ = 0; at_ < lines_.size() && found_.size() < kMost; ++at_) {
+    for (at_ = 0; at_ < lines_.size() && found_.size() < kMostDiagnostics; ++at_) {
       if (lines_[at_].size() <= kMaxLineBytes && !whole_line() && !below_title() && !below_file())
         traceback();
     }

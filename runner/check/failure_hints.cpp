@@ -1,7 +1,6 @@
 #include "runner/check/failure_hints.hpp"
 
 #include <fcntl.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 #include "runner/check/withheld.hpp"
 #include "runner/isolation/remedies.hpp"
 #include "sandbox/layer_store.hpp"
+#include "sandbox/os/accounts.hpp"
 #include "sandbox/os/paths.hpp"
 #include "sandbox/path_rules.hpp"
 
@@ -45,7 +45,7 @@ Guess missing_program(const FailedCommand& failed) {
 }
 
 Guess nameless_user(const FailedCommand& failed) {
-  if (failed.enforces(Guarantee::kNestedRules) || getpwuid(geteuid()) == nullptr ||
+  if (failed.enforces(Guarantee::kNestedRules) || !os::own_user() ||
       !says(failed,
             "cannot find name for user|uid not found|uv_os_get_passwd|unknown userid|No user "
             "exists for uid|unable to look up current user"))

@@ -12,6 +12,7 @@ std::vector<CheckResult> run_checks(const Project& project, const Isolation& iso
   std::vector<CheckResult> results;
   std::set<std::string> passed;
   std::optional<std::size_t> last_inspected;
+  guard.expect(checks.size());
   for (const matrix::Check* check : checks) {
     if (stop_signal() != 0) break;
     if (!std::ranges::all_of(check->needs,

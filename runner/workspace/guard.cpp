@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runner/base/failure.hpp"
+#include "runner/base/parallel.hpp"
 #include "runner/base/signals.hpp"
 #include "runner/workspace/sweep.hpp"
 #include "sandbox/os/paths.hpp"
@@ -48,12 +49,6 @@ Guard::Guard(const Workspace& workspace, const Baseline& baseline, std::optional
   }
   git_state_ = read_git_state();
   git_moves_ = git::read_moves(baseline.coverage.repositories());
-  // Nobody but the checks writes to a checkout, so one sweep at the end proves what they left
-  // alone.
-  constexpr std::size_t kWorthWatching = 2000;
-  if (workspace.original && !protection.real_files &&
-      baseline.snapshot.files.size() > kWorthWatching)
-    watch_.emplace().watch(workspace.root, baseline.snapshot);
   if (!view_) return;
   if (const auto changes = look_at(*view_, in_view_, false).difference.changes; !changes.empty()) {
     throw Failure(ExitCode::kWorkspaceChanged,
@@ -63,50 +58,92 @@ Guard::Guard(const Workspace& workspace, const Baseline& baseline, std::optional
   }
 }
 
+void Guard::expect(std::size_t checks) {
+  // Setting the watches and ending them costs about as much as four sweeps.
+  constexpr std::size_t kFewChecks = 5;
+  constexpr std::size_t kFewFiles = 2000;
+  if (!protection_.real_files && checks > kFewChecks && baseline_.snapshot.files.size() > kFewFiles)
+    watch_.emplace(workspace_.root, baseline_.snapshot);
+}
+
 const Inspection& Guard::inspect(bool check_moved_git) {
   Inspection real = look_at_real_files();
   add_git_changes(real.difference.changes);
   if (real.difference.changes.empty()) add_git_moves(real);
   // From a view no check can reach the real tree, so a change to that is somebody else's.
   const bool out_of_reach = view_ || (real.git_moved && protection_.git_state);
-  real.changed_outside = out_of_reach && !real.difference.changes.empty();
-  const bool touched = !real.difference.touched.empty();
+  real.changed_outside |= out_of_reach && !real.difference.changes.empty();
+  const bool touched = protection_.real_files && !real.difference.touched.empty();
   last_ = view_ && !real.changed_outside ? look_at(*view_, in_view_, false) : std::move(real);
   if (check_moved_git) add_own_git_moves(last_, tree().upper >= 0);
   return touched ? add_writes() : last_;
 }
 
 Inspection Guard::look_at_real_files() {
-  owes_sweep_ = watch_ && watch_->is_quiet();
-  if (owes_sweep_) return {.fingerprint = baseline_.fingerprint};
-  Inspection found = look_at(baseline_.tree(), real_, protection_.real_files);
-  if (watch_) watch_->watch(workspace_.root, real_files());
+  if (!watch_) return look_at(baseline_.tree(), real_, protection_.real_files);
+  // Only checks write to a checkout, and all that they had open is closed by now.
+  if (!watch_->is_quiet() ||
+      !are_doubtful_files_untouched(baseline_.root.get(), real_files(), !workspace_.original))
+    return sweep_watched_files();
+  owes_sweep_ = true;
+  return {.fingerprint = baseline_.fingerprint};
+}
+
+Inspection Guard::sweep_watched_files() {
+  watch_->mark();
+  Inspection found = look_at(baseline_.tree(), real_, false);
+  std::vector<Change>& changes = found.difference.changes;
+  // A write that was not heard may have come during any check since the last sweep.
+  const auto is_unheard = [&](const std::string& path) { return !watch_->has_heard_of(path); };
+  if (std::exchange(owes_sweep_, false)) {
+    std::erase_if(found.difference.touched, [&](const std::string& path) {
+      if (is_unheard(path)) changes.push_back({path, ChangeKind::kModified});
+      return !changes.empty() && changes.back().path == path;
+    });
+    std::ranges::sort(changes, {}, &Change::path);
+    found.changed_outside = std::ranges::any_of(changes, is_unheard, &Change::path);
+  }
+  if (changes.empty()) {
+    watch_->resume(real_files());
+  } else {
+    watch_.reset();
+  }
   return found;
 }
 
-void Guard::add_unheard_writes() {
-  if (!std::exchange(owes_sweep_, false) || stop_signal() != 0 || !last_.difference.changes.empty())
-    return;
-  Inspection found = look_at(baseline_.tree(), real_, false);
-  if (found.difference.changes.empty() && found.difference.touched.empty()) return;
-  found.changed_outside = !found.difference.changes.empty();
-  last_ = std::move(found);
+const Inspection& Guard::add_writes() {
+  const int root = baseline_.root.get();
+  if (protection_.real_files) add_outside_writes(find_writes(root, baseline_.snapshot));
+  if (!std::exchange(owes_sweep_, false)) return last_;
+  // After a stop signal no file is read any more. What was heard is the stopped check's doing.
+  if (stop_signal() != 0) {
+    auto writes = find_writes(root, real_files());
+    std::erase_if(writes, [&](const auto& write) { return watch_->has_heard_of(write.first); });
+    add_outside_writes(std::move(writes));
+    return last_;
+  }
+  // Ending so many watches takes about as long as the sweep.
+  const auto ended = in_background([this] { watch_.reset(); });
+  const Difference unheard = look_at(baseline_.tree(), real_, false).difference;
+  std::map<std::string, ChangeKind> writes;
+  for (const std::string& path : unheard.touched) writes[path] = ChangeKind::kModified;
+  for (const Change& change : unheard.changes) writes[change.path] = change.kind;
+  add_outside_writes(std::move(writes));
+  return last_;
 }
 
-const Inspection& Guard::add_writes() {
-  add_unheard_writes();
-  if (!protection_.real_files) return last_;
-  auto writes = find_writes(baseline_.root.get(), baseline_.snapshot);
+void Guard::add_outside_writes(std::map<std::string, ChangeKind> writes) {
   for (const auto& [path, kind] : writes) {
+    // A check of a read-only run can still write through a hard link.
     const File* file = baseline_.snapshot.find(path);
-    if (view_ || file == nullptr || file->links == 1) last_.changed_outside = true;
+    if (view_ || !protection_.real_files || file == nullptr || file->links == 1)
+      last_.changed_outside = true;
   }
   std::erase_if(last_.difference.touched, [&](const auto& path) { return writes.contains(path); });
   for (const Change& known : last_.difference.changes) writes.erase(known.path);
   if (!writes.empty()) last_.fingerprint.reset();
   for (const auto& [path, kind] : writes) last_.difference.changes.push_back({path, kind});
   std::ranges::sort(last_.difference.changes, {}, &Change::path);
-  return last_;
 }
 
 Inspection Guard::look_at(const Tree& tree, std::optional<Snapshot>& later,

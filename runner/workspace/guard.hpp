@@ -6,7 +6,7 @@
 
 #include "runner/fingerprint/baseline.hpp"
 #include "runner/git/state.hpp"
-#include "runner/workspace/folder_watch.hpp"
+#include "runner/workspace/write_watch.hpp"
 
 namespace verigate::runner {
 
@@ -35,12 +35,15 @@ class Guard {
   Guard(const Workspace& workspace, const Baseline& baseline, std::optional<Tree> view,
         Protection protection, Progress progress);
 
+  /// Says how many checks will follow. For many on a large tree, listening for writes costs less
+  /// than a sweep after each.
+  void expect(std::size_t checks);
   /// Looks at all that a check can have changed. Call it only when all its processes are dead.
   /// `check_moved_git` tells that it wrote to one of git_marks(), which leaves no trace outside.
   const Inspection& inspect(bool check_moved_git);
   /// Adds to the last inspection every write to the real files of a read-only or isolated run,
-  /// and any to a large checkout that went unheard; inspect() passes over those. No pass stands
-  /// until this is done. It works after a stop signal too.
+  /// and any that went unheard; inspect() passes over those. No pass stands until this is done.
+  /// It works after a stop signal too.
   const Inspection& add_writes();
   [[nodiscard]] const Inspection& last() const { return last_; }
 
@@ -62,7 +65,8 @@ class Guard {
   }
   Inspection look_at(const Tree& tree, std::optional<Snapshot>& later, bool skip_unwritable) const;
   Inspection look_at_real_files();
-  void add_unheard_writes();
+  Inspection sweep_watched_files();
+  void add_outside_writes(std::map<std::string, receipts::ChangeKind> writes);
   [[nodiscard]] git::State read_git_state() const;
   void add_git_moves(Inspection& found) const;
   void add_git_changes(std::vector<receipts::Change>& changes) const;
@@ -78,7 +82,7 @@ class Guard {
   std::set<fs::path> hook_places_;
   git::State git_state_;
   git::State git_moves_;
-  std::optional<FolderWatch> watch_;
+  std::optional<WriteWatch> watch_;
   bool owes_sweep_ = false;
 };
 

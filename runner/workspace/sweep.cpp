@@ -92,6 +92,16 @@ bool is_untouched(const Tree& tree, const Snapshot& snapshot, bool skip_unwritab
          holds_for_all(snapshot.files, file_is_untouched);
 }
 
+bool are_doubtful_files_untouched(int root, const Snapshot& snapshot, bool with_unsettled) {
+  FolderCursor cursor;
+  return std::ranges::all_of(snapshot.files, [&](const File& file) {
+    if (with_unsettled && !file.settled) return false;
+    if (file.links == 1) return true;
+    const auto status = cursor.status(root, file.path);
+    return status && Stamp::of(*status) == file.content.stamp;
+  });
+}
+
 std::map<std::string, bool> changed_folders(int root, const Snapshot& before,
                                             const Snapshot& after) {
   std::unordered_map<std::string_view, Stamp> earlier;

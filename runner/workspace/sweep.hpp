@@ -12,6 +12,10 @@ namespace verigate::runner {
 /// `skip_unwritable` leaves to find_writes() the files that no check of a read-only run can write.
 bool is_untouched(const Tree& tree, const Snapshot& snapshot, bool skip_unwritable);
 
+/// As is_untouched(), for the files that have several links and, if `with_unsettled`, those whose
+/// stamp proves nothing.
+bool are_doubtful_files_untouched(int root, const Snapshot& snapshot, bool with_unsettled);
+
 /// The files that have been written since, even with the same bytes, and the folders that moved.
 std::map<std::string, receipts::ChangeKind> find_writes(int root, const Snapshot& snapshot);
 

@@ -16,20 +16,13 @@ constexpr unsigned kExecutable = 0x10;  // MFD_EXEC, since Linux 6.3
 asm(".pushsection .rodata\n"
     "verigate_helper_begin: .incbin \"" VERIGATE_HELPER_FILE
     "\"\n"
-    "verigate_proxy_begin: .incbin \"" VERIGATE_PROXY_FILE
-    "\"\n"
-    "verigate_proxy_end:\n"
+    "verigate_helper_end:\n"
     ".popsection");
 extern "C" [[gnu::visibility("hidden")]] const char verigate_helper_begin;
-extern "C" [[gnu::visibility("hidden")]] const char verigate_proxy_begin;
-extern "C" [[gnu::visibility("hidden")]] const char verigate_proxy_end;
+extern "C" [[gnu::visibility("hidden")]] const char verigate_helper_end;
 
 os::Fd helper_image() {
-  return sealed_file("verigate-init", {&verigate_helper_begin, &verigate_proxy_begin}, kExecutable);
-}
-
-os::Fd proxy_image() {
-  return sealed_file("verigate-proxy", {&verigate_proxy_begin, &verigate_proxy_end}, kExecutable);
+  return sealed_file("verigate-init", {&verigate_helper_begin, &verigate_helper_end}, kExecutable);
 }
 
 os::Fd sealed_file(const char* name, std::string_view bytes, unsigned extra_flags) {

@@ -1,5 +1,5 @@
-// The helper and the proxy's module are part of this library rather than files beside it: there is
-// nothing to install or find, and a command that rebuilds verigate cannot replace them.
+// The helper is part of this library rather than a file beside it: there is nothing to install or
+// find, and a command that rebuilds verigate cannot replace it.
 
 #pragma once
 
@@ -10,7 +10,6 @@
 namespace verigate::sandbox {
 
 os::Fd helper_image();
-os::Fd proxy_image();
 
 /// A file in memory that nobody can change.
 os::Fd sealed_file(const char* name, std::string_view bytes, unsigned extra_flags = 0);

@@ -1,7 +1,5 @@
 #include "sandbox/native/host_names.hpp"
 
-#include <grp.h>
-#include <pwd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -10,15 +8,13 @@
 #include <vector>
 
 #include "sandbox/native/doors.hpp"
+#include "sandbox/os/accounts.hpp"
 #include "sandbox/os/cgroups.hpp"
 #include "sandbox/os/split.hpp"
 #include "sandbox/path_rules.hpp"
 
 namespace verigate::sandbox {
 namespace {
-
-/// A directory's group can have thousands of members.
-constexpr std::size_t kEntryBytes = std::size_t{1} << 20U;
 
 std::string in_lower_case(std::string text) {
   for (char& letter : text)
@@ -31,32 +27,17 @@ std::string with_line(const std::string& text, const std::string& line) {
                       : text + (text.empty() || text.ends_with('\n') ? "" : "\n") + line + "\n";
 }
 
-/// In both files, the third field is the id.
-bool lists_id(const std::string& text, unsigned id) {
-  return std::ranges::any_of(os::split(text, '\n'), [&](const std::string& line) {
-    const std::size_t before = line.find(':', line.find(':') + 1);
-    return line.substr(before + 1).starts_with(std::to_string(id) + ":");
-  });
-}
-
 std::string own_user_line() {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::vector<char> buffer(kEntryBytes);
-  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
-  if (found == nullptr) return "";
-  return std::string(entry.pw_name) + ":x:" + std::to_string(entry.pw_uid) + ":" +
-         std::to_string(entry.pw_gid) + ":" + entry.pw_gecos + ":" + entry.pw_dir + ":" +
-         entry.pw_shell;
+  const auto user = os::own_user();
+  if (!user) return "";
+  std::string line = user->front() + ":x";
+  for (std::size_t field = 2; field < user->size(); ++field) line += ":" + user->at(field);
+  return line;
 }
 
 std::string own_group_line() {
-  group entry{};
-  group* found = nullptr;
-  std::vector<char> buffer(kEntryBytes);
-  getgrgid_r(getegid(), &entry, buffer.data(), buffer.size(), &found);
-  return found == nullptr ? ""
-                          : std::string(entry.gr_name) + ":x:" + std::to_string(entry.gr_gid) + ":";
+  const auto group = os::own_group();
+  return group ? group->at(0) + ":x:" + group->at(2) + ":" : "";
 }
 
 template <typename Edit>
@@ -99,12 +80,12 @@ void keep_host_names(Policy& policy) {
       return hosts_with_doors(hosts_on_loopback(text, system.nodename), policy, true);
     });
   replace(policy, "/etc/passwd", [&](std::string text) {
-    if (policy.non_root && !lists_id(text, init::kStandInId))
+    if (policy.non_root && !os::find_account(text, init::kStandInId))
       text = with_line(text, "nobody:x:65534:65534::/nonexistent:/bin/false");
-    return lists_id(text, geteuid()) ? text : with_line(text, own_user_line());
+    return os::find_account(text, geteuid()) ? text : with_line(text, own_user_line());
   });
   replace(policy, "/etc/group", [](const std::string& text) {
-    return lists_id(text, getegid()) ? text : with_line(text, own_group_line());
+    return os::find_account(text, getegid()) ? text : with_line(text, own_group_line());
   });
 }
 

@@ -18,10 +18,6 @@ namespace {
 
 constexpr const char* kNoLandlock = "this kernel has no Landlock, or it is switched off";
 
-Outcome refusal(const std::string& detail) {
-  return {.kind = Outcome::Kind::kSetupFailed, .detail = detail};
-}
-
 class LandlockBackend final : public Backend {
  public:
   explicit LandlockBackend(unsigned abi) : abi_(abi) {}

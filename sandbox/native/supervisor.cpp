@@ -121,11 +121,11 @@ class Supervision {
   Phase phase_ = Phase::kRunning;
 };
 
+}  // namespace
+
 Outcome refusal(const std::string& detail) {
   return {.kind = Outcome::Kind::kSetupFailed, .detail = detail};
 }
-
-}  // namespace
 
 Outcome supervise(const Handover& hand_over, const Planner& planner, const Policy& policy,
                   const Command& command, const Observer& observer) {

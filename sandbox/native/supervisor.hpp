@@ -27,4 +27,7 @@ Outcome supervise(HelperPool& helpers, const Planner& planner, const Policy& pol
 /// Builds the sandbox, and leaves it with `helpers` for a command to come.
 Outcome build_ahead(HelperPool& helpers, const Planner& planner);
 
+/// The outcome of a command whose sandbox could not be set up.
+Outcome refusal(const std::string& detail);
+
 }  // namespace verigate::sandbox

@@ -11,50 +11,13 @@
 #include <set>
 
 #include "sandbox/os/sockets.hpp"
+#include "sandbox/proxy/flow.hpp"
 
 namespace verigate::sandbox {
 namespace {
 
 /// Each takes two of the 1,024 descriptors that a process usually may have.
 constexpr std::size_t kMaxConnections = 400;
-
-/// One direction of a connection.
-class Flow {
- public:
-  Flow(const os::Fd& from, const os::Fd& to) : from_(from.get()), to_(to.get()) {}
-
-  [[nodiscard]] bool is_open() const { return open_; }
-
-  [[nodiscard]] pollfd awaits() const {
-    if (!unsent_.empty()) return {to_, POLLOUT, 0};
-    return {open_ ? from_ : -1, POLLIN, 0};
-  }
-
-  /// False if the connection is broken.
-  bool advance() {
-    if (unsent_.empty()) {
-      const ssize_t got = recv(from_, buffer_.data(), buffer_.size(), MSG_DONTWAIT);
-      if (got < 0) return errno == EAGAIN;
-      unsent_ = {buffer_.data(), static_cast<std::size_t>(got)};
-      if (got == 0) {
-        open_ = false;
-        shutdown(to_, SHUT_WR);
-        return true;
-      }
-    }
-    const ssize_t sent = send(to_, unsent_.data(), unsent_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent < 0) return errno == EAGAIN;
-    unsent_.remove_prefix(static_cast<std::size_t>(sent));
-    return true;
-  }
-
- private:
-  int from_;
-  int to_;
-  bool open_ = true;
-  std::vector<char> buffer_ = std::vector<char>(65536);
-  std::string_view unsent_;
-};
 
 /// So that its peer sees a reset, and not the orderly end of what was sent.
 void reset_on_close(const os::Fd& socket) {
@@ -67,9 +30,9 @@ bool join(const os::Fd& client, const os::Fd& server, int stop) {
   constexpr int kOn = 1;
   for (const os::Fd* end : {&client, &server})
     setsockopt(end->get(), IPPROTO_TCP, TCP_NODELAY, &kOn, sizeof kOn);
-  Flow out(client, server);
-  Flow back(server, client);
-  while (out.is_open() || back.is_open()) {
+  Flow out = {client.get(), server.get()};
+  Flow back = {server.get(), client.get()};
+  while (!out.ended || !back.ended) {
     std::array<pollfd, 3> events = {out.awaits(), back.awaits(), {stop, POLLIN, 0}};
     poll(events.data(), events.size(), -1);
     if (events[0].revents != 0 && !out.advance()) return false;

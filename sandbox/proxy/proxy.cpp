@@ -1,30 +1,15 @@
 #include "sandbox/proxy/proxy.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <mutex>
 
-#include "sandbox/native/embedded.hpp"
 #include "sandbox/proxy/server.hpp"
 
 namespace verigate::sandbox {
 namespace {
 
-constexpr std::size_t kMaxConnections = 256;
+constexpr std::size_t kMaxProxied = 256;
 constexpr std::size_t kMaxNoted = 256;
-
-using Serve = decltype(&verigate_serve_proxy);
-
-Serve load_server() {
-  // The loader knows the module by this descriptor's path, so it stays open for good.
-  static const os::Fd kImage = proxy_image();
-  void* const module = dlopen(kImage.proc_path().c_str(), RTLD_NOW | RTLD_NODELETE);
-  if (module == nullptr)
-    throw std::system_error(ELIBACC, std::generic_category(),
-                            std::string("load the proxy: ") + dlerror());
-  return reinterpret_cast<Serve>(dlsym(module, "verigate_serve_proxy"));
-}
 
 template <typename Item>
 void note(std::vector<Item>& noted, const Item& item) {
@@ -36,7 +21,6 @@ void note(std::vector<Item>& noted, const Item& item) {
 /// A name lookup cannot be cancelled, so a connection's thread may outlive the Proxy.
 struct Proxy::Shared {
   NetworkRules rules;
-  Serve serve = load_server();
   std::mutex mutex;
   bool stopped = false;
   std::vector<std::string> allowed;
@@ -70,7 +54,7 @@ void announce_proxy(Environment& env) {
 }
 
 Proxy::Proxy(const NetworkRules& rules)
-    : shared_(std::make_shared<Shared>()), acceptor_(kMaxConnections) {
+    : shared_(std::make_shared<Shared>()), acceptor_(kMaxProxied) {
   shared_->rules = rules;
   if (!rules.ask) return;
   shared_->rules.ask = [ask = rules.ask, &shared = *shared_](const std::string& host,
@@ -87,9 +71,9 @@ Proxy::~Proxy() {
 
 void Proxy::serve(os::Fd listener) {
   acceptor_.serve(std::move(listener), [shared = shared_](os::Fd client, int stop) {
-    shared->serve(client.release(), {stop, shared->rules.upstream, [&](const Destination& wanted) {
-                                       return shared->route(wanted);
-                                     }});
+    serve_client(client.release(), {stop, shared->rules.upstream, [&](const Destination& wanted) {
+                                      return shared->route(wanted);
+                                    }});
   });
 }
 

@@ -1,5 +1,4 @@
-// The part of the proxy that speaks HTTP and SOCKS. It is a module that is loaded on first use, so
-// that a run with no network does not pay for loading Poco's networking.
+// The part of the proxy that speaks HTTP and SOCKS.
 
 #pragma once
 
@@ -24,7 +23,6 @@ struct ServerSettings {
 };
 
 /// Serves one connection to its end, and closes it. Throws nothing.
-extern "C" [[gnu::visibility("default")]] void verigate_serve_proxy(int client,
-                                                                    const ServerSettings& settings);
+void serve_client(int client, const ServerSettings& settings);
 
 }  // namespace verigate::sandbox

@@ -15,7 +15,7 @@
 #include "runner/reuse/file_list.hpp"
 #include "runner/reuse/pass_file.hpp"
 #include "sandbox/clean_config.hpp"
-#include "sandbox/proxy/module/requests.hpp"
+#include "sandbox/proxy/requests.hpp"
 
 namespace verigate::testing {
 namespace {

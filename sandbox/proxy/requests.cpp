@@ -1,4 +1,4 @@
-#include "sandbox/proxy/module/requests.hpp"
+#include "sandbox/proxy/requests.hpp"
 
 #include <sstream>
 #include <stdexcept>

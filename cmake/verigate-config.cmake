@@ -1,7 +1,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 find_dependency(PkgConfig)
-find_dependency(Poco COMPONENTS Foundation)
+find_dependency(Poco COMPONENTS Foundation Net)
 pkg_check_modules(re2 REQUIRED QUIET IMPORTED_TARGET re2)
 pkg_check_modules(seccomp REQUIRED QUIET IMPORTED_TARGET libseccomp)
 pkg_check_modules(yaml_cpp REQUIRED QUIET IMPORTED_TARGET yaml-cpp)

@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 
 # No INSTALL_RPATH: CMake pads the built program's with empty entries, which mean the current folder.
-install(TARGETS verigate_installed COMPONENT program)
+install(TARGETS verigate COMPONENT program)
 
 function(install_reference kind name folder)
   set(file ${PROJECT_BINARY_DIR}/reference.${kind})
@@ -17,7 +17,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   install_reference(zsh _verigate ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
 endif()
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+install(FILES README.md SECURITY.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 install(PROGRAMS ci/hooks/pre-push DESTINATION ${CMAKE_INSTALL_DATADIR}/verigate COMPONENT program)
 
 # The sandbox and the command rules, as libraries.
@@ -29,12 +29,9 @@ install(EXPORT verigate-targets NAMESPACE verigate:: DESTINATION ${package_folde
 install(DIRECTORY sandbox matrix DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/verigate COMPONENT library
         FILES_MATCHING PATTERN *.hpp REGEX "/(container|init|native|proxy)$" EXCLUDE)
 write_basic_package_version_file(verigate-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ci/verigate-config.cmake ${PROJECT_BINARY_DIR}/verigate-config-version.cmake
+install(FILES cmake/verigate-config.cmake ${PROJECT_BINARY_DIR}/verigate-config-version.cmake
         DESTINATION ${package_folder} COMPONENT library)
 
-# The proxy's module is embedded, where the search for dependencies cannot see it.
-get_target_property(poco_net Poco::Net LOCATION)
-string(REGEX REPLACE ".*[.]so[.]" "libpoconet" CPACK_DEBIAN_PACKAGE_DEPENDS "${poco_net}")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "runs a repository's checks in a sandbox, and signs what passed")
 set(CPACK_PACKAGE_CONTACT "The verigate project")
 set(CPACK_STRIP_FILES ON)

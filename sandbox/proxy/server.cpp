@@ -12,7 +12,8 @@
 #include <Poco/Net/StreamSocketImpl.h>
 #include <Poco/URI.h>
 
-#include "sandbox/proxy/module/requests.hpp"
+#include "sandbox/proxy/flow.hpp"
+#include "sandbox/proxy/requests.hpp"
 
 namespace verigate::sandbox {
 namespace {
@@ -26,42 +27,6 @@ constexpr std::chrono::milliseconds kDial = 10s;
 constexpr std::chrono::milliseconds kIdle = 5min;
 
 int fd_of(const StreamSocket& socket) { return socket.impl()->sockfd(); }
-
-/// Bytes on their way in one direction.
-struct Flow {
-  StreamSocket& from;
-  StreamSocket& to;
-  std::string pending;
-  std::uint64_t allowance = std::numeric_limits<std::uint64_t>::max();
-  bool ended = false;
-
-  [[nodiscard]] pollfd event() const {
-    if (!pending.empty()) return {fd_of(to), POLLOUT, 0};
-    return {ended ? -1 : fd_of(from), POLLIN, 0};
-  }
-
-  void receive() {
-    std::array<char, 65536> buffer;
-    const int got = from.receiveBytes(buffer.data(), buffer.size());
-    ended = got == 0;
-    take({buffer.data(), static_cast<std::size_t>(std::max(got, 0))});
-  }
-
-  void take(std::string_view bytes) {
-    bytes = bytes.substr(0, allowance);
-    allowance -= bytes.size();
-    pending += bytes;
-  }
-
-  void step() {
-    if (pending.empty()) receive();
-    if (ended) shutdown(fd_of(to), SHUT_WR);
-    if (pending.empty()) return;
-    const ssize_t sent = send(fd_of(to), pending.data(), pending.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EAGAIN) throw std::runtime_error("the other end has gone");
-    pending.erase(0, static_cast<std::size_t>(std::max<ssize_t>(sent, 0)));
-  }
-};
 
 class Connection {
  public:
@@ -108,11 +73,12 @@ class Connection {
     const auto deadline = std::chrono::steady_clock::now() + kHandshake;
     while (true) {
       if (auto parsed = parse(std::string_view(flow.pending))) return *parsed;
-      std::array<pollfd, 2> events = {{{fd_of(flow.from), POLLIN, 0}}};
-      if (flow.ended || !wait(events, std::chrono::ceil<std::chrono::milliseconds>(
-                                          deadline - std::chrono::steady_clock::now())))
+      std::array<pollfd, 2> events = {{{flow.from, POLLIN, 0}}};
+      if (flow.ended ||
+          !wait(events, std::chrono::ceil<std::chrono::milliseconds>(
+                            deadline - std::chrono::steady_clock::now())) ||
+          !flow.receive())
         throw std::runtime_error("the request is incomplete");
-      flow.receive();
     }
   }
 
@@ -145,6 +111,7 @@ class Connection {
       try {
         server_ = StreamSocket();
         server_.connectNB(SocketAddress(address, port));
+        up_.to = down_.from = fd_of(server_);
         std::array<pollfd, 2> events = {{{fd_of(server_), POLLOUT, 0}}};
         if (wait(events, kDial) && server_.impl()->socketError() == 0) return true;
       } catch (const Poco::Exception&) {
@@ -189,24 +156,24 @@ class Connection {
     client_.setNoDelay(true);
     server_.setNoDelay(true);
     while (!up_.ended || !down_.ended) {
-      std::array<pollfd, 3> events = {up_.event(), down_.event()};
+      std::array<pollfd, 3> events = {up_.awaits(), down_.awaits()};
       if (!wait(events, kIdle)) return;
-      if (events[0].revents != 0) up_.step();
-      if (events[1].revents != 0) down_.step();
+      if (events[0].revents != 0 && !up_.advance()) return;
+      if (events[1].revents != 0 && !down_.advance()) return;
     }
   }
 
   const ServerSettings& settings_;
   StreamSocket client_;
   StreamSocket server_;
-  Flow up_{client_, server_};
-  Flow down_{server_, client_};
+  Flow up_ = {.from = fd_of(client_)};
+  Flow down_ = {.to = fd_of(client_)};
   bool socks_ = false;
 };
 
 }  // namespace
 
-void verigate_serve_proxy(int client, const ServerSettings& settings) {
+void serve_client(int client, const ServerSettings& settings) {
   try {
     Connection(client, settings).serve();
   } catch (const std::exception&) {
