@@ -84,9 +84,8 @@ def row(work: str, ours: float, peer: str, theirs: float, target: float | None, 
 
 def small() -> None:
     exec_true = "verigate exec -- /bin/true"
-    ours, installed, start, bwrap = medians(many(100), [exec_true, f"{BUILD}/runner/{exec_true}", "verigate --version", BWRAP], 30, 10)
+    ours, start, bwrap = medians(many(100), [exec_true, "verigate --version", BWRAP], 30, 10)
     row("`exec -- /bin/true`", ours, "bubblewrap", bwrap, 1.3)
-    row("The same, with the installed program", installed, "bubblewrap", bwrap, None)
     row("`--version`", start, "bubblewrap", bwrap, None)
     peers = [f"prek {HOOKS}", LEFTHOOK, f"pre-commit {HOOKS}"]
     bare = f"sh -c '{'; '.join([BWRAP] * len(NAMES))}'"
