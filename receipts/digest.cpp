@@ -14,9 +14,11 @@ void require(bool succeeded) {
   if (!succeeded) throw std::runtime_error("OpenSSL could not compute a digest");
 }
 
-/// Fetched once, which spares every digest a lock. Reading openssl.cnf would only slow the start.
+/// Fetched once, which spares every digest a lock. Reading openssl.cnf would only slow the start,
+/// and tidying up the exit.
 const EVP_MD* fetched(Algorithm algorithm) {
-  static const bool kReady = OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr) == 1;
+  static const bool kReady =
+      OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr) == 1;
   static const std::array kMethods = {EVP_MD_fetch(nullptr, "SHA1", nullptr),
                                       EVP_MD_fetch(nullptr, "SHA256", nullptr)};
   require(kReady);

@@ -8,7 +8,6 @@
 #include <array>
 #include <set>
 
-#include <climits>
 #include <re2/re2.h>
 
 #include "sandbox/os/cgroups.hpp"
@@ -16,6 +15,7 @@
 #include "sandbox/os/paths.hpp"
 #include "sandbox/os/split.hpp"
 #include "sandbox/path_rules.hpp"
+#include "sandbox/system_links.hpp"
 
 namespace verigate::sandbox {
 namespace {
@@ -86,33 +86,20 @@ void show_program(Policy& policy, const fs::path& program) {
   show(policy, program);
 }
 
-/// Whether a symlink's chain stays among the system's own files. It spares resolving most of them.
-bool stays_in_system(int folder, const char* link, bool is_alternative = false) {
-  std::array<char, PATH_MAX> buffer;
-  const ssize_t size = readlinkat(folder, link, buffer.data(), buffer.size() - 1);
-  if (size < 0) return true;
-  buffer.at(static_cast<std::size_t>(size)) = '\0';
-  const std::string_view target = buffer.data();
-  if (!is_alternative && target.starts_with("/etc/alternatives/"))
-    return stays_in_system(folder, buffer.data(), true);
-  return !target.starts_with("/usr/local") && !target.starts_with("../../") &&
-         (!target.starts_with('/') || target.starts_with("/usr/") || target.starts_with("/bin/") ||
-          target.starts_with("/lib/"));
-}
-
 void show_path_entry(Policy& policy, const fs::path& folder) {
   show_installation(policy, folder);
   const auto real = os::real_path(folder);
   if (!real) return;
   const bool still_hidden = access_of(policy, *real) == Access::kPrivate;
-  const bool is_system =
-      *real == "/usr/bin" || *real == "/usr/sbin" || *real == "/bin" || *real == "/sbin";
+  if (!still_hidden &&
+      (*real == "/usr/bin" || *real == "/usr/sbin" || *real == "/bin" || *real == "/sbin")) {
+    for (const std::string& name : links_out_of_system(*real)) show_program(policy, *real / name);
+    return;
+  }
   const os::Fd opened(open(real->c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!opened) return;
   for (const auto& [name, type] : os::list_folder(opened.get())) {
-    const bool may_lead_out =
-        type == DT_LNK && !(is_system && stays_in_system(opened.get(), name.c_str()));
-    if (still_hidden || may_lead_out) show_program(policy, *real / name);
+    if (still_hidden || type == DT_LNK) show_program(policy, *real / name);
   }
 }
 

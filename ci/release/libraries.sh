@@ -10,7 +10,7 @@ machine=$1 folder=$(realpath -m "$2")
 triplet=$machine-linux-gnu work=$folder/work
 
 packages=(libc6-dev libexpat1-dev libgit2-dev libhttp-parser-dev libmbedtls-dev libpcre2-dev
-  libpcre3-dev libre2-dev libseccomp-dev libssh2-1-dev libssl-dev libyaml-cpp-dev zlib1g-dev)
+  libpcre3-dev libre2-dev libseccomp-dev libssl-dev libyaml-cpp-dev zlib1g-dev)
 
 # A package's folder in doc/ may be a link to that of its shared library.
 licence_of() {

@@ -7,11 +7,13 @@
 
 #include "matrix/suggest.hpp"
 #include "receipts/text.hpp"
+#include "runner/base/parallel.hpp"
 #include "runner/cli/flags.hpp"
 #include "runner/cli/help_text.hpp"
 #include "runner/cli/reference.hpp"
 #include "runner/commands/hooks/hooks.hpp"
 #include "runner/isolation/remedies.hpp"
+#include "sandbox/warm_up.hpp"
 
 namespace verigate::runner {
 namespace {
@@ -382,6 +384,8 @@ int carry_out(std::vector<std::string> words, const Environment& env) {
   for (auto* paths : {&call.query.files, &call.trust.key_files, &call.trust.public_keys}) {
     for (fs::path& path : *paths) path = call.selection.resolve(path);
   }
+  const bool starts_sandbox = app.got_subcommand("run") || app.got_subcommand("exec");
+  const auto warm = starts_sandbox ? in_background(sandbox::warm_up) : std::future<void>();
   // That of an agent must answer for every fault in its own way.
   if (!*app.get_subcommand("hook")->get_subcommand("stop"))
     settle_fix(call.selection, env,

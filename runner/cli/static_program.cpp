@@ -13,9 +13,15 @@ namespace {
 
 }  // namespace
 
-// As it starts, libgit2 prepares for TLS and SSH, which takes longer than most of our commands do.
-// We never connect, so the linker puts these in their place.
-// NOLINTBEGIN(*-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
-extern "C" int __wrap_git_mbedtls_stream_global_init() { return 0; }
-extern "C" int __wrap_git_transport_ssh_global_init() { return 0; }
-// NOLINTEND(*-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+// We never connect. These take the place of libgit2's ways to do so, which leaves its libraries for
+// TLS, SSH and Kerberos out of the program, and their slow set-up too.
+extern "C" {
+bool git_http__expect_continue = false;  // NOLINT
+int git_mbedtls_stream_global_init() { return 0; }
+int git_transport_ssh_global_init() { return 0; }
+int git_mbedtls__set_cert_location(const char* /*file*/, const char* /*folder*/) {
+  return -1;
+}  // NOLINT
+int git_transport_new(void* /*out*/, void* /*remote*/, const char* /*url*/) { return -1; }
+bool git_smart__ofs_delta_enabled = true;  // NOLINT
+}

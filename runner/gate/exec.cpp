@@ -171,12 +171,12 @@ int exec_command(const ExecRequest& request, Selection selection, const RunOptio
   RunResult setup = {.record = initial_record(venue)};
   venue.project.selected.clear();
   if (options.setup) admit(venue.project, options, env, console, setup.record);
-  const Secrets secrets =
-      gather_secrets(existing_key(options.key_file, env), {&check, 1}, matrix, env);
-  const Context context = {options, secrets, env, console};
   std::optional<BackendChoice> choice;
   const std::size_t runs_here = runs_on_host(check) ? 1 : 0;
   if (!options.setup) choice.emplace(options.sandbox, matrix, env, runs_here);
+  const Secrets secrets =
+      gather_secrets(existing_key(options.key_file, env), {&check, 1}, matrix, env);
+  const Context context = {options, secrets, env, console};
   // A workspace has only one isolated view, and exec otherwise needs no lock.
   const bool alone =
       !venue.checkout && (options.setup || matrix.workspace == WorkspaceMode::kIsolated);

@@ -23,6 +23,7 @@ constexpr std::size_t kShortestSecret = 6;
 constexpr std::size_t kPieceBytes = 1024;
 
 bool looks_secret(const std::string& name, const std::string& value) {
+  if (!sandbox::has_secret_name(name)) return false;
   static const RE2 kPointerName(
       "(?i)_(?:FILE|PATH|DIR|SOCK|SOCKET|PUBLIC_KEY|TTL|TIMEOUT|LIFETIME|EXPIRY|LENGTH|LIMIT|TYPE|"
       "STORE|BACKEND|HELPER|PROVIDER|ALGORITHM)$|(?:^|_)MAX_TOKENS$");
@@ -31,7 +32,7 @@ bool looks_secret(const std::string& name, const std::string& value) {
       "(?i)(?:en|dis)abled?|default|required|optional|unknown|undefined|production|development|"
       "staging|testing|example|sample|placeholder|password|secret|postgres(?:ql)?|mariadb|"
       "localhost|public|private|unused|ignore");
-  if (!sandbox::has_secret_name(name) || RE2::FullMatch(value, kPlainWord)) return false;
+  if (RE2::FullMatch(value, kPlainWord)) return false;
   const bool is_path = value.starts_with('/') && access(value.c_str(), F_OK) == 0;
   return !is_path && !RE2::PartialMatch(name, kPointerName);
 }

@@ -89,7 +89,7 @@ Container::Container(const Policy& policy)
   const fs::path shown = stage_.path() / kShown;
   os::check(mkdir(shown.c_str(), kOpenToAll) | chmod(shown.c_str(), kOpenToAll), "create",
             shown.native());
-  write_file(shown / "init", os::read_all(helper_image().get()), kOpenToAll);
+  write_file(shown / "init", std::string(helper_bytes()), kOpenToAll);
 }
 
 Container::~Container() { finish(); }

@@ -2,9 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,34 +11,21 @@
 #include <stdexcept>
 
 #include "sandbox/init/cgroups.hpp"
+#include "sandbox/init/namespaces.hpp"
 #include "sandbox/init/steps.hpp"
+#include "sandbox/os/message.hpp"
 
 namespace verigate::sandbox::init {
 namespace {
 
-pid_t create_init(const LaunchPlan& plan) {
-  if (!plan.foundation.namespaced()) return os::check(fork(), "create a process");
-  const long flags = SIGCHLD | CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC |
-                     CLONE_NEWUTS | (plan.foundation.host_network ? 0 : CLONE_NEWNET);
-  return static_cast<pid_t>(os::check(syscall(SYS_clone, flags, 0, 0, 0, 0), "create namespaces"));
-}
-
-void map_ids(const LaunchPlan& plan, pid_t init) {
-  const auto set = [&](const std::string& file, const std::string& text) {
-    const os::Fd fd = os::open_file("/proc/" + std::to_string(init) + "/" + file, O_WRONLY);
-    os::check(write(fd.get(), text.data(), text.size()), "write", file);
-  };
-  // An ordinary user may only write gid_map after this.
-  set("setgroups", "deny");
-  set("uid_map", plan.foundation.uid_map);
-  set("gid_map", plan.foundation.gid_map);
-}
-
-/// Returns once init has ended, by itself or because the supervisor hung up or a limit was hit.
-void outlive(pid_t init, const os::Fd& children, const Cgroups& cgroups) {
+/// Returns init's wait status once it has ended, by itself or because the supervisor hung up or a
+/// limit was hit.
+int outlive(pid_t init, const os::Fd& children, const Cgroups& cgroups) {
   const auto patience = cgroups.empty() ? -1 : Watchdog::kInterval.count();
   std::array<pollfd, 2> events = {{{children.get(), POLLIN, 0}, {kControlFd, POLLRDHUP, 0}}};
-  while (!reap_children(children).statuses.contains(init)) {
+  while (true) {
+    if (const Reaped reaped = reap_children(children); reaped.statuses.contains(init))
+      return reaped.statuses.at(init);
     if (events[1].revents != 0 || cgroups.exceeded()) {
       kill(init, SIGKILL);
       events[1] = {-1, 0, 0};
@@ -59,6 +44,13 @@ void require_own_proc() {
   }
 }
 
+/// False if the supervisor has no further command for us.
+bool await_next_command() {
+  const os::Message order = os::receive_message(kControlFd, 1);
+  return order.bytes.starts_with(kAgain) && !order.enclosed.empty() &&
+         dup3(order.enclosed[0].get(), kControlFd, O_CLOEXEC) == kControlFd;
+}
+
 void launch(Cgroups& cgroups) {
   prctl(PR_SET_NAME, "verigate-init");
   reset_signals();
@@ -70,16 +62,21 @@ void launch(Cgroups& cgroups) {
   os::check(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
   const os::Fd children = watch_children();
 
-  os::Pipe lifeline = os::make_pipe();
-  const pid_t init = create_init(plan);
-  if (init == 0) {
-    lifeline.write = {};
-    run_init(plan, lifeline.read);
+  Namespaces namespaces(plan);
+  const auto serve_command = [&] {
+    os::Pipe lifeline = os::make_pipe();
+    const pid_t init = namespaces.create_init();
+    if (init == 0) {
+      lifeline.write = {};
+      run_init(plan, lifeline.read);
+    }
+    cgroups.add(init);
+    os::write_all(lifeline.write.get(), "+");
+    return outlive(init, children, cgroups);
+  };
+  // An init that ends with 0 has said that no process is left.
+  while (serve_command() == 0 && plan.lets_launcher_stay() && await_next_command()) {
   }
-  if (plan.foundation.namespaced()) map_ids(plan, init);
-  cgroups.add(init);
-  os::write_all(lifeline.write.get(), "+");
-  outlive(init, children, cgroups);
   if (const auto limit = cgroups.exceeded()) report(*limit);
 }
 

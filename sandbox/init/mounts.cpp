@@ -17,7 +17,6 @@
 #include "sandbox/cache_names.hpp"
 #include "sandbox/init/layers.hpp"
 #include "sandbox/init/steps.hpp"
-#include "sandbox/os/split.hpp"
 
 namespace verigate::sandbox::init {
 namespace {
@@ -53,18 +52,17 @@ os::Fd find(const std::string& tree, const std::string& path, bool optional = fa
 /// Creates what is missing, which can only be in scratch space or a view.
 os::Fd mount_point(const std::string& path, bool folder) {
   if (os::Fd existing = os::open_exact(AT_FDCWD, kNew + path)) return existing;
-  const std::vector<std::string> names = os::split(path, '/');
-  os::Fd current = find(kNew, "");
-  for (const std::string& name : names) {
-    const int made = folder || &name != &names.back()
-                         ? mkdirat(current.get(), name.c_str(), kFolderMode)
-                         : mknodat(current.get(), name.c_str(), S_IFREG, 0);
-    const int cause = errno;
-    current = os::open_exact(current.get(), name);
-    if (made != 0 && cause != EEXIST) errno = cause;
-    if (!current) os::throw_errno("create a mount point for " + path);
-  }
-  return current;
+  const std::size_t slash = path.rfind('/');
+  if (slash == std::string::npos) os::throw_errno("find the new root");
+  const os::Fd parent = mount_point(path.substr(0, slash), true);
+  const std::string name = path.substr(slash + 1);
+  const int made = folder ? mkdirat(parent.get(), name.c_str(), kFolderMode)
+                          : mknodat(parent.get(), name.c_str(), S_IFREG, 0);
+  const int cause = errno;
+  os::Fd point = os::open_exact(parent.get(), name);
+  if (made != 0 && cause != EEXIST) errno = cause;
+  if (!point) os::throw_errno("create a mount point for " + path);
+  return point;
 }
 
 /// Nothing else can reach the scratch space, and the umask is zero.
@@ -88,10 +86,11 @@ os::Fd scratch_file(const std::string& content, mode_t mode) {
   return file;
 }
 
-/// Returns the new mount, having checked that it shows `source`.
-os::Fd bind_to(const os::Fd& source, const std::string& target) {
+/// Returns the new mount, having checked that it shows `source`. `point` is the target, if it is
+/// open already.
+os::Fd bind_to(const os::Fd& source, const std::string& target, os::Fd point = {}) {
   const struct stat wanted = status_of(source);
-  const os::Fd point = mount_point(target, S_ISDIR(wanted.st_mode));
+  if (!point) point = mount_point(target, S_ISDIR(wanted.st_mode));
   os::check(
       mount(name_of(source).c_str(), name_of(point).c_str(), nullptr, MS_BIND | MS_REC, nullptr),
       "mount", target);
@@ -176,12 +175,12 @@ void show_overlay(const MountStep& step) {
 }
 
 void mask(const MountStep& step, NewRoot& root) {
-  const os::Fd covered = find(kNew, step.target, true);
+  os::Fd covered = find(kNew, step.target, true);
   if (!covered) return;
   const bool denied = step.kind == Kind::kDenial;
   const os::Fd cover = is_folder(covered) ? scratch_folder(denied ? 0 : kFolderMode)
                                           : scratch_file(step.source, denied ? 0 : kFileMode);
-  os::Fd mounted = bind_to(cover, step.target);
+  os::Fd mounted = bind_to(cover, step.target, std::move(covered));
   if (!step.writable) root.to_seal.push_back(std::move(mounted));
 }
 
@@ -242,8 +241,10 @@ void apply(const MountStep& step, NewRoot& root) {
       }
       return;
     case Kind::kScratch: {
-      const bool shared = (status_of(mount_point(step.target, true)).st_mode & S_ISVTX) != 0;
-      bind_to(scratch_folder(shared ? S_ISVTX | ACCESSPERMS : kFolderMode), step.target);
+      os::Fd point = mount_point(step.target, true);
+      const bool shared = (status_of(point).st_mode & S_ISVTX) != 0;
+      bind_to(scratch_folder(shared ? S_ISVTX | ACCESSPERMS : kFolderMode), step.target,
+              std::move(point));
       return;
     }
     case Kind::kPin:

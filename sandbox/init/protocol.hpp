@@ -20,6 +20,9 @@ inline constexpr char kPlan = 'P';
 /// supervisor's death does too.
 inline constexpr char kTerminate = 'T';
 
+/// For a launcher that stays, once its command is over. It comes with the next control socket.
+inline constexpr char kAgain = 'A';
+
 struct MountStep {
   enum class Kind : std::uint8_t {
     kBind,       ///< The host's `source`.
@@ -187,6 +190,13 @@ struct LaunchPlan {
   Foundation foundation;
   Walls walls;
   Task task;
+
+  /// Whether a launcher that gets this plan first outlives its command, to lay the same foundation
+  /// again. It must hold nothing of the command's: no stream, and no cgroup.
+  [[nodiscard]] bool lets_launcher_stay() const {
+    return extent == Extent::kFoundation && foundation.namespaced() &&
+           !foundation.limits.try_cgroups;
+  }
 };
 
 struct Report {

@@ -21,8 +21,11 @@ asm(".pushsection .rodata\n"
 extern "C" [[gnu::visibility("hidden")]] const char verigate_helper_begin;
 extern "C" [[gnu::visibility("hidden")]] const char verigate_helper_end;
 
-os::Fd helper_image() {
-  return sealed_file("verigate-init", {&verigate_helper_begin, &verigate_helper_end}, kExecutable);
+std::string_view helper_bytes() { return {&verigate_helper_begin, &verigate_helper_end}; }
+
+const os::Fd& helper_image() {
+  static const os::Fd kImage = sealed_file("verigate-init", helper_bytes(), kExecutable);
+  return kImage;
 }
 
 os::Fd sealed_file(const char* name, std::string_view bytes, unsigned extra_flags) {

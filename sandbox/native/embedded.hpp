@@ -9,7 +9,9 @@
 
 namespace verigate::sandbox {
 
-os::Fd helper_image();
+std::string_view helper_bytes();
+/// A file that holds them, and stays open for good.
+const os::Fd& helper_image();
 
 /// A file in memory that nobody can change.
 os::Fd sealed_file(const char* name, std::string_view bytes, unsigned extra_flags = 0);

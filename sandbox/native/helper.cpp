@@ -32,6 +32,13 @@ void require_supervision() {
     os::throw_errno("receive a message");
 }
 
+/// Our end of a new control socket, and the helper's.
+std::pair<os::Fd, os::Fd> control_pair() {
+  std::array<int, 2> ends{};
+  os::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "create a socket");
+  return {os::Fd(ends[0]), os::Fd(ends[1])};
+}
+
 }  // namespace
 
 std::string attempt_unconfined(const std::string& action, const std::string& target,
@@ -46,21 +53,21 @@ std::string attempt_unconfined(const std::string& action, const std::string& tar
   return os::wait_for(child) == 0 ? result : "crashed";
 }
 
-Helper::Helper(const os::Fd& image) {
+Helper::Helper() {
   require_supervision();
   const os::Fd nothing = os::open_file("/dev/null", O_RDWR);
-  std::array<int, 2> ends{};
-  os::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "create a socket");
-  control_ = os::Fd(ends[0]);
-  const os::Fd far_end(ends[1]);
+  os::Fd far_end;
+  std::tie(control_, far_end) = control_pair();
 
   // A fresh program with no environment holds nothing of this process, such as a signing key.
-  launcher_ = os::spawn("/proc/self/fd/" + std::to_string(init::kImageFd), {"verigate-init"}, {},
-                        {nothing.get(), nothing.get(), nothing.get(), far_end.get(), image.get()});
+  launcher_ =
+      os::spawn("/proc/self/fd/" + std::to_string(init::kImageFd), {"verigate-init"}, {},
+                {nothing.get(), nothing.get(), nothing.get(), far_end.get(), helper_image().get()});
 }
 
 Helper::~Helper() {
   kill_all(control_.get());
+  earlier_control_ = {};
   // The socket hangs up as the launcher exits. One that is stuck must not hold the caller.
   constexpr int kPatienceMs = 500;
   if (!hangs_up_within(kPatienceMs)) kill(launcher_, SIGKILL);
@@ -74,7 +81,23 @@ bool Helper::hangs_up_within(int milliseconds) const {
 
 void Helper::send(const init::LaunchPlan& plan, std::span<const os::Fd> streams) {
   send_plan(control_.get(), plan, streams);
+  stays_ = stays_ || plan.lets_launcher_stay();
   sent_ = plan;
+}
+
+bool Helper::can_repeat(const init::Foundation& foundation) const {
+  // A way out would leave addresses or listeners in the network's namespace.
+  return stays_ && sent_.foundation == foundation && sent_.walls.doors.empty() &&
+         sent_.walls.proxy_port == 0;
+}
+
+void Helper::begin_again() {
+  // On a socket of its own, nothing that was said of one command can be taken for the next.
+  auto [ours, theirs] = control_pair();
+  if (!os::send_message(control_.get(), {init::kAgain}, {theirs.get()}))
+    os::throw_errno("instruct the sandbox");
+  earlier_control_ = std::exchange(control_, std::move(ours));
+  sent_ = {.extent = init::Extent::kFoundation, .foundation = std::move(sent_.foundation)};
 }
 
 void send_plan(int control, const init::LaunchPlan& plan, std::span<const os::Fd> streams) {

@@ -18,7 +18,7 @@ void kill_all(int control);
 /// A running helper program (see sandbox/init). Destroying it kills whatever it still runs.
 class Helper {
  public:
-  explicit Helper(const os::Fd& image);
+  Helper();
   Helper(const Helper&) = delete;
   Helper& operator=(const Helper&) = delete;
   ~Helper();
@@ -29,13 +29,19 @@ class Helper {
   void send(const init::LaunchPlan& plan, std::span<const os::Fd> streams = {});
   /// Whether it is alive, and all that it has built so far is as `plan` has it.
   [[nodiscard]] bool can_continue_with(const init::LaunchPlan& plan) const;
+  /// Whether begin_again() would lay this foundation.
+  [[nodiscard]] bool can_repeat(const init::Foundation& foundation) const;
+  /// For one whose command has ended by itself. Throws std::system_error.
+  void begin_again();
   [[nodiscard]] bool has_exited() const { return hangs_up_within(0); }
 
  private:
   [[nodiscard]] bool hangs_up_within(int milliseconds) const;
 
   os::Fd control_;
+  os::Fd earlier_control_;  ///< Closing it would kill an init that is about to exit.
   init::LaunchPlan sent_;
+  bool stays_ = false;
   pid_t launcher_ = 0;
 };
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <system_error>
 
-#include "sandbox/native/embedded.hpp"
-
 namespace verigate::sandbox {
 
 void HelperPool::expect(const init::Foundation& foundation, std::size_t runs) {
@@ -18,7 +16,7 @@ std::unique_ptr<Helper> HelperPool::start(const init::LaunchPlan& plan,
   const std::scoped_lock lock(mutex_);
   std::unique_ptr<Helper> helper = std::move(waiting_);
   if (helper && !helper->can_continue_with(plan)) helper.reset();
-  if (!helper) helper = spawn();
+  if (!helper) helper = std::make_unique<Helper>();
   helper->send(plan, streams);
   if (plan.extent == init::Extent::kWhole && runs_to_come_ > 0) {
     --runs_to_come_;
@@ -32,16 +30,18 @@ void HelperPool::keep(std::unique_ptr<Helper> helper) {
   waiting_ = std::move(helper);
 }
 
-void HelperPool::retire(std::unique_ptr<Helper> helper) {
+void HelperPool::retire(std::unique_ptr<Helper> helper, bool ended_well) {
   const std::scoped_lock lock(mutex_);
   if (runs_to_come_ == 0) return;
-  std::erase_if(exiting_, [](const auto& earlier) { return earlier->has_exited(); });
-  exiting_.push_back(std::move(helper));
+  // The next command's foundation is laid already.
+  if (ended_well && runs_to_come_ > 1) std::swap(helper, idle_);
+  if (helper) dismiss(std::move(helper));
 }
 
-std::unique_ptr<Helper> HelperPool::spawn() {
-  if (!image_) image_ = helper_image();
-  return std::make_unique<Helper>(image_);
+void HelperPool::dismiss(std::unique_ptr<Helper> helper) {
+  kill_all(helper->control());
+  std::erase_if(exiting_, [](const auto& earlier) { return earlier->has_exited(); });
+  exiting_.push_back(std::move(helper));
 }
 
 void HelperPool::lay(const init::Foundation& foundation) {
@@ -50,8 +50,14 @@ void HelperPool::lay(const init::Foundation& foundation) {
                                                &init::MountStep::kind) > 0)
     return;
   try {
-    std::unique_ptr<Helper> helper = spawn();
-    helper->send({.extent = init::Extent::kFoundation, .foundation = foundation});
+    std::unique_ptr<Helper> helper = std::move(idle_);
+    if (helper && helper->can_repeat(foundation)) {
+      helper->begin_again();
+    } else {
+      if (helper) dismiss(std::move(helper));
+      helper = std::make_unique<Helper>();
+      helper->send({.extent = init::Extent::kFoundation, .foundation = foundation});
+    }
     waiting_ = std::move(helper);
   } catch (const std::system_error&) {
     return;  // The command that needs one tries again, and reports it.

@@ -102,14 +102,13 @@ class NamespacesBackend final : public Backend {
       }
     }
     keep_host_names(policy);
-    std::call_once(filter_built_, [&] { usual_filter_ = build_seccomp_program({}); });
     init::LaunchPlan result = {
         .foundation = foundation_for(policy),
         .walls = {.mounts = plan_mounts(policy),
                   .landlock_abi = landlock_abi_for(policy),
                   .seccomp_program = policy.user_namespaces
                                          ? build_seccomp_program({.user_namespaces = true})
-                                         : usual_filter_}};
+                                         : usual_seccomp_program()}};
     if (policy.non_root && geteuid() == 0) plan_stand_in(policy, init::StandIn::kMapped, result);
     throwaways_.complete(result.walls.mounts, policy, store);
     for (const auto* steps : {&result.foundation.mounts, &result.walls.mounts}) {
@@ -121,8 +120,6 @@ class NamespacesBackend final : public Backend {
   }
 
   std::uint64_t landlock_abi_;
-  mutable std::once_flag filter_built_;
-  mutable std::string usual_filter_;
   mutable Throwaways throwaways_;
   mutable HelperPool helpers_;
 };

@@ -167,4 +167,9 @@ std::string build_seccomp_program(const FilterOptions& options) {
   return os::read_all(file.get());
 }
 
+const std::string& usual_seccomp_program() {
+  static const std::string kProgram = build_seccomp_program({});
+  return kProgram;
+}
+
 }  // namespace verigate::sandbox

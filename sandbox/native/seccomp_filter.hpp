@@ -17,5 +17,7 @@ struct FilterOptions {
 /// The BPF program for this machine's architecture. It denies what reaches past the namespaces
 /// and allows the rest, because arbitrary builds outgrow any allowlist.
 std::string build_seccomp_program(const FilterOptions& options);
+/// With no options. It is built once.
+const std::string& usual_seccomp_program();
 
 }  // namespace verigate::sandbox

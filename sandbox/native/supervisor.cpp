@@ -164,7 +164,7 @@ Outcome supervise(HelperPool& helpers, const Planner& planner, const Policy& pol
   Outcome outcome = supervise(hand_over, planner, policy, command, observer);
   // An overlay must be unmounted before its upper layer is used again.
   if (helper && outcome.kind != Outcome::Kind::kLost && !policy.view)
-    helpers.retire(std::move(helper));
+    helpers.retire(std::move(helper), outcome.kind == Outcome::Kind::kExited);
   return outcome;
 }
 
