@@ -1,5 +1,5 @@
 # A job image: docker build -t verigate . Add your toolchain to it, or copy /opt/verigate from it into
-# any image with glibc 2.36 or later.
+# any other image: the program is static.
 FROM debian:12 AS build
 RUN apt-get update && apt-get install -y --no-install-recommends make
 COPY . /source

@@ -5,6 +5,10 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING \
             $(if $(WERROR),-DVERIGATE_WERROR=$(WERROR))
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+# The static program for this machine, and the command that builds one.
+STATIC = $(BUILD)/release/$(shell uname -m)/bin/verigate
+PROGRAM = ci/release/program.sh $(BUILD)
+export JOBS WERROR LIBRARIES
 setup = $(if $(filter no,$(SETUP)),,@ci/setup.sh $(1))
 
 comma = ,
@@ -16,13 +20,13 @@ cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(3)_tests
 endef
 
 .PHONY: all demo test test-integration test-hosts sanitize bench fuzz package unit-test build-tests configure-tests
-.PHONY: build-sanitized verify format check-format lint cross clean
+.PHONY: static release test-static test-reproducible picture build-sanitized verify format check-format lint cross clean
 .NOTPARALLEL:
 
 all:
 	$(call setup,build)
 	$(CONFIGURE)
-	$(COMPILE) --target verigate verigate_installed reference_man reference_bash reference_zsh
+	$(COMPILE) --target verigate reference_man reference_bash reference_zsh
 
 demo:
 	$(call setup,build demo)
@@ -41,6 +45,10 @@ test: build-tests
 	$(if $(filter no,$(SETUP)),,ci/fetch-examples.sh $(BUILD))
 	$(CTEST) --label-exclude integration
 
+# The end-to-end tests again, against the static program.
+test-static: build-tests static
+	VERIGATE_TEST_PROGRAM=$(abspath $(STATIC)) $(CTEST) --label-regex 'e2e|threaded'
+
 # With the CI services' own clients, and the packages.
 test-integration: build-tests package
 	$(call setup,clients)
@@ -50,15 +58,21 @@ test-integration: build-tests package
 # On real kernels and in real containers, under emulation. HOSTS names some of tests/hosts/hosts/,
 # TESTS is a gtest filter, and GUEST is where the guest is cached.
 test-hosts: configure-tests package
-	$(call setup,hosts)
+	$(call setup,hosts cross)
+ifneq ($(HOSTS),arm64)
 	$(COMPILE) --target e2e_tests
-	JOBS=$(JOBS) tests/hosts/run.sh $(BUILD) $(HOSTS)
+	tests/hosts/run.sh $(BUILD) $(filter-out arm64,$(HOSTS))
+endif
+ifneq ($(filter arm64,$(or $(HOSTS),arm64)),)
+	$(PROGRAM) aarch64
+	tests/hosts/arm64.sh $(BUILD)
+endif
 
 # ROWS names some of: small fingerprint large clean carry hooks notes output build loopback services
-# container memory scale. lefthook's install script would put its hooks in this repository.
-bench: configure-tests
+# container memory scale install. lefthook's install script would put its hooks in this repository.
+bench: configure-tests static
 	$(call setup,bench)
-	$(COMPILE) --target verigate verigate_installed hash_floor loopback_load
+	$(COMPILE) --target hash_floor loopback_load
 	test -d $(BUILD)/peers/node_modules/turbo || npm install --prefix $(BUILD)/peers --no-audit --no-fund \
 	  --ignore-scripts @j178/prek lefthook turbo
 	python3 tests/bench/bench.py $(BUILD) $(ROWS)
@@ -82,9 +96,25 @@ build-sanitized:
 	$(call sanitized,asan,address$(comma)undefined,unit)
 	$(call sanitized,tsan,thread,threaded)
 
+static:
+	$(call setup,build package)
+	$(PROGRAM) $(shell uname -m)
+
+# The .deb, and the static program for this machine.
 package: all
 	$(call setup,package)
 	ci/package.sh $(BUILD)
+
+# All that a release publishes. LIBRARIES is where the static libraries are cached.
+release: all
+	$(call setup,package cross)
+	ci/package.sh $(BUILD) x86_64 aarch64
+
+test-reproducible: release
+	ci/release/reproduce.sh $(BUILD)
+
+picture: all
+	python3 ci/picture.py $(BUILD)/verigate docs/failing-run.svg
 
 # The tests that start no sandbox, and so can run inside one.
 unit-test: build-tests
@@ -110,8 +140,8 @@ lint: check-format
 	ci/lint.sh $(BUILD)/lint
 
 cross:
-	$(call setup,build cross)
-	ci/cross.sh $(BUILD)
+	$(call setup,build package cross)
+	$(PROGRAM) aarch64
 
 clean:
 	rm -rf $(BUILD)

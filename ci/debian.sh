@@ -38,3 +38,14 @@ debian_architecture() {
     *) echo "There is no static program for $1, only for x86_64 and aarch64." >&2 && return 1 ;;
   esac
 }
+
+# Unpacks the kernel that the package $4 of the suite $2 and the architecture $3 stands for, into the
+# folder $5. $1 is for apt's files.
+unpack_kernel() {
+  local sources package
+  sources=$(sources_for "$2")
+  private_apt "$1" "$3" <<<"$sources"
+  package=$(apt-cache "${apt_options[@]:1}" depends "$4" | sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')
+  (cd "$1" && apt-get "${apt_options[@]}" download "$package")
+  dpkg-deb -x "$1/${package}_"*.deb "$5"
+}

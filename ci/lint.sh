@@ -2,7 +2,7 @@
 # Checks the layers, the scripts (shellcheck) and all C++ (clang-tidy). $1 is a configured build folder.
 set -eu
 ci/layers.sh
-find ci examples tests .ci -name node_modules -prune -o \( -name '*.sh' -o -path .ci/run -o -name pre-push \) \
+find ci examples tests .ci install.sh -name node_modules -prune -o \( -name '*.sh' -o -path .ci/run -o -name pre-push \) \
   -exec shellcheck -x {} +
 # The precompiled headers alone: asked for by name, they would have all else built first.
 (cd "$1" && ninja -t targets all | sed -n 's/\.pch: .*/.pch/p' | xargs ninja -t commands -s | sh -e)

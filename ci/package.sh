@@ -1,26 +1,36 @@
 #!/bin/sh
-# Makes a .deb and a relocatable tarball in $1/dist, from the finished build in $1.
+# Fills $1/dist from the finished build in $1: the .deb and, for each architecture that follows, the
+# static program and its tarball. With none named, that is this machine's.
 set -eu
 build=$(realpath "$1")
-name=verigate-$("$build/verigate" --version | cut -d' ' -f2)-linux-$(uname -m)
-rm -rf "$build/dist"
-cpack --config "$build/CPackConfig.cmake" -G DEB -B "$build/dist" >/dev/null
+shift
+dist=$build/dist version=$(ci/version.sh)
+# Every archive's files get this time, so that building twice gives the same bytes.
+SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || echo 0)}
+export SOURCE_DATE_EPOCH LC_ALL=C
+umask 022
 
-tree=$build/dist/$name
-cmake --install "$build" --prefix "$tree" --component program --strip >/dev/null
-# An RPATH, unlike a RUNPATH, also serves the libraries' own libraries.
-patchelf --force-rpath --set-rpath "\$ORIGIN/../lib/verigate" "$tree/bin/verigate"
-mkdir -p "$tree/lib/verigate" "$tree/share/doc/verigate/libraries"
-# The C library must be the host's own.
-find "$build/sandbox" "$build/runner" -maxdepth 1 \( -name verigate -o -name '*.so' \) \
-  -exec ldd {} + | awk '$2 == "=>" { print $3 }' | sort -u |
-  grep -Ev '/lib(c|m|dl|rt|pthread|resolv)\.so' | while read -r library; do
-  cp -L "$library" "$tree/lib/verigate"
-  package=$(dpkg-query -S "*/${library##*/}" | sed 's/:.*//;q')
-  cp -L "/usr/share/doc/$package/copyright" "$tree/share/doc/verigate/libraries/$package" ||
-    echo "package: no licence text found for $library" >&2
+rm -rf "$dist"
+cpack --config "$build/CPackConfig.cmake" -G DEB -B "$dist" >/dev/null
+rm -rf "$dist/_CPack_Packages"
+if [ $# = 0 ] && ! grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
+  echo "The static program is built on Debian 12, so this made only the .deb. See docs/releasing.md."
+  cd "$dist" && sha256sum -- *.deb | tee SHA256SUMS
+  exit
+fi
+[ $# != 0 ] || set -- "$(uname -m)"
+
+for machine; do ci/release/program.sh "$build" "$machine"; done
+ci/release/notices.sh "$build" "$@" >"$dist/NOTICES.txt"
+for machine; do
+  name=verigate-$version-linux-$machine
+  install -m 755 "$build/release/$machine/bin/verigate" "$dist/$name"
+  cmake --install "$build" --prefix "$dist/tree/$name" --component program >/dev/null
+  cp "$dist/$name" "$dist/tree/$name/bin/verigate"
+  cp "$dist/NOTICES.txt" "$dist/tree/$name/share/doc/verigate"
+  tar -C "$dist/tree" --sort=name --owner=0 --group=0 --numeric-owner --mode=u+w,go=rX \
+    --mtime="@$SOURCE_DATE_EPOCH" -I 'gzip -9n' -cf "$dist/$name.tar.gz" "$name"
 done
-tar -C "$build/dist" --owner=0 --group=0 -czf "$tree.tar.gz" "$name"
-rm -rf "$tree" "$build/dist/_CPack_Packages"
-cd "$build/dist"
-sha256sum -- *.deb *.tar.gz | tee SHA256SUMS
+rm -rf "$dist/tree"
+ci/release/publishable.sh "$dist" "$version"
+cat "$dist/SHA256SUMS"

@@ -17,12 +17,13 @@ packages_of() {
       libmaven-compiler-plugin-java libmaven-resources-plugin-java "$(unless go golang-go)" \
       "$(unless cargo cargo)" "$(unless npm npm)" "$(unless mvn maven)" \
       "$(unless javac default-jdk-headless)" ;;
-    package) echo dpkg-dev file patchelf ;;
-    clients) echo debootstrap groff-base pre-commit python3-junitparser rsync zsh ;;
-    hosts) echo debian-archive-keyring e2fsprogs mmdebstrap patchelf qemu-system-x86 ;;
+    package) echo debian-archive-keyring dpkg-dev file ;;
+    clients) echo busybox debootstrap groff-base mmdebstrap pre-commit python3-junitparser rsync zsh ;;
+    hosts) echo debian-archive-keyring e2fsprogs mmdebstrap patchelf qemu-system-arm qemu-system-x86 ;;
     bench) echo hyperfine linux-source pre-commit time xz-utils "$(unless npm npm)" ;;
     fuzz) echo clang-19 libclang-rt-19-dev ;;
-    cross) echo g++-aarch64-linux-gnu ;;
+    cross) echo "$(unless aarch64-linux-gnu-g++ g++-aarch64-linux-gnu)" \
+      "$(unless x86_64-linux-gnu-g++ g++-x86-64-linux-gnu)" ;;
     verify) echo ccache ;;
     format) echo clang-format-19 ;;
     # Earlier versions also analyse the standard library's headers, at six times the cost.

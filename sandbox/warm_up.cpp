@@ -1,6 +1,5 @@
 #include "sandbox/warm_up.hpp"
 
-#include "sandbox/native/embedded.hpp"
 #include "sandbox/native/seccomp_filter.hpp"
 #include "sandbox/system_links.hpp"
 #include "sandbox/variables.hpp"
@@ -9,7 +8,6 @@ namespace verigate::sandbox {
 
 void warm_up() {
   // In the order in which a run needs them.
-  helper_image();
   allowlisted({{"PATH", kDefaultPath}}, {});
   links_out_of_system("/usr/bin");
   usual_seccomp_program();

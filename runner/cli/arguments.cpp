@@ -18,6 +18,12 @@
 namespace verigate::runner {
 namespace {
 
+/// For a processor that would be idle while the matrix is read.
+void warm_up() {
+  receipts::sha256("");
+  sandbox::warm_up();
+}
+
 Action define_probe(CLI::App& app, Invocation& call) {
   add_backend(app, call);
   add_text(app, "--image", "IMAGE", "Probe a container of this image", call.image);
@@ -385,7 +391,7 @@ int carry_out(std::vector<std::string> words, const Environment& env) {
     for (fs::path& path : *paths) path = call.selection.resolve(path);
   }
   const bool starts_sandbox = app.got_subcommand("run") || app.got_subcommand("exec");
-  const auto warm = starts_sandbox ? in_background(sandbox::warm_up) : std::future<void>();
+  const auto warm = starts_sandbox ? in_background(warm_up) : std::future<void>();
   // That of an agent must answer for every fault in its own way.
   if (!*app.get_subcommand("hook")->get_subcommand("stop"))
     settle_fix(call.selection, env,

@@ -66,7 +66,8 @@ Journal::Journal(const Workspace& workspace)
 }
 
 bool Journal::has_pending(const Workspace& workspace) {
-  return workspace.state &&
+  // Every command asks, and the name takes OpenSSL's start-up.
+  return workspace.state && !os::some_entries(*workspace.state / kPending, 1).empty() &&
          access((*workspace.state / kPending / state_name(workspace.root)).c_str(), F_OK) == 0;
 }
 

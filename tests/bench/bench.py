@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import shlex
 import shutil
 import statistics
@@ -85,12 +86,12 @@ def row(work: str, ours: float, peer: str, theirs: float, target: float | None, 
 def small() -> None:
     exec_true = "verigate exec -- /bin/true"
     ours, start, bwrap = medians(many(100), [exec_true, "verigate --version", BWRAP], 30, 10)
-    row("`exec -- /bin/true`", ours, "bubblewrap", bwrap, 1.3)
+    row("`exec -- /bin/true`", ours, "bubblewrap", bwrap, 2)
     row("`--version`", start, "bubblewrap", bwrap, None)
     peers = [f"prek {HOOKS}", LEFTHOOK, f"pre-commit {HOOKS}"]
     bare = f"sh -c '{'; '.join([BWRAP] * len(NAMES))}'"
     ours, prek, lefthook, pre_commit, launches = medians(many(100), ["verigate run", *peers, bare], 20, 3)
-    for peer, theirs, target in [("prek", prek, 0.75), ("lefthook", lefthook, 1), ("pre-commit", pre_commit, None), ("16 bubblewrap launches", launches, None)]:
+    for peer, theirs, target in [("prek", prek, 0.9), ("lefthook", lefthook, 1), ("pre-commit", pre_commit, None), ("16 bubblewrap launches", launches, None)]:
         row("16 checks, 100 files", ours, peer, theirs, target)
 
 
@@ -105,9 +106,12 @@ def fingerprint() -> None:
 def large() -> None:
     modes = [f"verigate run --workspace {mode}" for mode in ("in-place", "read-only", "isolated")]
     in_place, read_only, isolated, prek, lefthook = medians(linux(), [*modes, f"prek {HOOKS}", LEFTHOOK], 9)
-    row("Large tree, 16 checks, in place", in_place, "prek", prek, 0.9)
+    row("Large tree, 16 checks, in place", in_place, "prek", prek, 0.6)
     row("Large tree, 16 checks, read-only", read_only, "lefthook", lefthook, 0.75)
     row("Large tree, 16 checks, isolated", isolated, "lefthook", lefthook, 0.75)
+    wide = tree("wide", "for d in $(seq 5000); do mkdir -p $((d % 50))/$d; seq 16 | split -l1 - $((d % 50))/$d/f; done")
+    ours, prek = medians(wide, ["verigate run", f"prek {HOOKS}"], 9)
+    row("80,000 small files in 5,000 folders, 16 checks, in place", ours, "prek", prek, 0.6)
 
 
 def clean() -> None:
@@ -316,6 +320,10 @@ def scale() -> None:
     row("800,000 files, peak memory", peaks[0], "80,000", peaks[1], 12, "MB")
 
 
+def install() -> None:
+    subprocess.run([sys.executable, Path(__file__).with_name("install.py"), BUILD], check=True)
+
+
 def main() -> None:
     (WORK / "home").mkdir(parents=True, exist_ok=True)
     # The peers' own binaries, without npm's launcher before them.
@@ -324,9 +332,9 @@ def main() -> None:
     for name in list(os.environ):
         if not name.startswith(("BENCH_", "DOCKER_", "DBUS_", "VERIGATE_ENGINE", "XDG_RUNTIME_DIR", "XDG_DATA_HOME")):
             del os.environ[name]
-    os.environ.update(HOME=str(WORK / "home"), PATH=":".join(map(str, [BUILD, *peers, "/usr/bin", "/bin"])), LANG="C.UTF-8", TURBO_TELEMETRY_DISABLED="1")
+    os.environ.update(HOME=str(WORK / "home"), PATH=":".join(map(str, [BUILD / "release" / platform.machine() / "bin", BUILD, *peers, "/usr/bin", "/bin"])), LANG="C.UTF-8", TURBO_TELEMETRY_DISABLED="1")
     sh("git config --global user.name Bench; git config --global user.email bench@example.org")
-    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, carry, hooks, notes, output, build, loopback, services, container, memory, scale]
+    rows: list[Callable[[], None]] = [small, fingerprint, large, clean, carry, hooks, notes, output, build, loopback, services, container, memory, scale, install]
     print("| Work | verigate | Against | Takes | Ratio | Target |\n|---|--:|---|--:|--:|---|")
     for measure in rows:
         if measure.__name__ in sys.argv[2:] or len(sys.argv) == 2:

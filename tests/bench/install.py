@@ -26,13 +26,12 @@ def sh(script: str, cwd: Path, **variables: str) -> str:
 
 
 def publish(site: Path) -> Path:
-    """Gives the program: the one that `make package` left or, failing that, the built one."""
+    """Gives the published program."""
     version = sh("ci/version.sh", SOURCE)
     name = f"verigate-{version}-linux-{platform.machine()}"
     release = site / f"owner/verigate/releases/download/v{version}"
     release.mkdir(parents=True)
-    packaged = BUILD / "dist" / name
-    shutil.copy(packaged if packaged.exists() else BUILD / "verigate", release / name)
+    shutil.copy(BUILD / "release" / platform.machine() / "bin/verigate", release / name)
     sh('ci/release/publishable.sh "$RELEASE" "$VERSION"', SOURCE, RELEASE=str(release), VERSION=version)
     return release / name
 

@@ -3,6 +3,8 @@
 # Nothing of the program is in them. MIRROR and SECURITY_MIRROR replace this host's Debian sources.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
+# shellcheck source=ci/debian.sh
+. "$here/../../ci/debian.sh"
 cache=$(realpath -m "$1")
 work=$cache/work
 
@@ -17,30 +19,12 @@ kernels=('5.10 bullseye linux-image-cloud-amd64'
 
 fail() { echo "test-hosts: $*" >&2 && exit 1; }
 
-source_labelled() {
-  # shellcheck disable=SC2016
-  apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p | grep . ||
-    fail "apt has no source labelled $1. Run apt-get update, or set MIRROR and SECURITY_MIRROR."
-}
-
-sources_for() {
-  local signed='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
-  echo "deb $signed $mirror $1 main"
-  echo "deb $signed $security $1-security main"
-}
-
 # Unpacks a kernel, and moves its modules into the guest.
 add_kernel() {
-  local name=$1 apt=$work/apt-$2 unpacked=$work/kernel-$1 package release
-  local options=(-q -o "Dir::State=$apt" -o "Dir::State::status=/dev/null" -o "Dir::Cache=$apt"
-    -o "Dir::Etc::SourceList=$apt/sources.list" -o "Dir::Etc::SourceParts=-" -o APT::Sandbox::User=root)
-  mkdir -p "$apt/lists/partial"
-  sources_for "$2" >"$apt/sources.list"
-  apt-get "${options[@]}" update
-  package=$(apt-cache "${options[@]}" depends "$3" | sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')
-  (cd "$apt" && apt-get "${options[@]}" download "$package")
-  dpkg-deb -x "$apt/${package}_"*.deb "$unpacked"
-  release=${package#linux-image-}
+  local name=$1 unpacked=$work/kernel-$1 release
+  unpack_kernel "$work/apt-$2" "$2" amd64 "$3" "$unpacked"
+  release=$(basename "$unpacked"/boot/vmlinuz-*)
+  release=${release#vmlinuz-}
   mv "$unpacked/boot/vmlinuz-$release" "$cache/vmlinuz-$name"
   mkdir -p "$work/root/usr/lib/modules"
   mv "$(find "$unpacked" -type d -path "*/lib/modules/$release")" "$work/root/usr/lib/modules"
@@ -115,8 +99,7 @@ recipe=$(cd "$here" && { cat guest.sh && find guest -type f | sort | xargs cat &
 [[ -f $cache/recipe && $(<"$cache/recipe") == "$recipe" ]] && exit 0
 
 ((EUID == 0)) || fail "building the guest needs root"
-mirror=${MIRROR:-$(source_labelled Debian)}
-security=${SECURITY_MIRROR:-$(source_labelled Debian-Security)}
+sources_for "$suite" >/dev/null
 echo "Building the guest in $cache, which takes some minutes. Its log is build.log."
 rm -rf --one-file-system "$work" "$cache/recipe" "$cache/root.img"
 mkdir -p "$work"

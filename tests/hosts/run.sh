@@ -15,17 +15,19 @@ lab=$build/hosts/lab
 
 fail() { echo "test-hosts: $*" >&2 && exit 1; }
 
-# With their libraries, so that the guest needs none of them and a container gains none.
+# The static program, and the tests' own with their libraries,
+# so that the guest needs none of them and a container gains none.
 gather_programs() {
-  local programs=("$build/verigate" "$build"/tests/{e2e_tests,attempt,without}) program
+  local programs=("$build"/tests/{e2e_tests,attempt,without}) program
   rm -rf "$lab"
   mkdir -p "$lab/bin" "$lab/lib"
-  ldd "${programs[@]}" "$build/sandbox/libverigate_proxy.so" | awk '$2 == "=>" { print $3 }' |
+  ldd "${programs[@]}" | awk '$2 == "=>" { print $3 }' |
     sort -u | grep -Ev '/lib(c|m)\.so' | xargs cp -L -t "$lab/lib"
   for program in "${programs[@]}"; do
     strip -o "$lab/bin/${program##*/}" "$program"
     patchelf --force-rpath --set-rpath /lab/lib "$lab/bin/${program##*/}"
   done
+  cp "$build/release/x86_64/bin/verigate" "$lab/bin"
   cp -r "$here"/{defaults.sh,hosts,../bench/bench.py} "$lab"
   cp "$here/job.sh" "$lab/job"
 }

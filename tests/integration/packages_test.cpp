@@ -36,7 +36,8 @@ TEST_P(Packages, CMakeInstall) {
 }
 
 TEST_P(Packages, TheDebAndTheTarball) {
-  ok("dpkg-deb -x $DIST/*.deb ../deb; mkdir '../any where'; tar -xf $DIST/*.tar.gz -C '../any "
+  ok("dpkg-deb -x $DIST/*.deb ../deb; mkdir '../any where'; tar -xf $DIST/*-$(uname -m).tar.gz -C "
+     "'../any "
      "where' --strip-components=1");
   expect_complete("../deb/usr");
   expect_complete("'../any where'");
@@ -50,7 +51,7 @@ TEST_P(Packages, BothWorkInABareSystem) {
   }
   ok(R"(. /etc/os-release; mirror=$(apt-get indextargets --format '$(REPO_URI)' "Codename: $VERSION_CODENAME" | sed -n 1p)
         debootstrap --variant=minbase $VERSION_CODENAME ../root $mirror
-        cp -a . ../root/srv/repo; cp $DIST/*.deb ../root/srv/v.deb; tar -xf $DIST/*.tar.gz -C ../root/opt --strip-components=1)");
+        cp -a . ../root/srv/repo; cp $DIST/*.deb ../root/srv/v.deb; tar -xf $DIST/*-$(uname -m).tar.gz -C ../root/opt --strip-components=1)");
   const std::string within =
       "bwrap --bind ../root / --dev /dev --bind /proc /proc --setenv HOME /root --chdir /srv/repo "
       "sh -ec ";

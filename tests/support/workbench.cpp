@@ -25,12 +25,16 @@ constexpr const char* kSetUp = R"(
   git commit -qm first)";
 
 /// VERIGATE_TEST_PROGRAMS names a folder, open to every user, that stands for the build folder.
+/// VERIGATE_TEST_PROGRAM names another build of verigate alone.
 void provide_programs(const fs::path& bin) {
   const fs::path installed =
       sandbox::value_of(sandbox::current_environment(), "VERIGATE_TEST_PROGRAMS");
+  const std::string other =
+      sandbox::value_of(sandbox::current_environment(), "VERIGATE_TEST_PROGRAM");
   fs::create_directory(bin);
-  for (const fs::path& program : {fs::path(VERIGATE_PROGRAM), fs::path(ATTEMPT_PROGRAM),
-                                  fs::path(ATTEMPT_PROGRAM).replace_filename("without")}) {
+  for (const fs::path& program :
+       {fs::path(other.empty() ? VERIGATE_PROGRAM : other), fs::path(ATTEMPT_PROGRAM),
+        fs::path(ATTEMPT_PROGRAM).replace_filename("without")}) {
     if (installed.empty()) {
       // Copied, because another user may not be able to reach the build folder.
       fs::copy(program, bin);

@@ -6,7 +6,7 @@ programs=/lab/image/bin
 provide() {
   local context=$2/image/context
   mkdir -p "$context/opt/verigate" "$2/image/bin" &&
-    tar -xzf "$1"/dist/*.tar.gz -C "$context/opt/verigate" --strip-components=1 &&
+    tar -xzf "$1"/dist/*-x86_64.tar.gz -C "$context/opt/verigate" --strip-components=1 &&
     "$here/dockerfile.sh" offline >"$context/Dockerfile" &&
     ln -sf /opt/verigate/bin/verigate /lab/bin/attempt /lab/bin/without "$2/image/bin"
 }
