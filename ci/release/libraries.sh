@@ -47,7 +47,7 @@ build_poco() {
     cat debian/copyright; } >"$folder/notices/poco"
   cp -r {Foundation,JSON,Net,XML}/include/. "$folder/include"
   local flags=(-O2 -fPIE -w -fstack-protector-strong -ffunction-sections -fdata-sections -DNDEBUG
-    -DPOCO_UNBUNDLED -DPOCO_HAVE_FD_EPOLL -DXML_DTD -DXML_NS -I"$folder/include" -ffile-prefix-map="$folder"=.)
+    -DPOCO_UNBUNDLED -DPOCO_HAVE_FD_EPOLL -DXML_DTD -DXML_NS -I"$folder/include" "-ffile-prefix-map=$folder=.")
   sed -e '/^#/d' -e 's|\(.*\)/\(.*\)|\1/src/\2 -o \1-\2.o|' "$here/poco-files.txt" |
     xargs -L 1 -P "${JOBS:-$(nproc)}" "$triplet-gcc" "${flags[@]}" -c
   printf '%s\n' ./*.o | LC_ALL=C sort | xargs "$triplet-ar" rcsD "$folder/lib/libPoco.a"
@@ -65,7 +65,7 @@ recipe=$({
 [[ -f $folder/recipe && $(<"$folder/recipe") == "$recipe" ]] && exit 0
 
 echo "Gathering the libraries for $machine in $folder"
-rm -rf "$folder"/{recipe,work,include,lib,notices}
+rm -rf "${folder:?}"/{recipe,work,include,lib,notices}
 mkdir -p "$folder"/{work,include,lib,notices}
 cd "$work"
 unpack_archives

@@ -27,6 +27,36 @@ TEST_P(Isolation, EveryNamespaceIsFresh) {
   EXPECT_EQ(inside("id -u"), ok("id -u"));
 }
 
+/// From the third check on, a sandbox is built by the launcher of an earlier one.
+TEST_P(Isolation, NoCheckFindsWhatAnEarlierOneLeft) {
+  write("look.sh", R"(grep -E 'lo:( +0){16}$' /proc/net/dev && ! grep -q ': ' /proc/net/tcp &&
+    ! test -e /tmp/left && ! test -e /dev/shm/left && test $(wc -l < /proc/sysvipc/shm) = 1)");
+  commit("true");
+  const std::string quiet = "sh look.sh; test $$ = 2; grep -x 'CapEff:.0*' /proc/self/status; ";
+  const std::string busy = quiet + "attempt serve; ! sh look.sh || exit 1; ";
+  std::string checks;
+  for (const std::string* script :
+       {&quiet, &quiet, &busy, &quiet, &quiet, &busy, &busy, &quiet, &quiet})
+    checks += " --check c" + std::to_string(checks.size()) + " " +
+              quote(*script + "touch /tmp/left /dev/shm/left; ipcmk -M 1");
+  EXPECT_THAT(sh("verigate run" + checks), exits(0, "9 of 9"));
+}
+
+TEST_P(Isolation, OnlyAnUnusedNetworkServesAgain) {
+  // SO_NETNS_COOKIE, since Linux 5.14. Unlike a namespace's inode, it is never given twice.
+  const std::string name =
+      "python3 -c 'import socket; print(\"cookie\", socket.socket().getsockopt(1, 71, 8))'";
+  if (sh(name).status != 0) GTEST_SKIP() << "needs python3 and Linux 5.14";
+  const auto networks_for = [&](const std::string& work) {
+    std::string run = "verigate run";
+    for (const char* check : {"a", "b", "c", "d", "e", "f"})
+      run.append(" --check ").append(check).append(" ").append(quote(name + work));
+    return ok(run + " | grep ^cookie | sort -u | wc -l");
+  };
+  EXPECT_EQ(networks_for(""), "2");
+  EXPECT_EQ(networks_for("; attempt serve"), "6");
+}
+
 TEST_P(Isolation, TheHostsListenersAreOutOfReach) {
   const Listener tcp = listen_on_loopback(SOCK_STREAM);
   const Listener udp = listen_on_loopback(SOCK_DGRAM);

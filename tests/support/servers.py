@@ -2,11 +2,13 @@
 
 Usage: servers.py FOLDER COMMAND...
 127.0.0.2:8000 serves FOLDER, and also acts as an upstream proxy. Requests go to FOLDER/log.
+127.0.0.2:53 is a name server that knows served.test.
 """
 
 import http.server
 import os
 import socket
+import socketserver
 import subprocess
 import sys
 import threading
@@ -55,6 +57,16 @@ class Server(http.server.ThreadingHTTPServer):
     request_queue_size = 512
 
 
+class Names(socketserver.BaseRequestHandler):
+    def handle(self) -> None:
+        query, channel = self.request
+        question = query[12 : query.index(0, 12) + 5]
+        is_known = question == b"\6served\4test\0\0\1\0\1"
+        answer = b"\xc0\x0c\0\1\0\1\0\0\0\0\0\4" + socket.inet_aton("127.0.0.2") if is_known else b""
+        channel.sendto(query[:2] + b"\x81\x80\0\1\0" + bytes([is_known, 0, 0, 0, 0]) + question + answer, self.client_address)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=socketserver.UDPServer(("127.0.0.2", 53), Names).serve_forever, daemon=True).start()
     threading.Thread(target=Server(("127.0.0.2", 8000), Handler).serve_forever, daemon=True).start()
     sys.exit(subprocess.call(sys.argv[2:]))

@@ -16,8 +16,8 @@ class LargeTree : public Workbench {
   }
 
   /// Runs a check for each step, which is taken from outside while that check waits for it.
-  [[nodiscard]] Ran with_steps(const std::string& mode,
-                               const std::vector<std::string>& steps) const {
+  [[nodiscard]] Ran with_steps(const std::string& mode, const std::vector<std::string>& steps,
+                               const std::string& last = "") const {
     std::string checks;
     std::string outsider;
     for (std::size_t i = 0; i < steps.size(); ++i) {
@@ -28,7 +28,7 @@ class LargeTree : public Workbench {
     }
     write("../outside.yml", "writable: ../flags\nchecks: {c: x}");
     ok("git checkout -q .; rm -rf ../flags; mkdir ../flags; sleep 0.1");
-    const Process process(outsider, launch);
+    const Process process(outsider + last, launch);
     return sh("verigate run -f ../outside.yml --workspace " + mode + checks);
   }
 
@@ -106,6 +106,70 @@ TEST_P(LargeTree, AHardLinkIsLookedAtAfterEveryCheck) {
       "b ";
   EXPECT_THAT(sh(run + "'rm build/link' --check c true"), exits(0, "touched 7/faa"));
   EXPECT_THAT(sh(run + "'echo >> build/link' --check c true"), exits(3, "check 'b' left"));
+}
+
+/// With more than five checks, the gate listens for writes and puts its sweeps off.
+std::string six_checks(const std::string& third, const std::string& fifth = "true") {
+  return " --check a true --check b true --check c " + quote(third) + " --check d true --check e " +
+         quote(fifth) + " --check f true";
+}
+
+TEST_P(LargeTree, ListeningLaysEveryKindOfWriteAtItsCheck) {
+  const std::string by_mmap =
+      "python3 -c 'import mmap; f = open(\"7/faa\", \"r+b\"); mmap.mmap(f.fileno(), 0)[0] = 48'";
+  for (const std::string& write :
+       {std::string("echo 0 > 7/faa"), std::string("touch 7/sub/new"), std::string("rm 7/link"),
+        std::string("chmod +x 7/faa"), std::string("mv 7 7.d"), by_mmap,
+        std::string("ln 7/faa build/in/l; echo 0 > build/in/l; rm build/in/l")}) {
+    ok("git reset -q --hard; git clean -qfd; mkdir -p build/in; sleep 0.1");
+    EXPECT_THAT(sh("verigate run" + six_checks(write, "git checkout -q .")),
+                exits(3, "check 'c' left"))
+        << write;
+  }
+}
+
+TEST_P(LargeTree, ListeningFollowsAFileThatWasReplacedAndAFolderThatIsNew) {
+  const std::string same = "cp 7/faa 7/x.o; mv 7/x.o 7/faa; mkdir 7/new; sleep 0.1";
+  for (const char* run : {"verigate run", "verigate run --clean"}) {
+    const auto with = [&](const std::string& fifth) {
+      return sh("git checkout -q .; rm -rf 7/new; sleep 0.1; " + (run + six_checks(same, fifth)));
+    };
+    EXPECT_THAT(with("true"), exits(0, "touched 7/faa")) << run;
+    EXPECT_THAT(with("echo 0 > 7/faa"), exits(3, "check 'e' left")) << run;
+    EXPECT_THAT(with("touch 7/new/file"), exits(3, "check 'e' left")) << run;
+  }
+}
+
+TEST_P(LargeTree, MoreWritesThanTheKernelQueuesAreStillTheChecksOwn) {
+  const std::string flood =
+      "for i in $(seq $(($(cat /proc/sys/fs/inotify/max_queued_events) / 2))); do "
+      ": >> 1/faa; : >> 1/fab; : >> 1/fac; done; touch 7/faa";
+  if (std::stoul(ok("cat /proc/sys/fs/inotify/max_queued_events")) > 100'000)
+    GTEST_SKIP() << "this host queues too many events";
+  EXPECT_THAT(sh("verigate run" + six_checks(flood)), exits(0, "touched 7/faa"));
+}
+
+/// inotify tells nothing of a file that stays mapped. The bytes are the same again at the end.
+TEST_P(LargeTree, AWriteThatWasNotHeardLeavesNoCheckPassed) {
+  write("../map.py", R"(import mmap, time
+file = open("7/faa", "r+b")
+page = mmap.mmap(file.fileno(), 0)
+page[0] = page[0]
+open("../flags/mapped", "w").close()
+time.sleep(100))");
+  const std::string map = "python3 ../map.py & until [ -e ../flags/mapped ]; do sleep 0.01; done";
+  // With the second, a sweep comes upon the write before the run ends.
+  for (const char* later : {"true", "touch 8/a.o"}) {
+    EXPECT_THAT(with_steps("in-place", {"true", map, "true", later, "true", "true"}, "wait"),
+                exits(3, "from outside during the run\n  modified  7/faa"))
+        << later;
+    for (const auto& check : record().checks) EXPECT_NE(check.status, receipts::Status::kPassed);
+  }
+}
+
+TEST_P(LargeTree, AWriteThroughAnOldHardLinkIsLaidAtItsCheck) {
+  ok("mkdir build; ln 7/faa build/link; sleep 0.1");
+  EXPECT_THAT(sh("verigate run" + six_checks("echo >> build/link")), exits(3, "check 'c' left"));
 }
 
 }  // namespace
