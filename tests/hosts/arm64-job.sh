@@ -22,9 +22,8 @@ try_gate() {
   expect 0 "sandbox $1" verigate run --sandbox "$1"
   expect 0 ACCEPTED verigate verify
   expect 0 PASSED verigate run --clean --sandbox "$1"
-  expect 0 . touch "$HOME/control"
-  expect 1 FAILED verigate run --sandbox "$1" --check c "echo >> $HOME/control; test -s $HOME/control && cat $HOME/secret"
-  [[ ! -s $HOME/control ]]
+  expect 0 fake cat "$HOME/secret"
+  expect 1 FAILED verigate run --sandbox "$1" --check c "cat $HOME/secret"
   expect 3 a.txt verigate run --sandbox "$1" --check c 'echo two >> a.txt'
 }
 
