@@ -116,10 +116,4 @@ void TallyReader::read_line(std::string_view line) {
   in_silent_target_ = starts_target && line.find("Running") != std::string_view::npos;
 }
 
-Tally tally_of(std::string_view output) {
-  TallyReader reader;
-  reader.add(output);
-  return reader.finish();
-}
-
 }  // namespace verigate::runner

@@ -25,6 +25,4 @@ class TallyReader {
   bool in_silent_target_ = false;  ///< Cargo has started one, and no harness has spoken.
 };
 
-Tally tally_of(std::string_view output);
-
 }  // namespace verigate::runner

@@ -19,9 +19,13 @@ namespace verigate::runner {
 namespace {
 
 /// For a processor that would be idle while the matrix is read.
-void warm_up() {
-  receipts::sha256("");
-  sandbox::warm_up();
+std::future<void> start_warming_up() try {
+  return in_background([] {
+    receipts::sha256("");
+    sandbox::warm_up();
+  });
+} catch (const std::system_error&) {
+  return {};  // The console's thread meets the same refusal, and explains it.
 }
 
 Action define_probe(CLI::App& app, Invocation& call) {
@@ -391,7 +395,7 @@ int carry_out(std::vector<std::string> words, const Environment& env) {
     for (fs::path& path : *paths) path = call.selection.resolve(path);
   }
   const bool starts_sandbox = app.got_subcommand("run") || app.got_subcommand("exec");
-  const auto warm = starts_sandbox ? in_background(warm_up) : std::future<void>();
+  const auto warm = starts_sandbox ? start_warming_up() : std::future<void>();
   // That of an agent must answer for every fault in its own way.
   if (!*app.get_subcommand("hook")->get_subcommand("stop"))
     settle_fix(call.selection, env,

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <span>
 
 #include "runner/base/parallel.hpp"
 #include "sandbox/os/cgroups.hpp"
@@ -25,26 +26,34 @@ bool can_spare(std::size_t watches) {
   return watches <= std::strtoull(most.c_str(), nullptr, 10) / 2;
 }
 
+/// One of `parts` runs of neighbours that together make up `items`.
+template <typename Item>
+std::span<const Item> share_of(const std::vector<Item>& items, std::size_t part,
+                               std::size_t parts) {
+  const std::size_t first = items.size() * part / parts;
+  return std::span(items).subspan(first, items.size() * (part + 1) / parts - first);
+}
+
 }  // namespace
 
 WriteWatch::WriteWatch(fs::path root, const Snapshot& files)
     : root_(std::move(root)), files_(files) {
   if (!can_spare(files.files.size() + files.listed.size())) return;
-  events_ = os::Fd(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+  while (queues_.size() < kQueues) queues_.emplace_back(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
   watched_.resize(files.files.size());
   resume(files);
 }
 
 bool WriteWatch::is_quiet() {
   listen();
-  return events_ && !since_mark_.anything;
+  return !queues_.empty() && since_mark_.watches.empty();
 }
 
 bool WriteWatch::has_heard_of(const std::string& path) {
   listen();
   const File* file = files_.find(path);
-  if (!events_ || file == nullptr) return true;
-  const int watch = watched_.at(static_cast<std::size_t>(file - files_.files.data())).watch;
+  if (queues_.empty() || file == nullptr) return true;
+  const Watch watch = watched_.at(static_cast<std::size_t>(file - files_.files.data())).watch;
   return before_mark_.everything || since_mark_.everything ||
          before_mark_.watches.contains(watch) || since_mark_.watches.contains(watch);
 }
@@ -54,45 +63,54 @@ void WriteWatch::mark() {
   before_mark_ = std::exchange(since_mark_, {});
 }
 
+void WriteWatch::resume(const Snapshot& later) {
+  before_mark_ = {};
+  std::atomic<bool> has_all = true;
+  for_each_range(queues_.size(), true, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t queue = begin; queue < end; ++queue) {
+      if (!follow(queue, later)) has_all = false;
+    }
+  });
+  if (!has_all) queues_.clear();
+}
+
 void WriteWatch::listen() {
   std::array<char, 65536> bytes;
-  while (events_) {
-    const ssize_t size = TEMP_FAILURE_RETRY(read(events_.get(), bytes.data(), bytes.size()));
-    if (size < 0 && errno == EAGAIN) return;
-    if (size <= 0) events_ = {};
+  for (std::size_t queue = 0; queue < queues_.size();) {
+    const ssize_t size = TEMP_FAILURE_RETRY(read(queues_[queue].get(), bytes.data(), bytes.size()));
+    if (size < 0 && errno == EAGAIN) {
+      ++queue;
+    } else if (size <= 0) {
+      queues_.clear();
+    }
     inotify_event event{};
     for (ssize_t at = 0; at < size; at += static_cast<ssize_t>(sizeof event + event.len)) {
       std::memcpy(&event, bytes.data() + at, sizeof event);
       const bool moved_folder = (event.mask & IN_ISDIR) != 0 && (event.mask & IN_MOVE) != 0;
-      since_mark_.anything = true;
       since_mark_.everything |= moved_folder || (event.mask & (IN_Q_OVERFLOW | IN_UNMOUNT)) != 0;
-      since_mark_.watches.insert(event.wd);
+      since_mark_.watches.emplace(queue, event.wd);
     }
   }
 }
 
-void WriteWatch::resume(const Snapshot& later) {
-  before_mark_ = {};
-  if (!events_) return;
-  std::atomic<bool> has_all = true;
+/// False if the host refuses a watch.
+bool WriteWatch::follow(std::size_t queue, const Snapshot& later) {
   const auto add = [&](const std::string& path, std::uint32_t events) {
-    const int watch =
-        inotify_add_watch(events_.get(), (root_.native() + "/" + path).c_str(), events);
-    if (watch < 0) has_all = false;
-    return watch;
+    return inotify_add_watch(queues_[queue].get(), (root_.native() + "/" + path).c_str(), events);
   };
-  for (const Listed& entry : later.listed)
-    add(entry.path, entry.path.empty() || entry.path.ends_with('/') ? kOfFolder : kOfFile);
-  for_each_range(watched_.size(), true, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end && has_all; ++i) {
-      const File& file = later.files.at(i);
-      const Stamp& stamp = file.content.stamp;
-      if (watched_[i].watch < 0 || watched_[i].inode != stamp.inode ||
-          watched_[i].ctime != stamp.ctime)
-        watched_[i] = {add(file.path, kOfFile), stamp.inode, stamp.ctime};
-    }
-  });
-  if (!has_all) events_ = {};
+  // All in one queue, where a folder that is added again keeps its one watch.
+  for (const Listed& entry : queue == 0 ? std::span(later.listed) : std::span<const Listed>()) {
+    if (add(entry.path, entry.path.empty() || entry.path.ends_with('/') ? kOfFolder : kOfFile) < 0)
+      return false;
+  }
+  for (const File& file : share_of(later.files, queue, kQueues)) {
+    Watched& known = watched_.at(static_cast<std::size_t>(&file - later.files.data()));
+    const Stamp& stamp = file.content.stamp;
+    if (known.watch.second < 0 || known.inode != stamp.inode || known.ctime != stamp.ctime)
+      known = {{queue, add(file.path, kOfFile)}, stamp.inode, stamp.ctime};
+    if (known.watch.second < 0) return false;
+  }
+  return true;
 }
 
 }  // namespace verigate::runner

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_set>
+#include <set>
 #include <vector>
 
 #include "runner/fingerprint/snapshot.hpp"
@@ -16,9 +16,9 @@ class WriteWatch {
   /// `files` must outlive it. If the host cannot watch all of them, they are never quiet.
   WriteWatch(fs::path root, const Snapshot& files);
 
-  /// Whether nothing has been heard since the last call of resume().
+  /// Whether nothing has been heard since the last call of mark().
   [[nodiscard]] bool is_quiet();
-  /// Whether a write to this file may have been heard since then.
+  /// Whether a write to this file may have been heard, and not forgotten.
   [[nodiscard]] bool has_heard_of(const std::string& path);
   /// Call it before a look at the tree, so that what comes during the look is heard afterwards.
   void mark();
@@ -27,23 +27,27 @@ class WriteWatch {
   void resume(const Snapshot& later);
 
  private:
+  /// The kernel adds one watch at a time to an inotify queue, so threads need one each.
+  static constexpr std::size_t kQueues = 4;
+  using Watch = std::pair<std::size_t, int>;  ///< Its queue, and its number there.
+
   struct Heard {
-    bool anything = false;
     bool everything = false;  ///< Events were lost, or a whole folder was moved.
-    std::unordered_set<int> watches;
+    std::set<Watch> watches;
   };
 
   struct Watched {
-    int watch = -1;
+    Watch watch = {0, -1};
     std::uint64_t inode = 0;
     std::chrono::nanoseconds ctime{};  ///< A new file may get the number of an inode just freed.
   };
 
   void listen();
+  bool follow(std::size_t queue, const Snapshot& later);
 
   fs::path root_;
   const Snapshot& files_;
-  os::Fd events_;
+  std::vector<os::Fd> queues_;    ///< Empty if the host cannot watch.
   std::vector<Watched> watched_;  ///< One for each of the files.
   Heard before_mark_;
   Heard since_mark_;

@@ -5,6 +5,12 @@
 namespace verigate::runner {
 namespace {
 
+Tally tally_of(std::string_view output) {
+  TallyReader reader;
+  reader.add(output);
+  return reader.finish();
+}
+
 TEST(Tally, KnowsTheTerserSummaries) {
   EXPECT_EQ(tally_of("?   \tm/cmd\t[no test files]\n"), Tally::kNoTests);
   EXPECT_EQ(

@@ -121,7 +121,7 @@ TEST_P(LargeTree, ListeningLaysEveryKindOfWriteAtItsCheck) {
        {std::string("echo 0 > 7/faa"), std::string("touch 7/sub/new"), std::string("rm 7/link"),
         std::string("chmod +x 7/faa"), std::string("mv 7 7.d"), by_mmap,
         std::string("ln 7/faa build/in/l; echo 0 > build/in/l; rm build/in/l")}) {
-    ok("git reset -q --hard; git clean -qfd; mkdir -p build/in; sleep 0.1");
+    ok("git reset -q --hard; git clean -qfdx; mkdir -p build/in; sleep 0.1");
     EXPECT_THAT(sh("verigate run" + six_checks(write, "git checkout -q .")),
                 exits(3, "check 'c' left"))
         << write;
