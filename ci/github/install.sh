@@ -84,6 +84,11 @@ use_own_version() {
   version=$(sh "$source/ci/version.sh")
   digest=$(sh "$source/ci/source-digest.sh" "$source")
   releases=${VERIGATE_RELEASES:-$(own_releases)}
+  # Whoever pins a checksum wants no other download.
+  if [[ -n ${GATE_ARCHIVE_SHA256:-} ]]; then
+    echo "::warning title=verigate::The input 'archive-sha256' needs 'archive-url', so the action builds its own source."
+    releases=
+  fi
   local released built
   released=$(short_digest <<<"$digest $releases")
   # A build needs the libraries of the system that it was made on.

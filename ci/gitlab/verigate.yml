@@ -109,7 +109,10 @@ spec:
               --source) source=$value ;;
               *) misused "There is no option '$option'. --help lists them." ;;
             esac
-            [ -n "$value" ] || misused "$option needs a value."
+            case $value in
+              '' | --*) misused "$option needs a value." ;;
+              \~*) misused "The shell did not expand the ~ in $option. Write \$HOME instead." ;;
+            esac
           done
           for value in "$pinned" "$source"; do
             [ -z "$value" ] || is_digest "$value" || misused "'$value' is no SHA-256, which has 64 hex digits."

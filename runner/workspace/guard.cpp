@@ -81,9 +81,15 @@ const Inspection& Guard::inspect(bool check_moved_git) {
 
 Inspection Guard::look_at_real_files() {
   if (!watch_) return look_at(baseline_.tree(), real_, protection_.real_files);
+  const Snapshot& files = real_files();
   // Only checks write to a checkout, and all that they had open is closed by now.
-  if (!watch_->is_quiet() ||
-      !are_doubtful_files_untouched(baseline_.root.get(), real_files(), !workspace_.original))
+  const bool stamps_suffice =
+      workspace_.original || std::ranges::all_of(files.files, &File::settled);
+  const auto is_doubtful = [&](std::size_t i) {
+    return files.files[i].links > 1 || watch_->was_opened(i);
+  };
+  if (!stamps_suffice || !watch_->is_quiet() ||
+      !have_their_stamps(baseline_.root.get(), files, is_doubtful))
     return sweep_watched_files();
   owes_sweep_ = true;
   return {.fingerprint = baseline_.fingerprint};

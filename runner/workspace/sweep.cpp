@@ -92,11 +92,10 @@ bool is_untouched(const Tree& tree, const Snapshot& snapshot, bool skip_unwritab
          holds_for_all(snapshot.files, file_is_untouched);
 }
 
-bool are_doubtful_files_untouched(int root, const Snapshot& snapshot, bool with_unsettled) {
-  FolderCursor cursor;
-  return std::ranges::all_of(snapshot.files, [&](const File& file) {
-    if (with_unsettled && !file.settled) return false;
-    if (file.links == 1) return true;
+bool have_their_stamps(int root, const Snapshot& snapshot,
+                       const std::function<bool(std::size_t)>& is_doubtful) {
+  return holds_for_all(snapshot.files, [&](const File& file, FolderCursor& cursor) {
+    if (!is_doubtful(static_cast<std::size_t>(&file - snapshot.files.data()))) return true;
     const auto status = cursor.status(root, file.path);
     return status && Stamp::of(*status) == file.content.stamp;
   });

@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include <functional>
+
 #include "runner/fingerprint/snapshot.hpp"
 #include "runner/fingerprint/tree.hpp"
 
@@ -12,9 +14,9 @@ namespace verigate::runner {
 /// `skip_unwritable` leaves to find_writes() the files that no check of a read-only run can write.
 bool is_untouched(const Tree& tree, const Snapshot& snapshot, bool skip_unwritable);
 
-/// As is_untouched(), for the files that have several links and, if `with_unsettled`, those whose
-/// stamp proves nothing.
-bool are_doubtful_files_untouched(int root, const Snapshot& snapshot, bool with_unsettled);
+/// Whether the files that `is_doubtful` picks, by their indexes, still have their stamps.
+bool have_their_stamps(int root, const Snapshot& snapshot,
+                       const std::function<bool(std::size_t)>& is_doubtful);
 
 /// The files that have been written since, even with the same bytes, and the folders that moved.
 std::map<std::string, receipts::ChangeKind> find_writes(int root, const Snapshot& snapshot);

@@ -16,8 +16,7 @@ namespace verigate::runner {
 namespace {
 
 constexpr std::uint32_t kOfItself = IN_ATTRIB | IN_MOVE_SELF | IN_DELETE_SELF | IN_DONT_FOLLOW;
-// Closing a file that was open for writing is the only sign of a write through mmap.
-constexpr std::uint32_t kOfFile = kOfItself | IN_MODIFY | IN_CLOSE_WRITE;
+constexpr std::uint32_t kOfFile = kOfItself | IN_MODIFY | IN_OPEN | IN_CLOSE_WRITE;
 constexpr std::uint32_t kOfFolder = kOfItself | IN_CREATE | IN_DELETE | IN_MOVE;
 
 /// The user's editor and the checks themselves draw on the same allowance.
@@ -46,7 +45,8 @@ WriteWatch::WriteWatch(fs::path root, const Snapshot& files)
 
 bool WriteWatch::is_quiet() {
   listen();
-  return !queues_.empty() && since_mark_.watches.empty();
+  opened_.merge(std::exchange(just_opened_, {}));
+  return !queues_.empty() && !since_mark_.anything;
 }
 
 bool WriteWatch::has_heard_of(const std::string& path) {
@@ -54,17 +54,21 @@ bool WriteWatch::has_heard_of(const std::string& path) {
   const File* file = files_.find(path);
   if (queues_.empty() || file == nullptr) return true;
   const Watch watch = watched_.at(static_cast<std::size_t>(file - files_.files.data())).watch;
-  return before_mark_.everything || since_mark_.everything ||
+  // One that was opened has been looked at after every check since.
+  return opened_.contains(watch) || before_mark_.everything || since_mark_.everything ||
          before_mark_.watches.contains(watch) || since_mark_.watches.contains(watch);
 }
 
 void WriteWatch::mark() {
   listen();
+  opened_.merge(std::exchange(just_opened_, {}));
   before_mark_ = std::exchange(since_mark_, {});
 }
 
 void WriteWatch::resume(const Snapshot& later) {
   before_mark_ = {};
+  // Any file may now be open.
+  if (has_lost_events_) queues_.clear();
   std::atomic<bool> has_all = true;
   for_each_range(queues_.size(), true, [&](std::size_t begin, std::size_t end) {
     for (std::size_t queue = begin; queue < end; ++queue) {
@@ -86,11 +90,21 @@ void WriteWatch::listen() {
     inotify_event event{};
     for (ssize_t at = 0; at < size; at += static_cast<ssize_t>(sizeof event + event.len)) {
       std::memcpy(&event, bytes.data() + at, sizeof event);
-      const bool moved_folder = (event.mask & IN_ISDIR) != 0 && (event.mask & IN_MOVE) != 0;
-      since_mark_.everything |= moved_folder || (event.mask & (IN_Q_OVERFLOW | IN_UNMOUNT)) != 0;
-      since_mark_.watches.emplace(queue, event.wd);
+      note({queue, event.wd}, event.mask);
     }
   }
+}
+
+void WriteWatch::note(Watch watch, std::uint32_t event) {
+  if (event == IN_OPEN) {
+    just_opened_.insert(watch);
+    return;
+  }
+  has_lost_events_ |= (event & (IN_Q_OVERFLOW | IN_UNMOUNT)) != 0;
+  since_mark_.anything = true;
+  since_mark_.everything |= has_lost_events_ || (event == IN_MOVE_SELF && folders_.contains(watch));
+  // Whoever had it open from before may have written at any time.
+  if (event != IN_CLOSE_WRITE) since_mark_.watches.insert(watch);
 }
 
 /// False if the host refuses a watch.
@@ -100,8 +114,10 @@ bool WriteWatch::follow(std::size_t queue, const Snapshot& later) {
   };
   // All in one queue, where a folder that is added again keeps its one watch.
   for (const Listed& entry : queue == 0 ? std::span(later.listed) : std::span<const Listed>()) {
-    if (add(entry.path, entry.path.empty() || entry.path.ends_with('/') ? kOfFolder : kOfFile) < 0)
-      return false;
+    const bool is_folder = entry.path.empty() || entry.path.ends_with('/');
+    const int number = add(entry.path, is_folder ? kOfFolder : kOfFile);
+    if (number < 0) return false;
+    if (is_folder && !later.below(entry.path).empty()) folders_.emplace(queue, number);
   }
   for (const File& file : share_of(later.files, queue, kQueues)) {
     Watched& known = watched_.at(static_cast<std::size_t>(&file - later.files.data()));

@@ -70,6 +70,13 @@ TEST_P(ActionRelease, ADownloadIsKeptForTheRunnerAndReplacedIfItBreaks) {
   EXPECT_FALSE(was_built());
 }
 
+TEST_P(ActionRelease, AChecksumWithoutItsArchiveDownloadsNothing) {
+  const std::string before = server->requests();
+  expect_build("'archive-sha256' needs 'archive-url'",
+               "GATE_ARCHIVE_SHA256=" + std::string(64, '0'));
+  EXPECT_EQ(server->requests(), before);
+}
+
 TEST_P(ActionRelease, AnUnsoundReleaseIsRefusedAndNothingIsBuilt) {
   ok("touch $PROGRAM.cut");
   expect_refusal("broke off");

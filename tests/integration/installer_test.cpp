@@ -151,6 +151,8 @@ TEST_P(Installer, SaysWhyItCannotInstall) {
   EXPECT_THAT(sh(install + "--version ../1"), exits(2, "is no version"));
   EXPECT_THAT(sh(install + "--sha256 abc"), exits(2, "64 hex digits"));
   EXPECT_THAT(sh(install + "--sha256"), exits(2, "needs a value"));
+  EXPECT_THAT(sh(install + "--dir --version 1"), exits(2, "--dir needs a value"));
+  EXPECT_THAT(sh(install + "--dir=~/b"), exits(2, "Write $HOME"));
   EXPECT_THAT(sh(install + "--prefix x"), exits(2, "no option '--prefix'"));
   EXPECT_THAT(sh(install + "--releases ${RELEASES/127/me:hunter2@127}/gone"),
               AllOf(exits(3, "404"), Not(exits(3, "hunter2"))));

@@ -42,7 +42,7 @@ TEST_P(StaticProgram, LooksUpHostsAndUsersBesideAnOldCLibrary) {
     if (name.ends_with("_proxy") || name.ends_with("_PROXY")) launch.env[name] = value;
   }
   ok(R"(. $SOURCE/ci/debian.sh
-        sources_for bullseye | sed 1q | mmdebstrap --quiet --variant=extract bullseye ../root - \
+        sources_for bullseye | sed -n 1p | mmdebstrap --quiet --variant=extract bullseye ../root - \
           --include=bash,coreutils,grep,util-linux,libc-bin,libnss-extrausers,libnss-myhostname)");
   matrix(R"(profile: filtered
 approve: true

@@ -16,8 +16,8 @@ class LargeTree : public Workbench {
   }
 
   /// Runs a check for each step, which is taken from outside while that check waits for it.
-  [[nodiscard]] Ran with_steps(const std::string& mode, const std::vector<std::string>& steps,
-                               const std::string& last = "") const {
+  [[nodiscard]] Ran with_steps(const std::string& mode,
+                               const std::vector<std::string>& steps) const {
     std::string checks;
     std::string outsider;
     for (std::size_t i = 0; i < steps.size(); ++i) {
@@ -28,7 +28,7 @@ class LargeTree : public Workbench {
     }
     write("../outside.yml", "writable: ../flags\nchecks: {c: x}");
     ok("git checkout -q .; rm -rf ../flags; mkdir ../flags; sleep 0.1");
-    const Process process(outsider + last, launch);
+    const Process process(outsider, launch);
     return sh("verigate run -f ../outside.yml --workspace " + mode + checks);
   }
 
@@ -149,18 +149,40 @@ TEST_P(LargeTree, MoreWritesThanTheKernelQueuesAreStillTheChecksOwn) {
   EXPECT_THAT(sh("verigate run" + six_checks(flood)), exits(0, "touched 7/faa"));
 }
 
-/// inotify tells nothing of a file that stays mapped. The bytes are the same again at the end.
+/// Maps 7/faa, and then takes each step when a flag of that name appears. inotify hears no write.
+constexpr const char* kMapper = R"(import mmap, os, time
+def step(name):
+    while not os.path.exists("../orders/" + name): time.sleep(0.005)
+def done(name): open("../orders/" + name + ".done", "w").close()
+step("open"); file = open("7/faa", "r+b"); page = mmap.mmap(file.fileno(), 0); done("open")
+step("write"); page[0] = ord("0"); done("write")
+step("restore"); page[0] = ord("1"); done("restore")
+step("close"); page.close(); file.close(); done("close"))";
+
+std::string order(const std::string& step) {
+  return "touch ../orders/" + step + "; until [ -e ../orders/" + step +
+         ".done ]; do sleep 0.005; done";
+}
+
+TEST_P(LargeTree, AFileThatIsMappedDuringTheRunIsLookedAtAfterEveryCheck) {
+  write("../orders/map.py", kMapper);
+  const Process mapper("python3 ../orders/map.py", launch);
+  EXPECT_THAT(
+      with_steps("in-place", {"true", order("open"), order("write"), "true", "true", "true"}),
+      exits(3, "check 'c2' left"));
+}
+
 TEST_P(LargeTree, AWriteThatWasNotHeardLeavesNoCheckPassed) {
-  write("../map.py", R"(import mmap, time
-file = open("7/faa", "r+b")
-page = mmap.mmap(file.fileno(), 0)
-page[0] = page[0]
-open("../flags/mapped", "w").close()
-time.sleep(100))");
-  const std::string map = "python3 ../map.py & until [ -e ../flags/mapped ]; do sleep 0.01; done";
-  // With the second, a sweep comes upon the write before the run ends.
-  for (const char* later : {"true", "touch 8/a.o"}) {
-    EXPECT_THAT(with_steps("in-place", {"true", map, "true", later, "true", "true"}, "wait"),
+  // All but the first have a sweep come upon the write before the run ends.
+  for (const std::string& later : {std::string("true"), std::string("touch 8/a.o"), order("close"),
+                                   std::string("mkdir 8/t; mv 8/t 8/u")}) {
+    // The gate must know the file by its stamp, or it would notice the writer.
+    ok("rm -rf ../orders; git checkout -q .; sleep 0.1; verigate run --check c true");
+    write("../orders/map.py", kMapper);
+    const Process mapper("python3 ../orders/map.py", launch);
+    ok(order("open"));
+    EXPECT_THAT(with_steps("in-place", {"true", order("write"), "true",
+                                        order("restore") + "; " + later, "true", "true"}),
                 exits(3, "from outside during the run\n  modified  7/faa"))
         << later;
     for (const auto& check : record().checks) EXPECT_NE(check.status, receipts::Status::kPassed);
