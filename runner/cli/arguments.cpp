@@ -395,7 +395,7 @@ int carry_out(std::vector<std::string> words, const Environment& env) {
     for (fs::path& path : *paths) path = call.selection.resolve(path);
   }
   const bool starts_sandbox = app.got_subcommand("run") || app.got_subcommand("exec");
-  const auto warm = starts_sandbox ? start_warming_up() : std::future<void>();
+  [[maybe_unused]] const auto warm = starts_sandbox ? start_warming_up() : std::future<void>();
   // That of an agent must answer for every fault in its own way.
   if (!*app.get_subcommand("hook")->get_subcommand("stop"))
     settle_fix(call.selection, env,

@@ -129,7 +129,7 @@ const Inspection& Guard::add_writes() {
     return last_;
   }
   // Ending so many watches takes about as long as the sweep.
-  const auto ended = in_background([this] { watch_.reset(); });
+  [[maybe_unused]] const auto ended = in_background([this] { watch_.reset(); });
   const Difference unheard = look_at(baseline_.tree(), real_, false).difference;
   std::map<std::string, ChangeKind> writes;
   for (const std::string& path : unheard.touched) writes[path] = ChangeKind::kModified;

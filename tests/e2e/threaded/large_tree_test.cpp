@@ -116,7 +116,7 @@ std::string six_checks(const std::string& third, const std::string& fifth = "tru
 
 TEST_P(LargeTree, ListeningLaysEveryKindOfWriteAtItsCheck) {
   const std::string by_mmap =
-      "python3 -c 'import mmap; f = open(\"7/faa\", \"r+b\"); mmap.mmap(f.fileno(), 0)[0] = 48'";
+      R"(python3 -c 'import mmap; f = open("7/faa", "r+b"); mmap.mmap(f.fileno(), 0)[0] = 48')";
   for (const std::string& write :
        {std::string("echo 0 > 7/faa"), std::string("touch 7/sub/new"), std::string("rm 7/link"),
         std::string("chmod +x 7/faa"), std::string("mv 7 7.d"), by_mmap,
