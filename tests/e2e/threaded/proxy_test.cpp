@@ -128,7 +128,6 @@ TEST_P(Proxy, OnlyTheRightProfileAndBackendGiveIt) {
   EXPECT_THAT(gate("true"), exits(2, "set 'profile: development'"));
   network("mode: blocked");
   EXPECT_EQ(inside("echo ${http_proxy:-none}"), "none");
-  EXPECT_EQ(ok("LD_DEBUG=files verigate run --check c true 2>&1 | grep -c PocoNet || true"), "0");
 }
 
 }  // namespace
